@@ -1,0 +1,56 @@
+"""Opinion dynamics in societies of Hopfield networks, and the single Hopfield network."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from hopinion.errors import InputError
+from hopinion.version import __version__
+
+if TYPE_CHECKING:
+    from hopinion import classic, plot, theory, ties
+    from hopinion.hopfield import Hopfield
+    from hopinion.runs.files import load
+    from hopinion.runs.simulate import simulate
+    from hopinion.runs.summary import summarize
+    from hopinion.society.model import Society
+    from hopinion.society.run import Run
+    from hopinion.sweeps.sweep import sweep
+
+__all__ = [
+    "Hopfield",
+    "InputError",
+    "Run",
+    "Society",
+    "__version__",
+    "classic",
+    "load",
+    "plot",
+    "simulate",
+    "summarize",
+    "sweep",
+    "theory",
+    "ties",
+]
+
+# Names are imported on first use, so that the command starts without Numba, xarray and Matplotlib.
+_HOMES = {
+    "Hopfield": "hopfield",
+    "Run": "society.run",
+    "Society": "society.model",
+    "load": "runs.files",
+    "simulate": "runs.simulate",
+    "summarize": "runs.summary",
+    "sweep": "sweeps.sweep",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name in _HOMES:
+        return getattr(import_module(f"hopinion.{_HOMES[name]}"), name)
+    if name in __all__:
+        return import_module(f"hopinion.{name}")
+    raise AttributeError(f"module 'hopinion' has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -1,0 +1,3 @@
+from hopinion.cli.main import main
+
+main()

@@ -1,0 +1,1 @@
+"""The `hopinion` command: parsing and printing only."""

@@ -1,0 +1,81 @@
+"""The flags of any model, made from its parameters."""
+
+from collections.abc import Callable
+from typing import Any
+
+import click
+
+from hopinion.errors import InputError
+from hopinion.parameters import whole
+from hopinion.runs.model import MODELS, model_class
+from hopinion.runs.simulate import DEFAULT_SAMPLES
+
+
+class ModelCommand(click.Command):
+    """A command that also takes `--model`, and a flag for each parameter of that model.
+
+    Its function gets `model`, the class, and `parameters`, the text that was typed for each parameter.
+    """
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        kind = "society"
+        for flag, following in zip(args, [*args[1:], kind], strict=False):
+            if flag == "--model" or flag.startswith("--model="):
+                kind = flag.partition("=")[2] or following
+        ctx.meta["model"] = model_class(kind)
+        ctx.meta["flags"] = _model_flags(kind)
+        return super().parse_args(ctx, args)
+
+    def get_params(self, ctx: click.Context) -> list[click.Parameter]:
+        return [*ctx.meta.get("flags", ()), *super().get_params(ctx)]
+
+    def invoke(self, ctx: click.Context) -> Any:
+        typed = {flag.name: ctx.params.pop(flag.name) for flag in ctx.meta["flags"]}
+        ctx.params["model"] = ctx.meta["model"]
+        ctx.params["parameters"] = {
+            name: text for name, text in typed.items() if text is not None and name != "model"
+        }
+        return super().invoke(ctx)
+
+
+def _model_flags(kind: str) -> list[click.Parameter]:
+    fields = model_class(kind).model_fields
+    helps = {"model": f"One of {', '.join(MODELS)}. With --help, it lists that model's flags."}
+    for name, field in fields.items():
+        plain = isinstance(field.default, str | int | float)
+        helps[name] = " ".join((field.description or "").split()) + plain * f"  [default: {field.default}]"
+        if name == "neurons":
+            helps["side"] = "The paper's L, in place of --neurons: L × L neurons."
+    return [flag(name, text) for name, text in helps.items()]
+
+
+def flag(name: str, text: str) -> click.Option:
+    """An option whose value is handed on as typed."""
+    return click.Option([f"--{name.replace('_', '-')}"], metavar="VALUE", help=text)
+
+
+def neurons_of_side(side: Any, others: Any) -> int:
+    """The number of neurons that --side stands for, among these other parameters."""
+    if "neurons" in others:
+        raise InputError("give --side or --neurons, not both")
+    try:
+        if whole(side) >= 1:
+            return whole(side) ** 2
+    except ValueError:
+        pass
+    raise InputError(f"side must be a whole number of at least 1, not {side!r}")
+
+
+def plan_flags(function: Callable[..., Any]) -> Callable[..., Any]:
+    """Add the flags that say how to run a model."""
+    helps = {
+        "steps": "Steps in each sample.  [default: the model's; 1000 for a society]",
+        "samples": f"Independent samples.  [default: {DEFAULT_SAMPLES}]",
+        "seed": "Makes the run repeatable.  [default: drawn and reported]",
+        "engine": "auto (the fastest exact one), packed, counts, plain, or the approximate diffusion.",
+        "workers": "Threads; they never change the result.  [default: all allowed cores]",
+        "changes": "Parameters that change after given steps: '500={p=0.2},800={p=0.9}'.",
+    }
+    for name, text in reversed(helps.items()):
+        function = click.option(f"--{name}", metavar="VALUE", help=text)(function)
+    return function

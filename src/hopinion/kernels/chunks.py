@@ -1,0 +1,167 @@
+"""A chunk: 512 bits in eight 64-bit lanes, as one value in compiled code.
+
+Chunks take the operators & | ^ ~ and, lane by lane, + << >>. They become the widest vector instructions that
+the processor has, and give the same results on all. A row is a flat uint64 array of whole chunks.
+"""
+
+import operator
+from typing import Any, TypeAlias
+
+import numpy as np
+from llvmlite import ir
+from numba import types
+from numba.core import cgutils
+from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
+
+from hopinion.kernels.compile import inline
+from hopinion.kernels.machine import item_address
+
+LANES = 8
+BITS = 64 * LANES
+
+Chunk: TypeAlias = Any
+_WORD = ir.IntType(64)
+_VECTOR = ir.VectorType(_WORD, LANES)
+
+
+class _ChunkType(types.Type):
+    pass
+
+
+_CHUNK = _ChunkType("Chunk")
+
+
+@register_model(_ChunkType)
+class _ChunkModel(models.PrimitiveModel):
+    def __init__(self, manager: Any, kind: Any) -> None:
+        super().__init__(manager, kind, _VECTOR)
+
+
+def aligned_zeros(*shape: int) -> np.ndarray:
+    """Zeroed uint64 rows that start on a cache line, so that no chunk straddles two."""
+    size = int(np.prod(shape))
+    padded = np.zeros(size + LANES, np.uint64)
+    skip = -padded.ctypes.data % 64 // 8
+    return padded[skip : skip + size].reshape(shape)
+
+
+def _repeat(builder: Any, word: Any) -> Any:
+    first = builder.insert_element(_VECTOR(ir.Undefined), word, ir.IntType(32)(0))
+    return builder.shuffle_vector(first, first, ir.VectorType(ir.IntType(32), LANES)(None))
+
+
+def _call(builder: Any, name: str, result: Any, value: Any) -> Any:
+    signature = ir.FunctionType(result, [_VECTOR])
+    function = cgutils.get_or_insert_function(builder.module, signature, f"llvm.{name}.v{LANES}i64")
+    return builder.call(function, [value])
+
+
+def _define(operations: tuple[Any, ...], instruction: str, right: Any = _ChunkType) -> None:
+    def typer(left: Any, other: Any) -> Any:
+        return _CHUNK if left == _CHUNK and isinstance(other, right) else None
+
+    def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        other = args[1] if right is _ChunkType else _repeat(builder, args[1])
+        return getattr(builder, instruction)(args[0], other)
+
+    for operation in operations:
+        type_callable(operation)(lambda context: typer)
+        lower_builtin(operation, _ChunkType, right)(build)
+
+
+_define((operator.and_, operator.iand), "and_")
+_define((operator.or_, operator.ior), "or_")
+_define((operator.xor, operator.ixor), "xor")
+_define((operator.add, operator.iadd), "add")
+_define((operator.lshift,), "shl", types.Integer)
+_define((operator.rshift,), "lshr", types.Integer)
+type_callable(operator.invert)(lambda context: lambda value: _CHUNK if value == _CHUNK else None)
+lower_builtin(operator.invert, _ChunkType)(
+    lambda context, builder, signature, args: builder.xor(args[0], _repeat(builder, _WORD(-1)))
+)
+
+
+def _chunk_address(context: Any, builder: Any, row: Any, args: Any) -> Any:
+    word = item_address(context, builder, row, args[0], builder.mul(args[1], _WORD(LANES)), LANES)
+    return builder.bitcast(word, _VECTOR.as_pointer())
+
+
+@intrinsic
+def load(_: Any, row: Any, index: Any) -> Any:
+    """The chunk at this index of a row."""
+
+    def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        return builder.load(_chunk_address(context, builder, row, args), align=8)
+
+    return (_CHUNK(row, types.intp), build) if row.is_c_contig else None
+
+
+@intrinsic
+def store(_: Any, row: Any, index: Any, chunk: Any) -> Any:
+    """Write the chunk at this index of a row."""
+
+    def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        builder.store(args[2], _chunk_address(context, builder, row, args), align=8)
+        return context.get_dummy_value()
+
+    return (types.none(row, types.intp, _CHUNK), build) if row.is_c_contig else None
+
+
+@intrinsic
+def repeat(_: Any, word: Any) -> Any:
+    """The same word in each lane: repeat(0) has no bit set and repeat(-1) has all."""
+    return _CHUNK(types.int64), lambda context, builder, signature, args: _repeat(builder, args[0])
+
+
+@intrinsic
+def any_set(_: Any, chunk: Any) -> Any:
+    """Whether any bit is set."""
+
+    def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        return builder.icmp_unsigned("!=", _call(builder, "vector.reduce.or", _WORD, args[0]), _WORD(0))
+
+    return types.boolean(_CHUNK), build
+
+
+@intrinsic
+def lane_counts(_: Any, chunk: Any) -> Any:
+    """The number of set bits in each lane."""
+    return _CHUNK(_CHUNK), lambda context, builder, signature, args: _call(builder, "ctpop", _VECTOR, *args)
+
+
+@intrinsic
+def lane_sum(_: Any, chunk: Any) -> Any:
+    """The sum of the lanes."""
+
+    def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        return _call(builder, "vector.reduce.add", _WORD, args[0])
+
+    return types.int64(_CHUNK), build
+
+
+@inline
+def everywhere(truth: bool) -> Chunk:
+    """All bits set if true, else none."""
+    return repeat(-np.int64(truth))
+
+
+@inline
+def where(mask: Chunk, chosen: Chunk, other: Chunk) -> Chunk:
+    """Bit by bit: `chosen` where the mask is set, else `other`."""
+    return other ^ (mask & (chosen ^ other))
+
+
+@inline
+def copy(source: np.ndarray, target: np.ndarray, chunks: int) -> None:
+    """Copy the first chunks of a row."""
+    for index in range(chunks):
+        store(target, index, load(source, index))
+
+
+@inline
+def distance(first: np.ndarray, second: np.ndarray, chunks: int) -> int:
+    """The number of bits in which two rows differ, within their first chunks."""
+    counts = repeat(0)
+    for index in range(chunks):
+        counts += lane_counts(load(first, index) ^ load(second, index))
+    return lane_sum(counts)

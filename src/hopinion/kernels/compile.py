@@ -1,0 +1,50 @@
+"""The decorators that every compiled function uses.
+
+Python allocates and validates; compiled code only reads and writes the arrays that it is handed. It is
+built without Numba's reference counting (`_nrt=False`), so it cannot allocate, and array views cost nothing.
+"""
+
+import hashlib
+from collections.abc import Callable
+from contextlib import suppress
+from functools import cache
+from pathlib import Path
+from typing import Any, TypeVar
+
+import numba
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+OPTIONS = {"nogil": True, "error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
+_PACKAGE = Path(__file__).parents[1]
+
+
+def kernel(function: Function) -> Function:
+    """Compile a function that Python calls. It releases the GIL and is kept on disk where possible."""
+    # Numba's cache watches only the function's own file. Its file name comes from the qualified name, so a
+    # digest there makes it notice edits to the helpers in other files too.
+    function.__qualname__ += "_" + _digest(function.__module__)
+    compiled = numba.njit(**OPTIONS)(function)
+    with suppress(RuntimeError):  # nowhere to write: compile in each process instead
+        compiled.enable_caching()
+    return compiled
+
+
+def helper(function: Function) -> Function:
+    """Compile a function that only compiled code calls."""
+    return numba.njit(**OPTIONS, no_cpython_wrapper=True)(function)
+
+
+def inline(function: Function) -> Function:
+    """Compile a short function that only compiled code calls, and merge it into each caller."""
+    return numba.njit(**OPTIONS, no_cpython_wrapper=True, forceinline=True)(function)
+
+
+@cache
+def _digest(module: str) -> str:
+    """Covers all that a kernel may use: `kernels`, and the subpackage in which it stands."""
+    digest = hashlib.sha256(str(numba.config.BOUNDSCHECK).encode())
+    for folder in sorted({"kernels", *module.split(".")[1:2]}):
+        for path in sorted((_PACKAGE / folder).rglob("*.py")):
+            digest.update(path.read_bytes())
+    return digest.hexdigest()[:12]

@@ -1,0 +1,96 @@
+"""Single processor instructions that Numba does not offer."""
+
+from typing import Any
+
+from llvmlite import ir
+from numba import types
+from numba.core import cgutils
+from numba.extending import intrinsic
+from numba.np.arrayobj import populate_array
+
+
+def item_address(context: Any, builder: Any, kind: Any, array: Any, index: Any, items: int = 1) -> Any:
+    """The address of `items` values from `index` on, in a flat array. Obeys NUMBA_BOUNDSCHECK."""
+    view = context.make_array(kind)(context, builder, array)
+    if context.enable_boundscheck:
+        for place in (index, builder.add(index, index.type(items - 1))):
+            cgutils.do_boundscheck(context, builder, place, view.nitems)
+    return builder.gep(view.data, [index], inbounds=True)
+
+
+@intrinsic
+def popcount(_: Any, word: Any) -> Any:
+    """The number of set bits."""
+    return types.int64(types.uint64), lambda context, builder, signature, args: builder.ctpop(args[0])
+
+
+@intrinsic
+def trailing_zeros(_: Any, word: Any) -> Any:
+    """The position of the lowest set bit; 64 if there is none."""
+
+    def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        return builder.cttz(args[0], cgutils.false_bit)
+
+    return types.int64(types.uint64), build
+
+
+@intrinsic
+def high_product(_: Any, first: Any, second: Any) -> Any:
+    """The upper word of the 128-bit product of two words."""
+
+    def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        wide = ir.IntType(128)
+        product = builder.mul(builder.zext(args[0], wide), builder.zext(args[1], wide))
+        return builder.trunc(builder.lshr(product, wide(64)), args[0].type)
+
+    return types.uint64(types.uint64, types.uint64), build
+
+
+@intrinsic(prefer_literal=True)
+def local_words(_: Any, count: Any) -> Any:
+    """A constant number of uint64 on the stack, which the compiler can keep in registers. Never return it."""
+    if not isinstance(count, types.IntegerLiteral):
+        return None
+
+    def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        word = ir.IntType(64)
+        array = context.make_array(signature.return_type)(context, builder)
+        data = cgutils.alloca_once(builder, word, size=count.literal_value)
+        data.align = 64
+        shape = [word(count.literal_value)]
+        populate_array(array, data=data, shape=shape, strides=[word(8)], itemsize=word(8), meminfo=None)
+        return array._getvalue()
+
+    return types.uint64[::1](count), build
+
+
+@intrinsic
+def atomic_read(_: Any, array: Any, index: Any) -> Any:
+    """array[index], read afresh each time, as another thread may write it."""
+
+    def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        return builder.load_atomic(item_address(context, builder, array, *args), "acquire", 8)
+
+    return array.dtype(array, types.intp), build
+
+
+@intrinsic
+def atomic_write(_: Any, array: Any, index: Any, value: Any) -> Any:
+    """array[index] = value. A thread that reads this value also sees all that was written before it."""
+
+    def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        builder.store_atomic(args[2], item_address(context, builder, array, *args[:2]), "release", 8)
+        return context.get_dummy_value()
+
+    return types.none(array, types.intp, array.dtype), build
+
+
+@intrinsic
+def atomic_increment(_: Any, array: Any, index: Any) -> Any:
+    """Add one to array[index] as a single act, and return the value before."""
+
+    def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        address = item_address(context, builder, array, *args)
+        return builder.atomic_rmw("add", address, ir.IntType(64)(1), "acq_rel")
+
+    return types.int64(array, types.intp), build

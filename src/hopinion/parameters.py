@@ -1,0 +1,124 @@
+"""Frozen, validated sets of parameters, and the kinds of number that they hold."""
+
+import math
+import reprlib
+from collections.abc import Mapping
+from numbers import Integral, Real
+from typing import Annotated, Any, ClassVar, Self
+
+import numpy as np
+import pydantic
+
+from hopinion.errors import InputError, unknown
+
+
+def real(value: Any) -> float:
+    """A finite number. Text and booleans are refused rather than converted."""
+    if isinstance(value, np.ndarray) and value.ndim == 0:
+        value = value.item()
+    if isinstance(value, bool) or not isinstance(value, Real):
+        raise ValueError("must be a number")
+    if not abs(value) < 1e308:
+        raise ValueError("must be a finite number")
+    return float(value) + 0.0  # adding zero turns -0.0 into 0.0
+
+
+def whole(value: Any) -> int:
+    """An integer, which may be written 1e4 but is never rounded."""
+    number = real(value)
+    if number != math.floor(number):
+        raise ValueError("must be a whole number")
+    return int(value if isinstance(value, Integral) else number)
+
+
+Number = Annotated[float, pydantic.BeforeValidator(real)]
+Whole = Annotated[int, pydantic.BeforeValidator(whole)]
+Count = Annotated[Whole, pydantic.Field(ge=1)]
+Probability = Annotated[Number, pydantic.Field(ge=0, le=1)]
+Temperature = Annotated[Number, pydantic.Field(ge=0)]
+
+
+def frozen(array: np.ndarray) -> np.ndarray:
+    """A read-only copy, so that the caller's later edits cannot reach a model."""
+    copy = np.array(array, order="C")
+    copy.flags.writeable = False
+    return copy
+
+
+class Parameters(pydantic.BaseModel):
+    """Keyword-only, immutable parameters. A bad one raises an `InputError` that names it.
+
+    The docstring under a field is its help on the command line. A validator raises ValueError with the rest
+    of a sentence that starts with the field's name, or InputError with a whole sentence.
+    """
+
+    model_config = pydantic.ConfigDict(
+        frozen=True,
+        extra="forbid",
+        arbitrary_types_allowed=True,
+        use_attribute_docstrings=True,
+        defer_build=True,
+    )
+
+    kind: ClassVar[str]  # the name in files and on the command line
+
+    def __init__(self, /, **values: Any) -> None:
+        try:
+            super().__init__(**values)
+        except pydantic.ValidationError as error:
+            raise self._explain(error.errors()[0]) from None
+
+    def replace(self, **changes: Any) -> Self:
+        """A copy with some parameters changed. A dotted name such as "ties.degree" reaches inside one."""
+        values = {name: getattr(self, name) for name in self.model_fields_set}
+        values |= {name: value for name, value in changes.items() if "." not in name}
+        inner: dict[str, dict[str, Any]] = {}
+        for path, value in changes.items():
+            if "." in path:
+                name, rest = path.split(".", 1)
+                inner.setdefault(name, {})[rest] = value
+        for name, parts in inner.items():
+            values[name] = self._replace_inside(name, values, parts)
+        return type(self)(**values)
+
+    def _replace_inside(self, name: str, values: dict[str, Any], parts: dict[str, Any]) -> Any:
+        if name not in type(self).model_fields:
+            raise unknown("parameter", name, type(self).model_fields)
+        outer = values.get(name, getattr(self, name))
+        if isinstance(outer, Parameters):
+            return outer.replace(**parts)
+        if isinstance(outer, Mapping):
+            return {**outer, **parts}
+        raise InputError(f"{name} = {reprlib.repr(outer)} has no part named {next(iter(parts))!r}")
+
+    @classmethod
+    def _explain(cls, problem: Mapping[str, Any]) -> InputError:
+        name = ".".join(map(str, problem["loc"]))
+        cause = problem.get("ctx", {}).get("error")
+        if problem["type"] == "extra_forbidden":
+            return unknown("parameter", name, cls.model_fields)
+        if problem["type"] == "missing":
+            return InputError(f"{name} is required")
+        if isinstance(cause, InputError) or (cause and not name):
+            return InputError(str(cause))
+        demand = str(cause or problem["msg"]).replace("Input should", "must")
+        demand = demand.replace("greater than or equal to", "at least")
+        demand = demand.replace("less than or equal to", "at most")
+        given = " ".join(reprlib.repr(problem["input"]).split())
+        return InputError(f"{name} {demand}, not {given}")
+
+    def __repr_args__(self) -> Any:
+        for name in type(self).model_fields:
+            value = getattr(self, name)
+            if value is not None:
+                yield name, _Brief(value) if isinstance(value, np.ndarray) and value.size > 12 else value
+
+
+class _Brief:
+    """Stands for a large array in a repr."""
+
+    def __init__(self, array: np.ndarray) -> None:
+        self.shape = array.shape
+
+    def __repr__(self) -> str:
+        return f"<array of shape {self.shape}>"

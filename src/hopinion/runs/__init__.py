@@ -1,0 +1,1 @@
+"""The model protocol, and running samples of any model into a result."""

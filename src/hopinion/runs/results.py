@@ -1,0 +1,46 @@
+"""Outcomes as an xarray Dataset that says how it was made."""
+
+import json
+from typing import Any
+
+import numpy as np
+import xarray as xr
+
+from hopinion.runs.model import Job, Model, Plan, Variable
+from hopinion.runs.provenance import encode, versions
+
+
+def as_dataset(model: Model, plan: Plan, job: Job, outcomes: dict[str, np.ndarray]) -> xr.Dataset:
+    """The result of `simulate`."""
+    variables: dict[str, Any] = {
+        name: (("sample", *variable.dims), outcomes[name], variable_attrs(variable))
+        for name, variable in job.variables.items()
+    }
+    given: dict[str, np.ndarray] = {}
+    attrs = provenance(model, plan, given) | {"engine": job.engine}
+    used = {dim for variable in job.variables.values() for dim in variable.dims}
+    coords = {dim: labels for dim, labels in job.coords().items() if dim in used}
+    coords["sample"] = np.arange(len(next(iter(outcomes.values()))))
+    return xr.Dataset(variables | given_variables(given), coords, attrs)
+
+
+def variable_attrs(variable: Variable) -> dict[str, str]:
+    """What a variable says of itself in a result."""
+    return {"description": variable.description} | ({"summary": variable.summary} if variable.summary else {})
+
+
+def provenance(model: Model, plan: Plan, given: dict[str, np.ndarray]) -> dict[str, Any]:
+    """The attributes from which a run can be repeated. The arrays that they name are added to `given`."""
+    return {
+        "model": model.kind,
+        "parameters": json.dumps(encode(model, given), ensure_ascii=False),
+        "plan": json.dumps(encode(plan, given), ensure_ascii=False),
+        "steps": plan.steps,
+        "seed": plan.seed,
+        "versions": versions(),
+    }
+
+
+def given_variables(given: dict[str, np.ndarray]) -> dict[str, Any]:
+    """Arrays among the parameters, as variables with dimensions of their own."""
+    return {name: ([f"{name}_{axis}" for axis in range(array.ndim)], array) for name, array in given.items()}

@@ -1,0 +1,124 @@
+"""Run many samples of one model."""
+
+import secrets
+from collections.abc import Callable, Iterable, Mapping
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from hopinion.errors import InputError
+from hopinion.parameters import Count, Parameters
+from hopinion.runs import memory
+from hopinion.runs.model import Job, Model, Plan
+from hopinion.runs.threads import Progress, allowed_cores, spread
+
+if TYPE_CHECKING:
+    import xarray as xr
+
+DEFAULT_SAMPLES = 100
+
+
+class Effort(Parameters):
+    """How many samples to run, on how many threads. Neither changes any sample."""
+
+    samples: Count = DEFAULT_SAMPLES
+    workers: Count | None = None
+
+    @property
+    def threads(self) -> int:
+        return self.workers or allowed_cores()
+
+
+def simulate(
+    model: Model,
+    *,
+    steps: int | None = None,
+    samples: int = DEFAULT_SAMPLES,
+    seed: int | None = None,
+    engine: str = "auto",
+    workers: int | None = None,
+    record_every: int | None = None,
+    record: str | Iterable[str] | None = None,
+    record_states: int | Iterable[int] | None = None,
+    changes: Mapping[int, Mapping[str, Any]] | None = None,
+    observe: Mapping[str, Callable[..., Any]] | None = None,
+    progress: Progress | None = None,
+) -> "xr.Dataset":
+    """Run independent samples of a model, and return their outcomes along the dimension "sample".
+
+    Args:
+        model: A `Society`, a classic model or a Hopfield experiment.
+        steps: The length of each sample. The default is the model's: 1,000 for a society.
+        samples: The number of samples.
+        seed: With the sample's number, it fixes each sample. If left out, one is drawn and recorded.
+        engine: "auto" picks the fastest exact engine. A society also has "packed", "counts", "plain" and the
+            approximate "diffusion".
+        workers: The number of threads; by default, all allowed cores. It never changes the result.
+        record_every: Record outcomes at step 0, every so many steps, and the last step.
+        record: The outcomes to record; for a society, "overlap" by default. Each becomes `<name>_history`.
+        record_states: The steps at which to keep every neuron, as `state`.
+        changes: Parameters that change on the way: {500: {"p": 0.2}} acts once 500 steps are made.
+        observe: Outcomes of your own, {name: function}. Each is given the sample after its last step.
+        progress: A function that is told the share of the work done, ten times a second.
+
+    Returns:
+        An xarray Dataset. Its attributes hold the parameters, seed, engine and versions.
+    """
+    from hopinion.runs.results import as_dataset
+
+    effort = Effort(samples=samples, workers=workers)
+    plan = make_plan(
+        model,
+        steps=steps,
+        seed=seed,
+        engine=engine,
+        record_every=record_every,
+        record=record,
+        record_states=record_states,
+        changes=changes,
+        observe=observe,
+    )
+    job = model.prepare(plan)
+    return as_dataset(model, plan, job, collect(job, range(effort.samples), effort.threads, progress))
+
+
+def new_seed() -> int:
+    """A fresh seed, short enough to pass unharmed through JSON, R and spreadsheets."""
+    return secrets.randbits(48)
+
+
+def make_plan(model: Model, *, steps: int | None = None, seed: int | None = None, **options: Any) -> Plan:
+    """A plan with the model's default length, and a fresh seed, where none is given."""
+    if not isinstance(model, Model):
+        raise InputError(f"expected a model such as Society(...), not {type(model).__name__}")
+    steps = model.default_steps if steps is None else steps
+    return Plan(steps=steps, seed=new_seed() if seed is None else seed, **options)
+
+
+def result_bytes(job: Job, samples: int) -> int:
+    """The size of the outcomes of so many samples."""
+    return samples * sum(variable.nbytes for variable in job.variables.values())
+
+
+def allocate(job: Job, samples: int) -> dict[str, np.ndarray]:
+    """Zeroed arrays for the outcomes of so many samples."""
+    return {name: np.zeros((samples, *kept.shape), kept.dtype) for name, kept in job.variables.items()}
+
+
+def collect(
+    job: Job, samples: range, workers: int, progress: Progress | None = None
+) -> dict[str, np.ndarray]:
+    """The outcomes of a range of samples, with one row for each."""
+    count = samples.stop - samples.start
+    kept = result_bytes(job, count)
+    memory.require(job.working_bytes, f"one sample on the {job.engine} engine")
+    memory.require(job.working_bytes + kept, "the result", "ask for fewer samples or recordings")
+    at_once = memory.workers_that_fit(min(workers, count), job.working_bytes, kept)
+    out = allocate(job, count)
+
+    def run(rows: range, pulse: np.ndarray) -> None:
+        part = slice(rows.start, rows.stop)
+        job.run(samples[part], {name: array[part] for name, array in out.items()}, pulse, workers // at_once)
+
+    spread(run, count, at_once, progress)
+    return out

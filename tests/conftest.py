@@ -1,0 +1,18 @@
+import pytest
+from hypothesis import settings
+
+from hopinion.cli.main import execute
+
+settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture
+def cli(capsys):
+    """Runs the command in this process: status, out, err = cli("run", "--p", 0.5)."""
+
+    def call(*arguments):
+        status = execute([str(argument) for argument in arguments])
+        return status, *capsys.readouterr()
+
+    return call
