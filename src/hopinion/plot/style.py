@@ -1,0 +1,46 @@
+"""What all pictures share: colours that colour-blind readers can tell apart, new axes, and saving."""
+
+import os
+from pathlib import Path
+
+import matplotlib.pyplot as plt
+from matplotlib.axes import Axes
+from matplotlib.colors import ListedColormap
+from matplotlib.figure import Figure
+
+from hopinion.errors import InputError
+from hopinion.runs.writing import replacing
+
+# Okabe and Ito's palette, with the faint yellow last.
+COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000", "#F0E442")
+GREY = "#BBBBBB"  # undecided, missing
+MARKERS = "osD^vP<X"
+SCALE = plt.get_cmap("viridis").with_extremes(bad=GREY)  # for quantities
+SPINS = ListedColormap(["white", "#1A1A1A"]).with_extremes(bad=GREY)  # for −1 and +1
+
+FORMATS = (".png", ".svg", ".pdf")
+
+
+def axes(ax: Axes | None = None, *, size: tuple[float, float] = (6.4, 4.2)) -> Axes:
+    """The given axes, or those of a new figure of this size in inches. No display is needed."""
+    if ax is None:
+        _, ax = plt.subplots(figsize=size, layout="constrained")
+        ax.spines[["top", "right"]].set_visible(False)
+    return ax
+
+
+def literal(text: object) -> str:
+    """Users' text as a label, in which a dollar sign does not start a formula."""
+    return str(text).replace("$", r"\$")
+
+
+def save(picture: Axes | Figure, path: str | os.PathLike) -> None:
+    """Write a figure, or the one that holds these axes, as PNG, SVG or PDF, and take it off the screen."""
+    suffix = Path(path).suffix.lower()
+    if suffix not in FORMATS:
+        raise InputError(f"cannot write {path}: a picture's name ends in {', '.join(FORMATS)}")
+    figure = picture.get_figure(root=True)
+    assert figure is not None
+    with replacing(path) as draft:
+        figure.savefig(draft, format=suffix[1:], dpi=200)
+    plt.close(figure)
