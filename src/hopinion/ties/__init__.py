@@ -1,0 +1,41 @@
+"""Who listens to whom: standard networks, NetworkX graphs, matrices and files."""
+
+from hopinion.ties.convert import from_matrix, from_networkx
+from hopinion.ties.generators import (
+    BarabasiAlbert,
+    Communities,
+    Complete,
+    ErdosRenyi,
+    Lattice,
+    RandomRegular,
+    Ring,
+    SmallWorld,
+    Star,
+)
+from hopinion.ties.network import Source, Ties
+
+complete = Complete
+ring = Ring
+star = Star
+lattice = Lattice
+random_regular = RandomRegular
+erdos_renyi = ErdosRenyi
+barabasi_albert = BarabasiAlbert
+small_world = SmallWorld
+communities = Communities
+
+__all__ = [
+    "Source",
+    "Ties",
+    "barabasi_albert",
+    "communities",
+    "complete",
+    "erdos_renyi",
+    "from_matrix",
+    "from_networkx",
+    "lattice",
+    "random_regular",
+    "ring",
+    "small_world",
+    "star",
+]

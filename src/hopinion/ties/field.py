@@ -1,0 +1,101 @@
+"""The `ties` parameter of a model, in each form that a user may give it."""
+
+import ast
+import os
+import re
+import unicodedata
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Annotated, Any
+
+import numpy as np
+from pydantic import PlainValidator
+
+from hopinion.errors import InputError, unknown
+from hopinion.ties.convert import from_matrix, from_networkx
+from hopinion.ties.generators import GENERATORS, Complete
+from hopinion.ties.network import Source
+
+COMPLETE = Complete()
+
+_OTHER_NAMES = {"regular": "random_regular", "scale_free": "barabasi_albert", "watts_strogatz": "small_world"}
+
+
+def as_source(value: Any) -> Source:
+    """The ties that a name, a call such as "ring(degree=4)", a table, a path, a graph or a matrix means."""
+    if isinstance(value, Source):
+        return value
+    if isinstance(value, type) and issubclass(value, Source):
+        return value()
+    if isinstance(value, str):
+        return _from_text(value)
+    if isinstance(value, os.PathLike):
+        return _from_table({"path": value})
+    if isinstance(value, Mapping) and not hasattr(value, "tocoo"):
+        return _from_table(dict(value))
+    if hasattr(value, "is_multigraph"):
+        return from_networkx(value)
+    if isinstance(value, np.ndarray) or hasattr(value, "tocoo"):
+        return from_matrix(value)
+    raise ValueError("must be the name of a network, a file, a NetworkX graph or a matrix")
+
+
+TiesField = Annotated[Source, PlainValidator(as_source)]
+
+
+def _kind(name: Any) -> str:
+    """The generator's name without capitals, accents and dashes: "Erdős–Rényi" is erdos_renyi."""
+    letters = unicodedata.normalize("NFD", re.sub(r"[-– ]", "_", str(name).strip().lower()))
+    name = "".join(letter for letter in letters if not unicodedata.combining(letter))
+    return _OTHER_NAMES.get(name, name)
+
+
+def _from_text(text: str) -> Source:
+    if _kind(text) in GENERATORS:
+        return GENERATORS[_kind(text)]()
+    call = re.fullmatch(r"([^()]+)\((.*)\)", text.strip())
+    if call and not os.path.exists(text):  # noqa: PTH110, as Path raises on a long name
+        leading, named = _arguments(call[2], text)
+        if _kind(call[1]) in GENERATORS:
+            return GENERATORS[_kind(call[1])](*leading, **named)
+        if leading:
+            raise unknown("network", call[1], GENERATORS)
+        return _from_file(call[1], named)
+    return _from_file(text, {})
+
+
+def _arguments(inside: str, whole: str) -> tuple[list[Any], dict[str, Any]]:
+    """The values between the brackets of a call. Nothing is run."""
+
+    def value(node: ast.expr) -> Any:
+        if isinstance(node, ast.Name):
+            return {"true": True, "false": False}.get(node.id, node.id)
+        return ast.literal_eval(node)
+
+    try:
+        call = ast.parse(f"call({inside})", mode="eval").body
+        if isinstance(call, ast.Call) and len(call.args) <= 1:
+            return [*map(value, call.args)], {str(named.arg): value(named.value) for named in call.keywords}
+    except (SyntaxError, ValueError, TypeError, RecursionError):
+        pass
+    raise InputError(f"cannot read the ties {whole!r}; write them like small_world(100, degree=6)")
+
+
+def _from_table(table: dict[str, Any]) -> Source:
+    if "path" in table:
+        return _read(table.pop("path"), table)
+    if "kind" not in table:
+        raise ValueError('must have a "kind", such as "ring", or a "path"')
+    if (kind := _kind(name := table.pop("kind"))) not in GENERATORS:
+        raise unknown("network", name, GENERATORS)
+    return GENERATORS[kind](**table)
+
+
+def _from_file(text: str, options: dict[str, Any]) -> Source:
+    if re.fullmatch(r"[\w– -]{0,100}", text) and not Path(text).exists():
+        raise unknown("network or file", text, GENERATORS)
+    return _read(text, options)
+
+
+def _read(path: Any, options: dict[str, Any]) -> Source:
+    raise InputError(f"cannot read {path}")

@@ -1,0 +1,308 @@
+"""The standard networks. Each is a recipe whose parameters can be swept; its people are 0..k-1."""
+
+from abc import abstractmethod
+from functools import lru_cache
+from typing import TYPE_CHECKING, Annotated, Any, ClassVar
+
+import numpy as np
+from pydantic import Field, StrictBool
+
+from hopinion.errors import InputError
+from hopinion.parameters import Count, Number, Probability, Whole
+from hopinion.runs import memory
+from hopinion.runs.model import Seed
+from hopinion.ties.assemble import Listing, assemble
+from hopinion.ties.convert import NETWORKX_BYTES, Reading, list_graph
+from hopinion.ties.network import Source, Ties
+
+if TYPE_CHECKING:
+    import networkx as nx
+
+MOST_PEOPLE = 2**31 - 1
+_ARRAY_BYTES = 120  # for each tie, while it is assembled
+
+Degree = Annotated[Whole, Field(ge=1)]
+MeanDegree = Annotated[Number, Field(ge=0)]
+
+
+class Generator(Source):
+    """A network that is made to size. Its first parameter may be given without its name."""
+
+    def __init__(self, first: Any = None, /, **values: Any) -> None:
+        name = next(iter(type(self).model_fields))
+        if first is not None and name in values:
+            raise InputError(f"{name} is given twice")
+        super().__init__(**values if first is None else {name: first, **values})
+
+    def build(self, people: int | None = None, seed: int = 0, sample: int = 0) -> Ties:
+        self._agree(people)
+        return _kept(self, self._count(people))
+
+    def check(self, people: int) -> None:
+        """Raise unless the network exists for so many people."""
+
+    def _count(self, people: int | None) -> int:
+        count = getattr(self, "people", None) or self.size or people
+        if count is None:
+            raise InputError(f"{self.kind} ties need a size, as in {self.kind}(100)")
+        if count > MOST_PEOPLE:
+            raise InputError(f"a network holds at most {MOST_PEOPLE:,} people, not {count:,}")
+        self.check(count)
+        return count
+
+    @abstractmethod
+    def _make(self, people: int) -> Ties: ...
+
+    def _join(self, people: int, speakers: np.ndarray, listeners: np.ndarray) -> Ties:
+        return assemble(Listing(np.arange(people), speakers, listeners)).noting(origin=self.kind, dropped={})
+
+    def _require(self, size: float) -> None:
+        memory.require(size, f"making the {self.kind} ties")
+
+    def __repr__(self) -> str:
+        return f"{self.kind}({', '.join(f'{name}={value!r}' for name, value in self.__repr_args__())})"
+
+
+@lru_cache(maxsize=4)
+def _kept(generator: Generator, people: int) -> Ties:
+    return generator._make(people)
+
+
+class _Fixed:
+    fresh = False
+
+
+class _Sized(Generator):
+    people: Count | None = None
+    """By default, the model's."""
+
+    @property
+    def size(self) -> int | None:
+        return self.people
+
+
+class Complete(_Fixed, _Sized):
+    """Everyone hears everyone else."""
+
+    kind: ClassVar[str] = "complete"
+
+    def _make(self, people: int) -> Ties:
+        self._require(48 * people)
+        return Ties(people=people, sources=np.arange(people, dtype=np.int32)).noting(origin=self.kind)
+
+
+class Ring(_Fixed, _Sized):
+    """People in a circle, each tied to the nearest."""
+
+    kind: ClassVar[str] = "ring"
+
+    degree: Annotated[Degree, Field(multiple_of=2)] = 2
+    """Ties for each person, half of them on either side."""
+
+    def _make(self, people: int) -> Ties:
+        reach = min(self.degree, people) // 2
+        self._require(_ARRAY_BYTES * people * reach)
+        everyone = np.repeat(np.arange(people), reach)
+        return self._join(people, everyone, (everyone + np.tile(np.arange(reach) + 1, people)) % people)
+
+
+class Star(_Fixed, _Sized):
+    """Person 0 is tied to everyone else."""
+
+    kind: ClassVar[str] = "star"
+
+    def _make(self, people: int) -> Ties:
+        self._require(_ARRAY_BYTES * people)
+        return self._join(people, np.zeros(people - 1, np.int64), np.arange(1, people))
+
+
+class Lattice(_Fixed, Generator):
+    """A square lattice, numbered row by row, with ties to the nearest in each direction."""
+
+    kind: ClassVar[str] = "lattice"
+
+    side: Count | None = None
+    """People along an edge; by default, as many as the model's people need."""
+    periodic: StrictBool = True
+    """Whether opposite edges are joined."""
+    dimensions: Annotated[Count, Field(le=8)] = 2
+    """1 is a line, 3 a cube."""
+
+    @property
+    def size(self) -> int | None:
+        return self.side and self.side**self.dimensions
+
+    def check(self, people: int) -> None:
+        if (side := self._side(people)) ** self.dimensions != people:
+            raise InputError(
+                f"{people:,} people do not fill a lattice of {self.dimensions} dimensions; "
+                f"{side**self.dimensions:,} would"
+            )
+
+    def _side(self, people: int) -> int:
+        return round(people ** (1 / self.dimensions))
+
+    def _make(self, people: int) -> Ties:
+        self._require(_ARRAY_BYTES * people * self.dimensions)
+        grid = np.arange(people).reshape((self._side(people),) * self.dimensions)
+        layers = np.arange(len(grid) - (not self.periodic))
+        ends = [
+            np.concatenate(
+                [grid.take(layers + shift, axis, mode="wrap").ravel() for axis in range(grid.ndim)]
+            )
+            for shift in (0, 1)
+        ]
+        return self._join(people, *ends)
+
+
+class _Random(_Sized):
+    degree: MeanDegree = 4
+    """The mean number of ties that a person has."""
+    fresh: StrictBool = False
+    """Whether each sample draws its own network, from the run's seed."""
+    seed: Seed = 0
+    """Picks the one network that all samples share, unless it is fresh."""
+    largest: StrictBool = False
+    """Whether to keep only the largest component."""
+
+    def model_post_init(self, _: Any) -> None:
+        if self.largest and (self.fresh or not self.people):
+            raise InputError(
+                f"largest needs a fixed network of its own size, as in {self.kind}(100, largest=true)"
+            )
+        if self.people:
+            self.check(self.people)
+
+    @property
+    def size(self) -> int | None:
+        return _kept(self, self._count(None)).people if self.largest else self.people
+
+    def check(self, people: int) -> None:
+        if self.degree > people - 1:
+            raise InputError(f"{self.kind} ties of degree {self.degree:g} need more than {people:,} people")
+
+    def build(self, people: int | None = None, seed: int = 0, sample: int = 0) -> Ties:
+        if not self.fresh:
+            return super().build(people)
+        from hopinion.kernels.streams import GRAPH, generator
+
+        self._agree(people)
+        return self._make(
+            self._count(people), int(generator(seed, sample, GRAPH).integers(2**63)) ^ self.seed
+        )
+
+    def _make(self, people: int, seed: int | None = None) -> Ties:
+        import networkx as nx
+
+        self._require(NETWORKX_BYTES * people * (1 + self.degree / 2))
+        graph = self._draw(nx, people, self.seed if seed is None else seed)
+        return assemble(list_graph(graph, Reading(), self.kind), largest=self.largest)
+
+    @abstractmethod
+    def _draw(self, networkx: Any, people: int, seed: int) -> "nx.Graph": ...
+
+
+class RandomRegular(_Random):
+    """Random ties, with exactly `degree` for each person."""
+
+    kind: ClassVar[str] = "random_regular"
+
+    degree: Degree = 4
+
+    def check(self, people: int) -> None:
+        super().check(people)
+        if people * self.degree % 2:
+            raise InputError(f"{people:,} people cannot all have {self.degree} ties; make either number even")
+
+    def _draw(self, networkx: Any, people: int, seed: int) -> "nx.Graph":
+        if 2 * self.degree > people:  # NetworkX hardly ever completes a dense pairing
+            return networkx.complement(networkx.random_regular_graph(people - 1 - self.degree, people, seed))
+        return networkx.random_regular_graph(self.degree, people, seed)
+
+
+class ErdosRenyi(_Random):
+    """Each pair is tied with one probability, which gives the mean `degree`."""
+
+    kind: ClassVar[str] = "erdos_renyi"
+
+    def _draw(self, networkx: Any, people: int, seed: int) -> "nx.Graph":
+        return networkx.fast_gnp_random_graph(people, self.degree / max(people - 1, 1), seed)
+
+
+class BarabasiAlbert(_Random):
+    """A scale-free network: each newcomer makes `degree` / 2 ties, preferring those who have many."""
+
+    kind: ClassVar[str] = "barabasi_albert"
+
+    degree: Annotated[Degree, Field(multiple_of=2)] = 4
+
+    def _draw(self, networkx: Any, people: int, seed: int) -> "nx.Graph":
+        return networkx.barabasi_albert_graph(people, self.degree // 2, seed)
+
+
+class SmallWorld(_Random):
+    """The network of Watts and Strogatz: a ring of this `degree` in which some ties are rewired."""
+
+    kind: ClassVar[str] = "small_world"
+
+    degree: Annotated[Degree, Field(multiple_of=2)] = 4
+    rewiring: Probability = 0.1
+    """The probability that a tie is led to a random person instead."""
+
+    def _draw(self, networkx: Any, people: int, seed: int) -> "nx.Graph":
+        return networkx.watts_strogatz_graph(people, self.degree, self.rewiring, seed)
+
+
+class Communities(_Random):
+    """Equal groups of consecutive people, tied at random. The node attribute "community" counts from 1."""
+
+    kind: ClassVar[str] = "communities"
+
+    groups: Annotated[Count, Field(ge=2, le=1000)] = 2
+    """The number of communities."""
+    mixing: Probability = 0.1
+    """The share of ties that join different communities, on average."""
+
+    def check(self, people: int) -> None:
+        if people < 2 * self.groups:
+            raise InputError(
+                f"{self.groups} communities need at least {2 * self.groups} people, not {people}"
+            )
+        if max(self._chances(people)) > 1 + 1e-12:
+            raise InputError(
+                f"{self.groups} communities of {people:,} people in all are too small for degree "
+                f"{self.degree:g} at mixing {self.mixing:g}"
+            )
+
+    def _sizes(self, people: int) -> list[int]:
+        return [people // self.groups + (group < people % self.groups) for group in range(self.groups)]
+
+    def _chances(self, people: int) -> tuple[float, float]:
+        """The probability of a tie within a community, and between two."""
+        within = sum(size * (size - 1) for size in self._sizes(people))
+        between = people * (people - 1) - within
+        return people * self.degree * (1 - self.mixing) / within, people * self.degree * self.mixing / between
+
+    def _draw(self, networkx: Any, people: int, seed: int) -> "nx.Graph":
+        sizes, (within, between) = self._sizes(people), np.minimum(self._chances(people), 1)
+        graph = networkx.empty_graph(0)
+        for person, group in enumerate(np.repeat(np.arange(self.groups) + 1, sizes).tolist()):
+            graph.add_node(person, community=group)
+        graph.add_edges_from(networkx.random_partition_graph(sizes, within, between, seed).edges)
+        return graph
+
+
+GENERATORS: dict[str, type[Generator]] = {
+    generator.kind: generator
+    for generator in (
+        Complete,
+        Ring,
+        Star,
+        Lattice,
+        RandomRegular,
+        ErdosRenyi,
+        BarabasiAlbert,
+        SmallWorld,
+        Communities,
+    )
+}

@@ -1,0 +1,80 @@
+"""People's labels: their order, their stored form, and finding a person by one."""
+
+import json
+import re
+import unicodedata
+from collections.abc import Hashable, Sequence
+from contextlib import suppress
+from numbers import Integral, Real
+from typing import Any
+
+import numpy as np
+
+from hopinion.errors import InputError
+
+Labels = Sequence[Any] | np.ndarray
+
+_INTEGER = re.compile(r"[+-]?[0-9]{1,100}")
+
+
+def plain(label: Any) -> Hashable:
+    """The label in built-in types."""
+    if isinstance(label, str):
+        return str(label)
+    if isinstance(label, Integral):
+        return int(label)
+    if isinstance(label, Real) and label == label:
+        return int(float(label)) if float(label).is_integer() else float(label)
+    if isinstance(label, tuple):
+        return tuple(map(plain, label))
+    raise InputError(f"a person's label must be a number, text or a tuple of them, not {label!r}")
+
+
+def in_turn_order(labels: Labels) -> tuple[Labels, np.ndarray]:
+    """Distinct labels, sorted, and the place in the given ones from which each came."""
+    if not isinstance(labels, np.ndarray):
+        labels = [label if type(label) in (int, str) else plain(label) for label in labels]
+        if all(type(label) is int for label in labels):
+            with suppress(OverflowError):
+                labels = np.array(labels, np.int64)
+    if isinstance(labels, np.ndarray):
+        order = np.argsort(labels)
+        return labels[order], order
+    keys: Sequence[Any] = labels
+    if all(_INTEGER.fullmatch(str(label)) for label in labels):
+        keys = [(int(label), repr(label)) for label in labels]
+    elif not all(type(label) is str and label.isascii() for label in labels):
+        keys = [_rank(label) for label in labels]
+    places = sorted(range(len(labels)), key=keys.__getitem__)
+    return [labels[place] for place in places], np.array(places, np.int64)
+
+
+def _rank(label: Any) -> tuple[Any, ...]:
+    """Numbers come first, then text, then tuples."""
+    if isinstance(label, tuple):
+        return 2, tuple(map(_rank, label))
+    return (1, unicodedata.normalize("NFC", label), label) if isinstance(label, str) else (0, label)
+
+
+def pack(labels: Labels) -> np.ndarray | None:
+    """Sorted labels as one array: int64, or the bytes of a JSON list. None stands for 0..k-1."""
+    if not isinstance(labels, np.ndarray):
+        return np.frombuffer(json.dumps(list(labels)).encode(), np.uint8)
+    return None if labels[0] == 0 and labels[-1] == len(labels) - 1 else labels.astype(np.int64)
+
+
+def unpack(packed: np.ndarray) -> tuple[Any, ...]:
+    """The labels that `pack` was given."""
+    if packed.dtype == np.uint8:
+        return tuple(map(_tupled, json.loads(packed.tobytes())))
+    return tuple(packed.tolist())
+
+
+def _tupled(label: Any) -> Any:
+    return tuple(map(_tupled, label)) if isinstance(label, list) else label
+
+
+def spelling(label: Any) -> str:
+    """The label as it would be typed in a flag, a TOML key or a table, where 7 and "7" are one."""
+    text = unicodedata.normalize("NFC", str(label if isinstance(label, str) else plain(label)))
+    return text.replace(", ", ",") if text.startswith("(") else text
