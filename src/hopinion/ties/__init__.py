@@ -1,6 +1,7 @@
 """Who listens to whom: standard networks, NetworkX graphs, matrices and files."""
 
 from hopinion.ties.convert import from_matrix, from_networkx
+from hopinion.ties.files import read
 from hopinion.ties.generators import (
     BarabasiAlbert,
     Communities,
@@ -35,6 +36,7 @@ __all__ = [
     "from_networkx",
     "lattice",
     "random_regular",
+    "read",
     "ring",
     "small_world",
     "star",

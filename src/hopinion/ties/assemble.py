@@ -25,6 +25,7 @@ class Listing:
     attributes: Mapping[str, Sequence[Any]] = field(default_factory=dict)
     origin: str = ""
     line_of: Callable[[int], int] | None = None  # in a file, the line on which a tie stands
+    dropped: Mapping[str, int] = field(default_factory=dict)
 
     def name_tie(self, tie: int) -> str:
         """The tie, for a message."""
@@ -66,7 +67,7 @@ def assemble(listing: Listing, *, reverse: bool = False, largest: bool = False) 
         names=pack(labels),
     )
     attributes = {name: _picked(values, order) for name, values in listing.attributes.items()}
-    ties = ties.noting(origin=listing.origin, dropped=dropped, attributes=attributes)
+    ties = ties.noting(origin=listing.origin, dropped={**listing.dropped, **dropped}, attributes=attributes)
     return _largest_component(ties) if largest else ties
 
 
@@ -104,8 +105,8 @@ def _distinct(
 
 def _advice(listing: Listing, first: int, second: int) -> str:
     if listing.speakers[first] != listing.speakers[second]:
-        return "if they are two ties, give directed=true"
-    return "a tie has one weight"
+        return "give directed=true if they are two ties, or weight=false"
+    return "keep one of them, or give weight=false"
 
 
 def _sorted(keys: np.ndarray, beside: np.ndarray | None) -> tuple[np.ndarray, np.ndarray | None]:

@@ -5,7 +5,7 @@ from numbers import Real
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
-from pydantic import StrictBool
+from pydantic import StrictBool, StrictInt
 
 from hopinion.errors import InputError, unknown
 from hopinion.parameters import Parameters
@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     import networkx as nx
 
 NETWORKX_BYTES = 500  # for each person and each tie of a graph
+WEIGHT_NAMES = ("weight", "weights", "strength", "value", "w")  # in files
 
 
 class Reading(Parameters):
@@ -25,7 +26,7 @@ class Reading(Parameters):
     directed: StrictBool | None = None
     reverse: StrictBool = False
     largest: StrictBool = False
-    weight: StrictBool | str | None = True
+    weight: StrictBool | str | StrictInt | None = True
 
     def apply(self, listing: Listing) -> Ties:
         """The ties that a listing stands for under these options."""
@@ -52,7 +53,7 @@ def from_networkx(
 def list_graph(graph: "nx.Graph", reading: Reading, origin: str = "") -> Listing:
     """The ties of a NetworkX graph, as they stand."""
     place = {label: place for place, label in enumerate(graph)}
-    key = reading.weight if isinstance(reading.weight, str) else "weight"
+    key = "weight" if isinstance(reading.weight, bool | None) else reading.weight
     edges = list(graph.edges(data=key))
     ends = np.fromiter(chain.from_iterable((place[u], place[v]) for u, v, _ in edges), np.int64)
     names = dict.fromkeys(name for _, data in graph.nodes(data=True) for name in data)
@@ -62,7 +63,7 @@ def list_graph(graph: "nx.Graph", reading: Reading, origin: str = "") -> Listing
         raise listing.error("the network is undirected, so directed=true has no directions to follow")
     if reading.weight and any(weight is not None for _, _, weight in edges):
         listing.weights = np.array([_weight(listing, tie, edge[2]) for tie, edge in enumerate(edges)])
-    elif isinstance(reading.weight, str):
+    elif key == reading.weight:
         known = {str(name) for _, _, data in graph.edges(data=True) for name in data}
         if known:
             raise listing.error(str(unknown("tie attribute", key, sorted(known))))

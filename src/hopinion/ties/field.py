@@ -13,6 +13,7 @@ from pydantic import PlainValidator
 
 from hopinion.errors import InputError, unknown
 from hopinion.ties.convert import from_matrix, from_networkx
+from hopinion.ties.files import FileReading
 from hopinion.ties.generators import GENERATORS, Complete
 from hopinion.ties.network import Source
 
@@ -83,7 +84,7 @@ def _arguments(inside: str, whole: str) -> tuple[list[Any], dict[str, Any]]:
 
 def _from_table(table: dict[str, Any]) -> Source:
     if "path" in table:
-        return _read(table.pop("path"), table)
+        return FileReading(**table).read()
     if "kind" not in table:
         raise ValueError('must have a "kind", such as "ring", or a "path"')
     if (kind := _kind(name := table.pop("kind"))) not in GENERATORS:
@@ -94,8 +95,4 @@ def _from_table(table: dict[str, Any]) -> Source:
 def _from_file(text: str, options: dict[str, Any]) -> Source:
     if re.fullmatch(r"[\w– -]{0,100}", text) and not Path(text).exists():
         raise unknown("network or file", text, GENERATORS)
-    return _read(text, options)
-
-
-def _read(path: Any, options: dict[str, Any]) -> Source:
-    raise InputError(f"cannot read {path}")
+    return FileReading(**options | {"path": text}).read()

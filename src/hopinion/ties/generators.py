@@ -1,7 +1,9 @@
 """The standard networks. Each is a recipe whose parameters can be swept; its people are 0..k-1."""
 
+import random
 from abc import abstractmethod
 from functools import lru_cache
+from itertools import accumulate
 from typing import TYPE_CHECKING, Annotated, Any, ClassVar
 
 import numpy as np
@@ -285,10 +287,14 @@ class Communities(_Random):
 
     def _draw(self, networkx: Any, people: int, seed: int) -> "nx.Graph":
         sizes, (within, between) = self._sizes(people), np.minimum(self._chances(people), 1)
-        graph = networkx.empty_graph(0)
-        for person, group in enumerate(np.repeat(np.arange(self.groups) + 1, sizes).tolist()):
-            graph.add_node(person, community=group)
-        graph.add_edges_from(networkx.random_partition_graph(sizes, within, between, seed).edges)
+        # NetworkX's own block model visits every pair of people.
+        draws, group = random.Random(seed), np.repeat(np.arange(self.groups) + 1, sizes).tolist()
+        graph = networkx.fast_gnp_random_graph(people, between, draws)
+        graph.remove_edges_from([(u, v) for u, v in graph.edges if group[u] == group[v]])
+        for first, size in zip(accumulate([0, *sizes]), sizes, strict=False):
+            inside = networkx.fast_gnp_random_graph(size, within, draws)
+            graph.add_edges_from((first + u, first + v) for u, v in inside.edges)
+        networkx.set_node_attributes(graph, dict(enumerate(group)), "community")
         return graph
 
 

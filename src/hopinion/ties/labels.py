@@ -5,6 +5,7 @@ import re
 import unicodedata
 from collections.abc import Hashable, Sequence
 from contextlib import suppress
+from decimal import Decimal
 from numbers import Integral, Real
 from typing import Any
 
@@ -15,6 +16,7 @@ from hopinion.errors import InputError
 Labels = Sequence[Any] | np.ndarray
 
 _INTEGER = re.compile(r"[+-]?[0-9]{1,100}")
+_WRITTEN_INTEGER = re.compile(r"(0|-?[1-9][0-9]{0,99})(\.0+)?|[0-9]\.[0-9]+e\+[0-9]{2}")
 
 
 def plain(label: Any) -> Hashable:
@@ -78,3 +80,12 @@ def spelling(label: Any) -> str:
     """The label as it would be typed in a flag, a TOML key or a table, where 7 and "7" are one."""
     text = unicodedata.normalize("NFC", str(label if isinstance(label, str) else plain(label)))
     return text.replace(", ", ",") if text.startswith("(") else text
+
+
+def from_text(texts: Sequence[str]) -> list[Any]:
+    """Labels as a file spells them: integers if they all are, even as NumPy writes them, and else text."""
+    if all(map(_WRITTEN_INTEGER.fullmatch, texts)):
+        values = [Decimal(text) for text in texts]
+        if all(value == int(value) for value in values):
+            return [int(value) for value in values]
+    return list(texts)

@@ -1,0 +1,56 @@
+"""Tables with a row for each person."""
+
+from collections import Counter
+from pathlib import Path
+from typing import Any
+
+from hopinion.errors import InputError
+from hopinion.ties.header import Layout
+from hopinion.ties.labels import from_text, spelling
+from hopinion.ties.sheet import Sheet, is_number, numbers, read_text
+
+_KEYS = ("id", "person", "node", "label", "name")
+
+
+def read_table(path: Path, key: str | None = None) -> tuple[list[Any], dict[str, list[Any]]]:
+    """People's labels, and each column's values, with None for an empty cell.
+
+    The labels are in the `key` column: by default one named id, person, node, label or name, or the first.
+    """
+    sheet = Sheet(read_text(path), path.name)
+    above = next((place for place, row in enumerate(sheet.head) if len(row.fields) >= sheet.width), 0)
+    if sheet.width == 1:  # most cells of the last column may be empty
+        above = next((place for place, row in enumerate(sheet.head[:8]) if len(row.fields) > 1), 0)
+    if len(sheet.head) < above + 2 or any(map(is_number, sheet.head[above].fields[:1])):
+        raise InputError(f"{path.name} needs a header that names its columns, and a row for each person")
+    layout = Layout(sheet.head[: above + 1], sheet.head[above].fields, True)
+    lowered = [name.casefold() for name in layout.names]
+    for name, count in Counter(filter(None, lowered)).most_common(1):
+        if count > 1:
+            raise InputError(f"{path.name} has two columns named {name!r}")
+    place = layout.column(key or next((name for name in _KEYS if name in lowered), 1))
+    table = sheet.columns(layout.above[-1], len(layout.names))
+    cells = [[cell.strip() for cell in table[column]] for column in table]
+    labels, seen = from_text(cells[place]), set()
+    for row, label in enumerate(map(spelling, labels)):
+        if not label or label in seen:
+            fault = f"repeats {label!r}" if label else "names nobody"
+            raise InputError(f"{path.name}: line {sheet.line_of(row, layout.above[-1])} {fault}")
+        seen.add(label)
+    columns = zip(layout.names, cells, strict=True)
+    return labels, {name: _typed(column, path.name) for name, column in columns if name}
+
+
+def _typed(cells: list[str], origin: str) -> list[Any]:
+    """Numbers if all cells hold one, and else text."""
+    filled = [cell for cell in cells if cell]
+    try:
+        values: list[Any] = numbers(filled, origin)
+    except InputError:  # it matters only if this column is used, and then it is refused as text
+        values = [None]
+    if None in values:
+        values = filled
+    elif all(cell.lstrip("+-").isdigit() for cell in filled):
+        values = [int(cell) for cell in filled]
+    ahead = iter(values)
+    return [next(ahead) if cell else None for cell in cells]
