@@ -7,7 +7,7 @@ from hopinion.errors import InputError
 from hopinion.version import __version__
 
 if TYPE_CHECKING:
-    from hopinion import classic, plot, theory, ties
+    from hopinion import classic, hopfield, plot, theory, ties
     from hopinion.hopfield import Hopfield
     from hopinion.runs.files import load
     from hopinion.runs.simulate import simulate
@@ -23,6 +23,7 @@ __all__ = [
     "Society",
     "__version__",
     "classic",
+    "hopfield",
     "load",
     "plot",
     "simulate",

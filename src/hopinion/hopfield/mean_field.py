@@ -1,0 +1,43 @@
+"""The mean-field equations of a given network."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from hopinion.hopfield import bits
+from hopinion.hopfield.inputs import Layout
+from hopinion.hopfield.memory import Memory
+
+_TOLERANCE = 1e-10
+
+
+class MeanField(NamedTuple):
+    """A solution of ⟨S[i]⟩ = tanh((Σ_j w[i,j] ⟨S[j]⟩ − θ[i]) / T)."""
+
+    activity: np.ndarray  # ⟨S[i]⟩, in the shape of the start
+    overlap: np.ndarray  # of the activity with each stored pattern
+    converged: Any  # whether both sides agree to 1e-10
+
+
+def solve(net: Memory, start: np.ndarray, layout: Layout, temperature: float, steps: int) -> MeanField:
+    """Iterate the equations from (count, N) activities, with shorter strides wherever they overshoot."""
+
+    def residual(activity: np.ndarray) -> np.ndarray:
+        return np.tanh((net.weights.times(activity) - net.thresholds) / temperature) - activity
+
+    activity, stride = start, np.full((len(start), 1), 0.5)
+    gap = residual(activity)
+    for _ in range(steps):
+        moving = np.abs(gap).max(1, keepdims=True) > _TOLERANCE
+        if not moving.any():
+            break
+        activity = activity + moving * stride * gap
+        gap, before = residual(activity), gap
+        overshot = (gap * before).sum(1, keepdims=True) < 0
+        stride = np.where(overshot, stride / 2, np.minimum(1.2 * stride, 1))
+    overlap = np.empty((len(start), len(net.rows)))
+    for block in bits.blocks(len(net.rows), net.neurons):
+        overlap[:, block] = activity @ bits.unpack(net.rows[block], net.neurons).T / net.neurons
+    return MeanField(
+        layout.images(activity), layout.each(overlap), layout.each(np.abs(gap).max(1) <= _TOLERANCE)
+    )

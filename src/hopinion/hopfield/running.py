@@ -1,0 +1,93 @@
+"""Run a batch of states on all cores."""
+
+from typing import Annotated, Any, Literal, NamedTuple
+
+import numpy as np
+from pydantic import Field
+
+from hopinion.errors import InputError
+from hopinion.hopfield import bits
+from hopinion.hopfield.dynamics import ORDERS, Batch, Course, relax_batch
+from hopinion.hopfield.weights import Weights
+from hopinion.parameters import Count, Number, Parameters, Temperature, Whole
+from hopinion.runs import memory
+from hopinion.runs.model import Seed
+from hopinion.runs.threads import Progress, allowed_cores, new_pulse, spread
+
+Order = Literal["random", "fixed", "synchronous"]
+Steps = Annotated[Whole, Field(ge=0, le=10**10)]
+Overlap = Annotated[Number, Field(gt=0, le=1)]
+
+_NEVER = 2**62  # updates between frames when none are taken
+_BRIEF = 10**8  # operations that surely end within a second, and need no thread to keep Ctrl-C alive
+
+
+class Options(Parameters):
+    """The options that recall, annealing and sampling share."""
+
+    temperature: Temperature = 0
+    steps: Steps
+    order: Order = "random"
+    seed: Seed
+    record_every: Annotated[Number, Field(gt=0, le=10**10)] | None = None
+    burn_in: Steps = 0
+    match: Overlap = 0.9
+    workers: Count | None = None
+
+    def model_post_init(self, _: Any) -> None:
+        if self.order == "synchronous" and self.record_every and self.record_every % 1:
+            raise InputError(f"record_every must be whole in synchronous order, not {self.record_every}")
+
+    def stride(self, neurons: int) -> int:
+        """The updates between frames."""
+        return max(1, round(self.record_every * neurons)) if self.record_every else _NEVER
+
+    def course(self, neurons: int, bars: np.ndarray, temperatures: np.ndarray) -> Course:
+        """For the kernel. Bars and temperatures are in the engine's units."""
+        changes = np.flatnonzero(temperatures != temperatures[-1])
+        temperatures = temperatures[: changes[-1] + 2 if changes.size else 1]
+        steps, skipped = self.burn_in + self.steps, self.burn_in * neurons
+        return Course(
+            bars, temperatures, steps, ORDERS.index(self.order), self.stride(neurons), skipped, self.seed
+        )
+
+
+class Ending(NamedTuple):
+    """How each state's run went."""
+
+    states: np.ndarray  # (count, N) int8
+    stops: np.ndarray  # places in dynamics.STOPS
+    steps: np.ndarray
+    frames: np.ndarray  # (count, frames, words), filled up to each state's last step
+
+
+def run(
+    weights: Weights,
+    course: Course,
+    states: np.ndarray,
+    clamped: np.ndarray,
+    workers: int | None,
+    progress: Progress | None = None,
+) -> Ending:
+    """Run the states in place."""
+    count, neurons = states.shape
+    recorded = (
+        0 if course.stride == _NEVER else (course.steps * neurons - course.skipped) // course.stride + 1
+    )
+    size = (count, recorded, bits.words_for(neurons))
+    memory.require(8.0 * count * recorded * size[2], "the record", "record less often or run fewer steps")
+    frames, ends = np.zeros(size, np.uint64), np.zeros((count, 2), np.int64)
+
+    def work(cues: range, pulse: np.ndarray) -> None:
+        room = weights.scratch()
+        for block in bits.blocks(len(cues), neurons):
+            part = slice(cues[block].start, cues[block].stop)
+            held = clamped[part] if len(clamped) > 1 else clamped
+            batch = Batch(states[part], weights.ledgers(states[part]), held, frames[part], ends[part])
+            relax_batch(weights.engine, course, batch, part.start, room, pulse)
+
+    if count * course.steps * (weights.engine[0].size + 100 * neurons) < _BRIEF and not progress:
+        work(range(count), new_pulse())
+    else:
+        spread(work, count, memory.workers_that_fit(workers or allowed_cores(), 10 * neurons, 0), progress)
+    return Ending(states, ends[:, 0], ends[:, 1], frames)

@@ -1,0 +1,51 @@
+"""The temperatures of an annealing."""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from hopinion.errors import InputError
+from hopinion.hopfield import bits
+from hopinion.hopfield.inputs import as_numbers
+from hopinion.hopfield.memory import Memory
+from hopinion.runs import memory
+
+_CAPACITY = 0.14
+
+
+def as_schedule(values: Any) -> np.ndarray:
+    """A user's temperatures, one for each step."""
+    schedule = as_numbers(values, "schedule")
+    if schedule.ndim != 1 or not schedule.size or schedule.min() < 0:
+        raise InputError("schedule must be a list of temperatures, one for each step, and none below 0")
+    return schedule
+
+
+def default_schedule(net: Memory, steps: int, keep_cue: bool) -> np.ndarray:
+    """Temperatures in the network's own scale. The last few are 0, so that the run ends in a minimum."""
+    memory.require(32 * steps, "the schedule", "run fewer steps")
+    warm = steps - min(steps // 2, 10 + steps // 100)
+    schedule = np.zeros(steps)
+    if keep_cue:
+        schedule[:warm] = _gentle(net) * np.minimum(1, np.linspace(4, 0, warm, endpoint=False))
+    elif hot := _melting(net):
+        schedule[:warm] = np.geomspace(hot, min(hot / 6, max(net.spread, hot / 100) / 2), warm)
+    return schedule
+
+
+def _melting(net: Memory) -> float:
+    """About where order sets in: 1 + √load for Hebb's rule, J for a spin glass, the mean field for a magnet."""
+    disorder = math.hypot(net.spread, math.sqrt(np.mean(np.square(net.thresholds))))
+    return max(net.top_eigenvalue - net.spread, disorder)
+
+
+def _gentle(net: Memory) -> float:
+    """Above the 0.46 at which mixtures melt, and below the line where memories do; both fall with the load."""
+    if len(net.rows):
+        some = bits.unpack(net.rows[:8], net.neurons)
+        signal = float(net.weights.quadratic(some).mean()) / net.weights.divisor / net.neurons
+    else:
+        signal = net.top_eigenvalue - 2 * net.spread  # as if the weights were Hebb's
+    signal = max(signal, net.spread)
+    return max(0.75 * (signal - net.spread / math.sqrt(_CAPACITY)), 0.1 * signal)
