@@ -16,6 +16,9 @@ from hopinion.parameters import Count, Parameters, Whole
 # The built-in models by kind. They are named, not imported, as models stand above this module.
 MODELS = {
     "society": "hopinion.society.model:Society",
+    "voter": "hopinion.classic.models:Voter",
+    "sznajd": "hopinion.classic.models:Sznajd",
+    "axelrod": "hopinion.classic.models:Axelrod",
 }
 
 Step = Annotated[Whole, Field(ge=0, le=10**15)]

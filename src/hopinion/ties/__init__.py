@@ -1,5 +1,6 @@
 """Who listens to whom: standard networks, NetworkX graphs, matrices and files."""
 
+from hopinion.ties.columns import column
 from hopinion.ties.convert import from_matrix, from_networkx
 from hopinion.ties.files import read
 from hopinion.ties.generators import (
@@ -29,6 +30,7 @@ __all__ = [
     "Source",
     "Ties",
     "barabasi_albert",
+    "column",
     "communities",
     "complete",
     "erdos_renyi",

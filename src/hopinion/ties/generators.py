@@ -37,8 +37,12 @@ class Generator(Source):
         super().__init__(**values if first is None else {name: first, **values})
 
     def build(self, people: int | None = None, seed: int = 0, sample: int = 0) -> Ties:
-        self._agree(people)
+        self.require_people(people)
         return _kept(self, self._count(people))
+
+    def require_people(self, people: int | None) -> None:
+        super().require_people(people)
+        self._count(people)
 
     def check(self, people: int) -> None:
         """Raise unless the network exists for so many people."""
@@ -188,7 +192,7 @@ class _Random(_Sized):
             return super().build(people)
         from hopinion.kernels.streams import GRAPH, generator
 
-        self._agree(people)
+        self.require_people(people)
         return self._make(
             self._count(people), int(generator(seed, sample, GRAPH).integers(2**63)) ^ self.seed
         )

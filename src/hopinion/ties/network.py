@@ -40,7 +40,13 @@ class Source(Parameters):
 
         return to_networkx(self.build())
 
-    def _agree(self, people: int | None) -> None:
+    def require_labels_of(self, before: "Source", people: int) -> None:
+        """Raise unless these ties can take the place of others during a run."""
+        if self is not before and not np.array_equal(self.build(people).names, before.build(people).names):  # type: ignore[arg-type]
+            raise InputError("ties that change during a run must keep the same people, with the same labels")
+
+    def require_people(self, people: int | None) -> None:
+        """Raise unless these ties can join so many people."""
         if people is not None and self.size not in (None, people):
             raise InputError(f"people is {people:,}, but the ties join {self.size:,}; leave people out")
 
@@ -90,7 +96,7 @@ class Ties(Source):
         return self.people
 
     def build(self, people: int | None = None, seed: int = 0, sample: int = 0) -> "Ties":
-        self._agree(people)
+        self.require_people(people)
         return self
 
     @property

@@ -18,14 +18,19 @@ def per_person(ties: Ties, value: Any, name: str, default: Any = None) -> np.nda
             f"{name} must be given by label, as in {{{ties.labels[0]!r}: ...}}, since the people are not "
             f"numbered 0 to {ties.people - 1}"
         )
-    try:
-        array = np.asarray(value)
-    except ValueError:
-        raise InputError(f"{name} must have the same shape for each person") from None
+    array = stacked(value, name)
     if array.shape[:1] != (ties.people,):
         given = len(array) if array.ndim else 1
         raise InputError(f"{name} needs a value for each of the {ties.people:,} people, but has {given:,}")
     return array
+
+
+def stacked(values: Any, name: str) -> np.ndarray:
+    """The values as one array."""
+    try:
+        return np.asarray(values)
+    except ValueError:
+        raise InputError(f"{name} must have the same shape for each person") from None
 
 
 def _in_turn_order(ties: Ties, values: Any, name: str, default: Any) -> list[Any]:

@@ -1,0 +1,155 @@
+"""The parameters of the voter, Sznajd and Axelrod models."""
+
+from collections.abc import Mapping
+from typing import Annotated, Any, ClassVar, Self
+
+import numpy as np
+from pydantic import Field, PlainValidator
+
+from hopinion.errors import InputError, unknown
+from hopinion.parameters import Count, Probability, Whole, frozen, whole
+from hopinion.runs.model import Job, Model, Plan
+from hopinion.ties.columns import Column, as_column, bind_columns
+from hopinion.ties.field import COMPLETE, TiesField
+from hopinion.ties.generators import MOST_PEOPLE
+from hopinion.ties.network import Ties
+from hopinion.ties.zealots import Place, ZealotsField, place_zealots
+
+
+class Classic(Model):
+    """A step is k updates of people who are drawn with replacement. A sample ends once it is frozen."""
+
+    default_steps: ClassVar[int] = 10_000
+    changeable: ClassVar[tuple[str, ...]] = ("ties",)
+
+    people: Annotated[Count, Field(le=MOST_PEOPLE)] = 100
+    """The number of people. Given ties set it."""
+    ties: TiesField = COMPLETE
+    """Who listens to whom: complete (the default), another named network such as ring, or a file."""
+
+    def model_post_init(self, _: Any) -> None:
+        if "people" not in self.model_fields_set:
+            vars(self)["people"] = self.ties.size or self._implied_people() or self.people
+        self.ties.require_people(self.people)
+        bind_columns(self, self.ties)
+
+    def _implied_people(self) -> int | None:
+        return None
+
+    def changed(self, changes: Mapping[str, Any]) -> Self:
+        """The model after a change between two steps."""
+        for name in changes:
+            if name.split(".")[0] not in self.changeable:
+                raise unknown("parameter that can change", name, self.changeable)
+        after = self.replace(people=self.people, **changes)
+        after.ties.require_labels_of(self.ties, self.people)
+        return after
+
+    def prepare(self, plan: Plan) -> Job:
+        from hopinion.classic.job import ClassicJob
+
+        return ClassicJob(self, plan)
+
+
+def _start(value: Any) -> Any:
+    if column := as_column(value, opinions=True):
+        return column
+    if isinstance(value, str):
+        if value != "random":
+            raise ValueError("must be 'random', or 1 or -1 for all or for each person")
+        return value
+    if hasattr(value, "items"):
+        return {label: whole(opinion) for label, opinion in value.items()}
+    if not np.iterable(value):
+        return whole(value)
+    return frozen(np.array([np.clip(whole(opinion), -9e18, 9e18) for opinion in value], np.int64))
+
+
+class TwoSided(Classic):
+    """A model in which each person is up (+1) or down (−1)."""
+
+    changeable: ClassVar[tuple[str, ...]] = ("ties", "zealots", "zealot_opinion", "zealot_place")
+
+    start: Annotated[Any, PlainValidator(_start)] = "random"
+    """random; or 1 or -1, for all or for each person. Those whom a mapping leaves out start at random."""
+    up: Probability = 0.5
+    """The probability that someone who starts at random starts up."""
+    zealots: ZealotsField = 0
+    """People held on 1 or -1, such as Ann=1,Bo=-1; or a count of them."""
+    zealot_opinion: Whole = 1
+    """The opinion of zealots who are given as a count: 1 or -1."""
+    zealot_place: Place = "random"
+    """Where a count of zealots stands: random (drawn for each sample), or hubs (the most heard)."""
+
+    def model_post_init(self, context: Any) -> None:
+        super().model_post_init(context)
+        _require_sides(np.array([self.zealot_opinion]), "zealot_opinion", (1, -1))
+        if not isinstance(self.start, str) or self.zealots != 0:
+            ties = self.ties.build(self.people)
+            self.starts(ties)
+            self.held(ties, 0, 0)
+
+    def _implied_people(self) -> int | None:
+        return len(self.start) if isinstance(self.start, np.ndarray) else None
+
+    def starts(self, ties: Ties) -> np.ndarray:
+        """Each person's opinion at the start; 0 if it is drawn."""
+        if isinstance(self.start, str):
+            return np.zeros(ties.people, np.int8)
+        if isinstance(self.start, Column):
+            return _require_sides(self.start.values(ties, "start"), "start", (1, -1, 0))
+        # A 0 is refused, lest a list of 0 and 1 start half of the people at random.
+        given = list(self.start.values()) if isinstance(self.start, Mapping) else self.start
+        _require_sides(np.atleast_1d(given), "start", (1, -1))
+        if isinstance(self.start, int):
+            return np.full(ties.people, self.start, np.int8)
+        return ties.per_person(self.start, "start", 0).astype(np.int8)
+
+    def held(self, ties: Ties, seed: int, sample: int) -> np.ndarray:
+        """The opinion on which each person is held, or 0."""
+        return _require_sides(place_zealots(self, ties, seed, sample), "zealots", (1, -1, 0))
+
+
+def _require_sides(opinions: np.ndarray, name: str, allowed: tuple[int, ...]) -> np.ndarray:
+    if opinions.ndim != 1:
+        raise InputError(f"{name} needs one opinion for each person")
+    for stray in opinions[~np.isin(opinions, allowed)][:1]:
+        raise InputError(f"{name} has opinion {stray:g}, but the opinions of this model are 1 and -1")
+    return opinions.astype(np.int8)
+
+
+class Voter(TwoSided):
+    """The voter model: copy a neighbour, or with probability `noise` take a fair random opinion.
+
+    >>> Voter(people=10, start=[1] * 5 + [-1] * 5)
+    """
+
+    kind: ClassVar[str] = "voter"
+    changeable: ClassVar[tuple[str, ...]] = (*TwoSided.changeable, "noise")
+
+    noise: Probability = 0.0
+    """The probability that an update takes a fair random opinion instead of a neighbour's."""
+
+
+class Sznajd(TwoSided):
+    """The Sznajd model: copy a neighbour, if one of those whom that neighbour hears agrees with them.
+
+    >>> Sznajd(people=10, ties="ring", up=0.3)
+    """
+
+    kind: ClassVar[str] = "sznajd"
+
+
+class Axelrod(Classic):
+    """Axelrod's model of culture: the more two neighbours share, the likelier one copies another feature.
+
+    >>> Axelrod(features=5, traits=10, ties="lattice(10, periodic=false)")
+    """
+
+    kind: ClassVar[str] = "axelrod"
+    default_steps: ClassVar[int] = 100_000
+
+    features: Annotated[Count, Field(le=10_000)] = 5
+    """The number of features in a culture."""
+    traits: Annotated[Count, Field(le=2**31)] = 10
+    """The number of values that each feature can take. They are equally likely at the start."""

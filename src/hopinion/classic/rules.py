@@ -1,0 +1,201 @@
+"""The update rules of the classic models, and the tests of whether they have come to rest.
+
+A two-sided person is one byte: UP or not, and HELD for a zealot. A culture is a few words, into which its
+features are packed so that two cultures are compared at once.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from hopinion.kernels.compile import helper, inline
+from hopinion.kernels.machine import high_product, local_words, popcount, trailing_zeros
+from hopinion.kernels.neighbours import Neighbours, degree, draw_neighbour, draw_second
+from hopinion.kernels.streams import draw_below, draw_uniform, draw_word
+
+VOTER, SZNAJD, AXELROD = range(3)
+UP, HELD = 1, 2
+
+
+class Rule(NamedTuple):
+    """A model's numbers, as compiled code reads them."""
+
+    kind: int
+    noise: float = 0.0
+    up: float = 0.5
+    features: int = 1
+    traits: int = 2
+    bits: int = 1  # in a feature
+    words: int = 1  # in a culture
+    tops: np.uint64 = np.uint64(0)  # the highest bit of each feature in a word
+
+
+@inline
+def _copy_stream(source: np.ndarray, target: np.ndarray) -> None:
+    for place in range(4):
+        target[place] = source[place]
+
+
+@inline
+def _is_sparse(ties: Neighbours) -> bool:
+    """Whether `_draw_pair` can take person and neighbour from one word, to within 2^-64 · k · degree."""
+    return not ties.clique and len(ties.weights) == 0 and len(ties.first) < 2**24
+
+
+@inline
+def _draw_pair(stream: np.ndarray, ties: Neighbours, sparse: bool) -> tuple[np.uint64, np.uint64]:
+    """A person, and one of those whom they hear; themselves if there is none.
+
+    Both are unsigned, which spares Numba's test for negative indices.
+    """
+    word, people = draw_word(stream), np.uint64(len(ties.first))
+    person = high_product(word, people)
+    first, last = ties.first[person], ties.last[person]
+    if first == last:
+        return person, person
+    if sparse:  # the low half of the product is the part of the word that the person left unused
+        return person, np.uint64(
+            ties.sources[np.uint64(first) + high_product(word * people, np.uint64(last - first))]
+        )
+    return person, np.uint64(draw_neighbour(stream, ties, np.int64(person)))
+
+
+@inline
+def _adopt(spins: np.ndarray, person: np.uint64, opinion: int) -> bool:
+    """Take the opinion unless held, and tell whether that is a change. No branch: it would be a coin toss."""
+    old = spins[person]
+    new = old if old & HELD else np.uint8(opinion & UP)
+    spins[person] = new
+    return new != old
+
+
+@inline
+def _vote(
+    spins: np.ndarray, ties: Neighbours, stream: np.ndarray, count: int, noise: float, sparse: bool
+) -> int:
+    changed = 0
+    for update in range(count):
+        person, heard = _draw_pair(stream, ties, sparse)
+        opinion = np.int64(spins[heard])
+        if noise:
+            point = draw_uniform(stream)
+            opinion = np.int64(point < noise / 2) if point < noise else opinion
+        changed = max(changed, (update + 1) * _adopt(spins, person, opinion))
+    return changed
+
+
+@helper
+def vote(spins: np.ndarray, ties: Neighbours, shared: np.ndarray, count: int, noise: float) -> int:
+    """Make so many voter updates. Return the number of the last that changed someone, from 1, or 0."""
+    stream = local_words(4)
+    _copy_stream(shared, stream)
+    if _is_sparse(ties) and not noise:  # the usual case gets a loop of its own, without the tests
+        changed = _vote(spins, ties, stream, count, 0.0, True)
+    else:
+        changed = _vote(spins, ties, stream, count, noise, _is_sparse(ties))
+    _copy_stream(stream, shared)
+    return changed
+
+
+@helper
+def convince(spins: np.ndarray, ties: Neighbours, stream: np.ndarray, count: int) -> int:
+    """As `vote`, with Sznajd updates."""
+    changed, sparse = 0, _is_sparse(ties)
+    for update in range(count):
+        person, heard = _draw_pair(stream, ties, sparse)
+        if (spins[person] ^ spins[heard]) & UP:
+            second = draw_second(stream, ties, np.int64(heard), np.int64(person))
+            if second >= 0:
+                opinion = spins[person] if (spins[second] ^ spins[heard]) & UP else spins[heard]
+                changed = max(changed, (update + 1) * _adopt(spins, person, opinion))
+    return changed
+
+
+@inline
+def _unlike(rule: Rule, mine: np.uint64, theirs: np.uint64) -> np.uint64:
+    """The highest bit of each feature in which two words differ."""
+    difference = mine ^ theirs
+    return (((difference & ~rule.tops) + (~rule.tops)) | difference) & rule.tops
+
+
+@inline
+def differences(rule: Rule, cultures: np.ndarray, person: int, other: int) -> int:
+    """The number of features in which two people differ."""
+    words, count = np.uint64(rule.words), 0
+    for word in range(words):
+        mine, theirs = cultures[np.uint64(person) * words + word], cultures[np.uint64(other) * words + word]
+        count += popcount(_unlike(rule, mine, theirs))
+    return count
+
+
+@inline
+def _copy_feature(rule: Rule, cultures: np.ndarray, person: int, other: int, rank: int) -> None:
+    """Copy the feature of this rank among those that differ."""
+    for word in range(rule.words):
+        mine, theirs = person * rule.words + word, other * rule.words + word
+        unlike = _unlike(rule, cultures[mine], cultures[theirs])
+        if rank < popcount(unlike):
+            for _ in range(rank):
+                unlike &= unlike - np.uint64(1)
+            feature = np.uint64((1 << rule.bits) - 1) << np.uint64(trailing_zeros(unlike) + 1 - rule.bits)
+            cultures[mine] ^= (cultures[mine] ^ cultures[theirs]) & feature
+            return
+        rank -= popcount(unlike)
+
+
+@helper
+def imitate(rule: Rule, cultures: np.ndarray, ties: Neighbours, shared: np.ndarray, count: int) -> int:
+    """As `vote`, with Axelrod updates."""
+    stream = local_words(4)
+    _copy_stream(shared, stream)
+    changed, sparse = 0, _is_sparse(ties)
+    for update in range(count):
+        person, heard = _draw_pair(stream, ties, sparse)
+        unlike = differences(rule, cultures, person, heard)
+        if (draw_below(stream, rule.features) >= unlike) & (unlike > 0):
+            _copy_feature(rule, cultures, np.int64(person), np.int64(heard), draw_below(stream, unlike))
+            changed = update + 1
+    _copy_stream(stream, shared)
+    return changed
+
+
+@helper
+def spins_rest(rule: Rule, spins: np.ndarray, ties: Neighbours, convincing: np.ndarray) -> bool:
+    """Whether no update can change anyone. `convincing` is room for a number for each person."""
+    people = len(ties.first)
+    if rule.noise:
+        return False
+    if ties.clique:
+        ups = 0
+        for member in ties.sources:
+            ups += spins[member] & UP
+        for member in ties.sources:
+            opponents = len(ties.sources) - ups if spins[member] & UP else ups
+            if not spins[member] & HELD and opponents > (rule.kind == SZNAJD):
+                return False
+        return True
+    for person in range(people):
+        convincing[person] = rule.kind == VOTER
+        for heard in ties.sources[ties.first[person] : ties.last[person]]:
+            convincing[person] |= not (spins[person] ^ spins[heard]) & UP
+    for person in range(people):
+        for heard in ties.sources[ties.first[person] : ties.last[person]]:
+            if convincing[heard] and (spins[person] ^ spins[heard]) & UP and not spins[person] & HELD:
+                return False
+    return True
+
+
+@helper
+def cultures_rest(rule: Rule, cultures: np.ndarray, ties: Neighbours) -> bool:
+    """Whether every tie shares all features or none."""
+    checked = -1
+    for person in range(len(ties.first)):
+        if degree(ties, person) == 0 or (
+            ties.clique and checked >= 0 and not differences(rule, cultures, person, checked)
+        ):
+            continue  # in a clique, people of one culture need one test; this keeps a consensus O(k)
+        checked = person
+        for heard in ties.sources[ties.first[person] : ties.last[person]]:
+            if 0 < differences(rule, cultures, person, heard) < rule.features:
+                return False
+    return True

@@ -1,0 +1,183 @@
+"""Per-person values from a node attribute or a table."""
+
+import json
+import os
+import reprlib
+from collections.abc import Mapping
+from typing import Any, ClassVar
+
+import numpy as np
+from pydantic import field_validator
+
+from hopinion.errors import InputError, unknown
+from hopinion.parameters import Parameters, real
+from hopinion.ties.files import FilePath
+from hopinion.ties.labels import spelling
+from hopinion.ties.network import Source, Ties
+from hopinion.ties.table import read_table
+from hopinion.ties.values import stacked
+
+
+class Column(Parameters):
+    """A node attribute or a table's column, and what its values stand for. Make one with `column`."""
+
+    kind: ClassVar[str] = "column"
+
+    name: str
+    mapping: dict[str, Any] | None = None
+    default: Any = None
+    from_table: bool = False
+    cells: np.ndarray | None = None  # the bytes of a JSON object, {label: value}, which results keep
+
+    @field_validator("mapping", mode="before")
+    @classmethod
+    def _spelled(cls, mapping: Any) -> Any:
+        if not isinstance(mapping, Mapping):
+            return mapping
+        return {_key(value): _numeric(meaning) for value, meaning in mapping.items()}
+
+    @field_validator("default")
+    @classmethod
+    def _is_numeric(cls, default: Any) -> Any:
+        return None if default is None else _numeric(default)
+
+    def bound(self, ties: Source) -> "Column":
+        """With the values of a given network's attribute, as a result stores none that it did not use."""
+        if self.from_table or not isinstance(ties, Ties) or self.name not in ties.notes.attributes:
+            return self
+        return self.replace(cells=_packed(ties.labels, ties.notes.attributes[self.name]))
+
+    def values(self, ties: Ties, what: str, absent: Any = None) -> np.ndarray:
+        """The values of the parameter `what`, in turn order. People without one get `absent`, if given."""
+        cells, strangers = self._cells(ties, what)
+        if strangers and (absent is not None or None in cells):
+            for label, cell in strangers.items():
+                if self._meaning(cell, label, what, absent) != absent:
+                    raise InputError(
+                        f"{what}: column {self.name!r} names {label!r}, who is not in the network"
+                    )
+        known: dict[str, Any] = {}
+        for label, cell in zip(ties.labels, cells, strict=True):
+            if repr(cell) not in known:
+                known[repr(cell)] = self._meaning(cell, label, what, absent)
+        return stacked([known[repr(cell)] for cell in cells], what)
+
+    def _cells(self, ties: Ties, what: str) -> tuple[list[Any], dict[str, Any]]:
+        """Each person's cell, and those of others."""
+        if self.cells is not None:
+            rows = json.loads(self.cells.tobytes())
+            return [rows.pop(spelling(label), None) for label in ties.labels], rows
+        if not ties.notes.attributes:
+            raise InputError(
+                f"{what}: the ties have no node attributes; name the table that holds {self.name!r}"
+            )
+        if self.name not in ties.notes.attributes:
+            raise InputError(f"{what}: {unknown('node attribute', self.name, ties.notes.attributes)}")
+        return list(ties.notes.attributes[self.name]), {}
+
+    def _meaning(self, cell: Any, label: Any, what: str, absent: Any) -> Any:
+        has = f"{what}: person {label!r} has"
+        if cell is None:
+            if self.default is None and absent is None:
+                raise InputError(f"{has} no {self.name!r}; give a default")
+            return absent if self.default is None else self.default
+        if self.mapping is None:
+            try:
+                return _numeric(cell)
+            except ValueError:
+                raise InputError(f"{has} {self.name} {reprlib.repr(cell)}, which is not a number") from None
+        if (meaning := self.mapping.get(_key(cell), self.default)) is None:
+            raise InputError(
+                f"{has} {self.name} {reprlib.repr(cell)}, which the mapping lacks; add it, or a default"
+            )
+        return meaning
+
+    def __repr_args__(self) -> Any:
+        return (item for item in super().__repr_args__() if item[0] in ("name", "mapping", "default"))
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Column) and all(
+            np.array_equal(getattr(self, name), getattr(other, name)) for name in Column.model_fields
+        )
+
+
+class _Request(Parameters):
+    column: str
+    mapping: Any = None
+    default: Any = None
+    table: FilePath | None = None
+    label: str | None = None
+
+    def fetch(self) -> Column:
+        wanted = Column(name=self.column, mapping=self.mapping, default=self.default)
+        if self.table is None:
+            return wanted
+        labels, columns = read_table(self.table, self.label)
+        names = {name.casefold(): name for name in columns}
+        if self.column.casefold() not in names:
+            raise InputError(f"{self.table.name}: {unknown('column', self.column, columns)}")
+        return wanted.replace(from_table=True, cells=_packed(labels, columns[names[self.column.casefold()]]))
+
+
+def column(
+    name: str,
+    *,
+    mapping: Mapping[Any, Any] | None = None,
+    default: Any = None,
+    table: str | os.PathLike[str] | None = None,
+    label: str | None = None,
+) -> Column:
+    """Each person's start, zealotry, p, temperature or bias, from a node attribute or a table.
+
+    Args:
+        name: The node attribute, or the column of the table.
+        mapping: What each value stands for, such as {0: 1, 1: 2}. Opinions always need one: as they stand,
+            0 would be a random start, and 1 and -1 one opinion.
+        default: For people who have no value, or one that the mapping lacks.
+        table: A file with a header and a row for each person. Without it, `name` is a node attribute.
+        label: The column that holds the labels; by default id, person, node, label, name, or the first.
+    """
+    return _Request(column=name, mapping=mapping, default=default, table=table, label=label).fetch()
+
+
+def as_column(value: Any, *, opinions: bool = False) -> Column | None:
+    """The column that a parameter's value asks for, if it does: {"column": "age"} in flags and studies."""
+    if isinstance(value, Mapping) and isinstance(value.get("column"), str):
+        value = _Request(**{str(key): item for key, item in value.items()}).fetch()
+    if not isinstance(value, Column):
+        return None
+    if opinions and value.mapping is None:
+        raise InputError(
+            f"opinions from column {value.name!r} need a mapping from its values, such as {{0: 1, 1: 2}}"
+        )
+    return value
+
+
+def bind_columns(model: Parameters, ties: Source) -> None:
+    """Bind each column among the parameters of a model that is being made."""
+    for name, value in vars(model).items():
+        if isinstance(value, Column):
+            vars(model)[name] = value.bound(ties)
+
+
+def _numeric(value: Any) -> float | tuple[float, ...]:
+    if isinstance(value, list | tuple | np.ndarray):
+        return tuple(map(real, value))
+    return real(value)
+
+
+def _key(value: Any) -> str:
+    """A value as the key of a mapping, in which 1, 1.0, "1" and "+1" are one, and case does not count."""
+    text = str(value).strip().casefold()
+    try:
+        return spelling(float(text)) if len(text) < 16 else text
+    except ValueError:
+        return text
+
+
+def _packed(labels: Any, cells: Any) -> np.ndarray:
+    def plain(cell: Any) -> Any:
+        return cell.tolist() if isinstance(cell, np.generic | np.ndarray) else str(cell)
+
+    rows = {spelling(label): cell for label, cell in zip(labels, cells, strict=True) if cell is not None}
+    return np.frombuffer(json.dumps(rows, sort_keys=True, default=plain).encode(), np.uint8)
