@@ -1,5 +1,6 @@
 """Run samples of a classic model: in batches, through its changes, with records on the way."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -16,6 +17,7 @@ from hopinion.ties.zealots import zealots_vary
 
 _BATCH_PEOPLE = 2**18  # the people in all samples of a batch, and in all copies that are measured at once
 _PERSON_BYTES = 100  # to measure one person, beside the state
+_RESERVED = ("sample", "step", "person", "feature", "done")
 
 
 class ClassicJob:
@@ -34,22 +36,28 @@ class ClassicJob:
         self.phases = [(0, model)]
         for step, changes in sorted((plan.changes or {}).items()):
             self.phases.append((step, self.phases[-1][1].changed(changes)))
+        if len(self.phases) > 1 and self.phases[-1][0] == plan.steps:
+            self.phases.pop()  # nothing follows it
         self.outcomes = variables(self.rule, model.people)
-        self.variables = self.outcomes | TIMES
-        for name in (plan.record or ["regions" if axelrod else "magnetization"]) if plan.record_every else ():
-            if name not in self.outcomes:
-                raise unknown("outcome to record", name, self.outcomes)
-            final = self.outcomes[name]
-            sizes = {"step": plan.record_count, **(final.sizes or {})}
-            self.variables[f"{name}_history"] = Variable(final.description, final.dtype, sizes)
-        for name in plan.observe or {}:
-            if name in self.variables or name in ("sample", "step", "person", "feature"):
-                raise InputError(f"observe cannot use the name {name!r}, which the result already has")
-            self.variables[name] = Variable("observed by a function of the user's", summary="mean")
+        self.variables = self._lay_out("regions" if axelrod else "magnetization")
         self.row_bytes = 8 * (model.people * self.rule.words if axelrod else -(-model.people // 8))
         self.rows = max(1, _BATCH_PEOPLE // (model.people * self.rule.features))
         each = 3 * self.row_bytes + model.people * (_PERSON_BYTES + 16 * self.rule.features)
         self.working_bytes = self.rows * each
+
+    def _lay_out(self, usual_record: str) -> dict[str, Variable]:
+        plan = self.plan
+        for name in plan.observe or {}:
+            if name in (*self.outcomes, *TIMES, *_RESERVED) or name.endswith("_history") or not name.isidentifier():
+                raise InputError(f"observe cannot use the name {name!r}: it must be a new, plain name")
+            self.outcomes[name] = Variable("an outcome of the user's own", summary="mean")
+        histories = {}
+        for name in (plan.record or [usual_record]) if plan.record_every else ():
+            if name not in self.outcomes:
+                raise unknown("outcome to record", name, self.outcomes)
+            sizes = {"step": plan.record_count, **(self.outcomes[name].sizes or {})}
+            histories[f"{name}_history"] = replace(self.outcomes[name], sizes=sizes, summary=None)
+        return self.outcomes | TIMES | histories
 
     def coords(self) -> dict[str, Any]:
         return {
@@ -128,7 +136,7 @@ class _Run:
             states = States(rule, self.ties.neighbours, copies.reshape(-1, self.job.row_bytes))
             for name in self.job.outcomes:
                 if (history := self.out.get(f"{name}_history")) is not None:
-                    history[:, part] = getattr(states, name).reshape(history[:, part].shape)
+                    history[:, part] = self._measure(name, states).reshape(history[:, part].shape)
             self.recorded = part.stop
         self._advance(rule, np.array([end]))
 
@@ -148,27 +156,26 @@ class _Run:
             "consensus_step": np.where(states.consensus, self.batch.changed_at, np.nan),
             "frozen_step": frozen_at,
         }
-        observers = self.job.plan.observe or {}
         for name, rows in self.out.items():
             if name in times:
                 rows[:] = times[name]
             elif name in self.job.outcomes:
-                rows[:] = getattr(states, name)
-            elif name in observers:
-                rows[:] = [
-                    _number(name, observers[name](Sample(self.job, self.ties, row)))
-                    for row in self.batch.states
-                ]
+                rows[:] = self._measure(name, states)
+
+    def _measure(self, name: str, states: States) -> np.ndarray:
+        if observer := (self.job.plan.observe or {}).get(name):
+            return np.array([_number(name, observer(Sample(self.ties, states, row))) for row in range(states.count)])
+        return getattr(states, name)
 
 
 class Sample:
-    """What a function in `observe` is given: `ties`, and each outcome of the last state by its name."""
+    """What a function in `observe` is given: `ties`, and each outcome of the state by its name."""
 
-    def __init__(self, job: ClassicJob, ties: Ties, state: np.ndarray) -> None:
-        self.ties, self._states = ties, States(job.rule, ties.neighbours, state[None])
+    def __init__(self, ties: Ties, states: States, row: int) -> None:
+        self.ties, self._states, self._row = ties, states, row
 
     def __getattr__(self, name: str) -> Any:
-        return getattr(self._states, name)[0]
+        return getattr(self._states, name)[self._row].copy()
 
 
 def _number(name: str, value: Any) -> float:

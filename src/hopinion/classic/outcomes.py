@@ -50,6 +50,7 @@ class States:
 
     def __init__(self, rule: Rule, ties: Neighbours, rows: np.ndarray) -> None:
         self._rule, self._ties, self._people = rule, ties, len(ties.first)
+        self.count = len(rows)
         if rule.kind == AXELROD:
             self._cultures = rows.view(np.uint64).reshape(len(rows), self._people, rule.words)
         else:
@@ -59,7 +60,7 @@ class States:
     def _regions(self) -> tuple[np.ndarray, np.ndarray]:
         return find_regions(self._cultures, self._ties)
 
-    @property
+    @cached_property
     def opinion(self) -> np.ndarray:
         return 2 * self._cultures[:, :, 0].view(np.int8) - 1
 
@@ -67,25 +68,25 @@ class States:
     def magnetization(self) -> np.ndarray:
         return (2 * self._cultures.sum(axis=(1, 2), dtype=np.int64) - self._people) / self._people
 
-    @property
+    @cached_property
     def square_magnetization(self) -> np.ndarray:
         return self.magnetization**2
 
-    @property
+    @cached_property
     def all_up(self) -> np.ndarray:
         return self.magnetization == 1
 
-    @property
+    @cached_property
     def consensus(self) -> np.ndarray:
         return (self._cultures == self._cultures[:, :1]).all(axis=(1, 2))
 
-    @property
+    @cached_property
     def discord(self) -> np.ndarray:
         if self._is_one_room:
             return (1 - self.square_magnetization) * self._people / (2 * (self._people - 1))
         return self._regions[1]
 
-    @property
+    @cached_property
     def largest_cluster(self) -> np.ndarray:
         if self._is_one_room:
             return (1 + abs(self.magnetization)) / 2
@@ -95,21 +96,21 @@ class States:
             np.bincount(apart.ravel(), minlength=apart.size).reshape(apart.shape).max(axis=1) / self._people
         )
 
-    @property
+    @cached_property
     def _is_one_room(self) -> bool:
         """Whether two sides all hear each other, so that their sizes say everything."""
         return self._rule.kind != AXELROD and self._ties.clique and len(self._ties.sources) == self._people
 
-    @property
+    @cached_property
     def regions(self) -> np.ndarray:
         return (self._regions[0] == np.arange(self._people)).sum(axis=1)
 
-    @property
+    @cached_property
     def region(self) -> np.ndarray:
         firsts = self._regions[0]
         return np.take_along_axis((firsts == np.arange(self._people)).cumsum(axis=1), firsts, axis=1)
 
-    @property
+    @cached_property
     def culture(self) -> np.ndarray:
         word, place = np.divmod(np.arange(self._rule.features, dtype=np.uint64), 64 // self._rule.bits)
         return (self._cultures[:, :, word] >> place * self._rule.bits) & (1 << self._rule.bits) - 1

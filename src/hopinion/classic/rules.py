@@ -4,14 +4,14 @@ A two-sided person is one byte: UP or not, and HELD for a zealot. A culture is a
 features are packed so that two cultures are compared at once.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from hopinion.kernels.compile import helper, inline
 from hopinion.kernels.machine import high_product, local_words, popcount, trailing_zeros
 from hopinion.kernels.neighbours import Neighbours, degree, draw_neighbour, draw_second
-from hopinion.kernels.streams import draw_below, draw_uniform, draw_word
+from hopinion.kernels.streams import draw_below, draw_word, to_uniform
 
 VOTER, SZNAJD, AXELROD = range(3)
 UP, HELD = 1, 2
@@ -37,13 +37,13 @@ def _copy_stream(source: np.ndarray, target: np.ndarray) -> None:
 
 
 @inline
-def _is_sparse(ties: Neighbours) -> bool:
-    """Whether `_draw_pair` can take person and neighbour from one word, to within 2^-64 · k · degree."""
-    return not ties.clique and len(ties.weights) == 0 and len(ties.first) < 2**24
+def _is_even(ties: Neighbours) -> bool:
+    """Whether `_draw_pair` can take person and neighbour from one word, to within k · degree / 2^64."""
+    return len(ties.weights) == 0 and len(ties.first) < 2**20
 
 
 @inline
-def _draw_pair(stream: np.ndarray, ties: Neighbours, sparse: bool) -> tuple[np.uint64, np.uint64]:
+def _draw_pair(stream: np.ndarray, ties: Neighbours, even: bool, clique: bool) -> tuple[Any, Any]:
     """A person, and one of those whom they hear; themselves if there is none.
 
     Both are unsigned, which spares Numba's test for negative indices.
@@ -53,34 +53,37 @@ def _draw_pair(stream: np.ndarray, ties: Neighbours, sparse: bool) -> tuple[np.u
     first, last = ties.first[person], ties.last[person]
     if first == last:
         return person, person
-    if sparse:  # the low half of the product is the part of the word that the person left unused
-        return person, np.uint64(
-            ties.sources[np.uint64(first) + high_product(word * people, np.uint64(last - first))]
-        )
-    return person, np.uint64(draw_neighbour(stream, ties, np.int64(person)))
+    if not even:
+        return person, np.uint64(draw_neighbour(stream, ties, np.int64(person)))
+    # The low half of the product is the part of the word that the person left unused.
+    tie = np.uint64(first) + high_product(word * people, np.uint64(last - first - clique))
+    if clique:
+        tie += np.uint64(np.uint64(ties.sources[tie]) >= person)
+    return person, np.uint64(ties.sources[tie])
 
 
 @inline
-def _adopt(spins: np.ndarray, person: np.uint64, opinion: int) -> bool:
-    """Take the opinion unless held, and tell whether that is a change. No branch: it would be a coin toss."""
-    old = spins[person]
-    new = old if old & HELD else np.uint8(opinion & UP)
-    spins[person] = new
-    return new != old
+def _flip(spins: np.ndarray, person: np.uint64, wanted: int, changed: int, update: int) -> int:
+    """Flip the person if UP is set in `wanted`, unless held. Return `update` if so, and else `changed`.
+
+    This is arithmetic because a branch would be a coin toss, which doubles the time.
+    """
+    old = np.int64(spins[person])
+    flip = wanted & ~(old >> 1) & UP
+    spins[person] = old ^ flip
+    return changed ^ ((changed ^ update) & -flip)
 
 
 @inline
-def _vote(
-    spins: np.ndarray, ties: Neighbours, stream: np.ndarray, count: int, noise: float, sparse: bool
-) -> int:
+def _vote(spins: np.ndarray, ties: Neighbours, stream: np.ndarray, count: int, noise: float, even: bool, clique: bool) -> int:
     changed = 0
-    for update in range(count):
-        person, heard = _draw_pair(stream, ties, sparse)
+    for update in range(1, count + 1):
+        person, heard = _draw_pair(stream, ties, even, clique)
         opinion = np.int64(spins[heard])
         if noise:
-            point = draw_uniform(stream)
-            opinion = np.int64(point < noise / 2) if point < noise else opinion
-        changed = max(changed, (update + 1) * _adopt(spins, person, opinion))
+            word = draw_word(stream)  # its lowest bit is not used by `to_uniform`
+            opinion ^= np.int64(word) & np.int64(to_uniform(word) < noise)
+        changed = _flip(spins, person, opinion ^ spins[person], changed, update)
     return changed
 
 
@@ -89,10 +92,10 @@ def vote(spins: np.ndarray, ties: Neighbours, shared: np.ndarray, count: int, no
     """Make so many voter updates. Return the number of the last that changed someone, from 1, or 0."""
     stream = local_words(4)
     _copy_stream(shared, stream)
-    if _is_sparse(ties) and not noise:  # the usual case gets a loop of its own, without the tests
-        changed = _vote(spins, ties, stream, count, 0.0, True)
+    if _is_even(ties) and not ties.clique and not noise:  # the usual case has a loop without those tests
+        changed = _vote(spins, ties, stream, count, 0.0, True, False)
     else:
-        changed = _vote(spins, ties, stream, count, noise, _is_sparse(ties))
+        changed = _vote(spins, ties, stream, count, noise, _is_even(ties), ties.clique)
     _copy_stream(stream, shared)
     return changed
 
@@ -100,14 +103,13 @@ def vote(spins: np.ndarray, ties: Neighbours, shared: np.ndarray, count: int, no
 @helper
 def convince(spins: np.ndarray, ties: Neighbours, stream: np.ndarray, count: int) -> int:
     """As `vote`, with Sznajd updates."""
-    changed, sparse = 0, _is_sparse(ties)
-    for update in range(count):
-        person, heard = _draw_pair(stream, ties, sparse)
+    changed, even = 0, _is_even(ties)
+    for update in range(1, count + 1):
+        person, heard = _draw_pair(stream, ties, even, ties.clique)
         if (spins[person] ^ spins[heard]) & UP:
             second = draw_second(stream, ties, np.int64(heard), np.int64(person))
             if second >= 0:
-                opinion = spins[person] if (spins[second] ^ spins[heard]) & UP else spins[heard]
-                changed = max(changed, (update + 1) * _adopt(spins, person, opinion))
+                changed = _flip(spins, person, np.int64(spins[second] ^ spins[person]), changed, update)
     return changed
 
 
@@ -148,9 +150,9 @@ def imitate(rule: Rule, cultures: np.ndarray, ties: Neighbours, shared: np.ndarr
     """As `vote`, with Axelrod updates."""
     stream = local_words(4)
     _copy_stream(shared, stream)
-    changed, sparse = 0, _is_sparse(ties)
+    changed, even = 0, _is_even(ties)
     for update in range(count):
-        person, heard = _draw_pair(stream, ties, sparse)
+        person, heard = _draw_pair(stream, ties, even, ties.clique)
         unlike = differences(rule, cultures, person, heard)
         if (draw_below(stream, rule.features) >= unlike) & (unlike > 0):
             _copy_feature(rule, cultures, np.int64(person), np.int64(heard), draw_below(stream, unlike))
