@@ -79,15 +79,28 @@ def run(
     frames, ends = np.zeros(size, np.uint64), np.zeros((count, 2), np.int64)
 
     def work(cues: range, pulse: np.ndarray) -> None:
-        room = weights.scratch()
         for block in bits.blocks(len(cues), neurons):
             part = slice(cues[block].start, cues[block].stop)
             held = clamped[part] if len(clamped) > 1 else clamped
-            batch = Batch(states[part], weights.ledgers(states[part]), held, frames[part], ends[part])
-            relax_batch(weights.engine, course, batch, part.start, room, pulse)
+            relax_states(weights, course, states[part], held, frames[part], ends[part], part.start, pulse)
 
     if count * course.steps * (weights.engine[0].size + 100 * neurons) < _BRIEF and not progress:
         work(range(count), new_pulse())
     else:
         spread(work, count, memory.workers_that_fit(workers or allowed_cores(), 10 * neurons, 0), progress)
     return Ending(states, ends[:, 0], ends[:, 1], frames)
+
+
+def relax_states(
+    weights: Weights,
+    course: Course,
+    states: np.ndarray,
+    clamped: np.ndarray,
+    frames: np.ndarray,
+    ends: np.ndarray,
+    first: int,
+    pulse: np.ndarray,
+) -> None:
+    """Run states in place on this thread. The arrays are those of a `Batch`, and `first` numbers its first."""
+    batch = Batch(states, weights.ledgers(states), clamped, frames, ends)
+    relax_batch(weights.engine, course, batch, first, weights.scratch(), pulse)

@@ -19,6 +19,7 @@ MODELS = {
     "voter": "hopinion.classic.models:Voter",
     "sznajd": "hopinion.classic.models:Sznajd",
     "axelrod": "hopinion.classic.models:Axelrod",
+    "hopfield": "hopinion.hopfield.experiment:Retrieval",
 }
 
 Step = Annotated[Whole, Field(ge=0, le=10**15)]
