@@ -1,0 +1,212 @@
+import gzip
+
+import networkx as nx
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+import hopinion as hp
+
+FRIENDS = [("Zoë", "Ann Lee", 2.0), ("Ann Lee", "Bo", 0.5), ("Bo", "=1+1", 1.0), ("<b>", "Bo", 3.0)]
+ROWS = "Zoë,Ann Lee,2\nAnn Lee,Bo,0.5\nBo,=1+1,1\n<b>,Bo,3\n"
+CLEAN = "source,target,weight\n" + ROWS
+
+
+@pytest.fixture
+def read(tmp_path):
+    def call(text, name="ties.csv", **options):
+        (tmp_path / name).write_bytes(text if isinstance(text, bytes) else text.encode())
+        return hp.ties.read(tmp_path / name, **options)
+
+    return call
+
+
+def graph_of(ties, kind=nx.Graph):
+    graph = kind()
+    graph.add_weighted_edges_from(ties)
+    return graph
+
+
+SAVED = {
+    "clean": CLEAN,
+    "no header": ROWS,
+    "no last line end": CLEAN.rstrip(),
+    "crlf": CLEAN.replace("\n", "\r\n"),
+    "cr": CLEAN.replace("\n", "\r"),
+    "bom": "\ufeff" + CLEAN,
+    "semicolons": CLEAN.replace(",", ";"),
+    "decimal commas": CLEAN.replace(",", ";").replace(".", ","),
+    "excel hint": "sep=;\n" + CLEAN.replace(",", ";"),
+    "tabs": CLEAN.replace(",", "\t"),
+    "padded": CLEAN.replace(",", " , "),
+    "blanks and quotes": CLEAN.replace(",", "  ").replace("Ann Lee", '"Ann Lee"'),
+    "comments": "# made today\n% by us\n" + CLEAN.replace("0.5\n", "0.5  # weak\n  # so\n"),
+    "empty rows": "\n,,\n" + CLEAN.replace("\n", "\n\n,,\n \n"),
+    "trailing separators": CLEAN.replace("\n", ",,\n"),
+    "title": "Friends of class 3,,\nAutumn, 2024\n\n" + CLEAN,
+    "capitals": "FROM,TO,WEIGHT\n" + ROWS,
+    "other header": "Person 1,Person 2,Strength\n" + ROWS,
+    "decomposed accents": CLEAN.replace("ë", "e\u0308"),
+    "joined twice": CLEAN + CLEAN,
+    "both ways": CLEAN + "Bo,Ann Lee,0.5\n",
+    "loop and zero": CLEAN + "Bo,Bo,7\nZoë,Bo,0\n",
+    "row numbers": ",source,target,weight\n"
+    + "".join(f"{n},{row}\n" for n, row in enumerate(ROWS.split("\n")[:-1])),
+    "columns in another order": "Weight,Type,Target,Source\n"
+    + "".join(f"{w},x,{v},{u}\n" for u, v, w in FRIENDS),
+}
+
+
+@pytest.mark.parametrize("text", SAVED.values(), ids=SAVED)
+def test_a_file_reads_the_same_however_it_was_saved(read, text):
+    ties = read(text)
+    assert ties == hp.ties.from_networkx(graph_of(FRIENDS))
+    assert nx.utils.graphs_equal(ties.to_networkx(), graph_of(FRIENDS))
+
+
+def test_gzip(read):
+    assert read(gzip.compress(CLEAN.encode()), "ties.CSV.GZ") == read(CLEAN)
+
+
+def test_numbered_people_with_gaps_are_sorted_as_numbers_and_the_rest_is_reported(read):
+    ties = read(
+        "# Directed graph\r\n\r\n# FromNodeId\tToNodeId\r\n100\t9\r\n9\t100\r\n20\t9\r\n7\t7\r\n", "snap.txt"
+    )
+    assert ties.labels == (7, 9, 20, 100)
+    assert ties.report() == {
+        "origin": "snap.txt",
+        "people": 4,
+        "ties": 2,
+        "directed": False,
+        "weighted": False,
+        "hear_nobody": 1,
+        "dropped": {"self-loops": 1, "repeats": 1},
+    }
+
+
+@pytest.mark.parametrize(
+    ("text", "labels"),
+    [
+        ("wer wen\n1 2\n2 10\n", (1, 2, 10)),
+        ("The friends of class 3\n1 2\n2 10\n", (1, 2, 10)),
+        ("1\t2\n2 10\n", (1, 2, 10)),
+        ("1 2 0,5\n2 10 1,5\n", (1, 2, 10)),
+        ("1.000e+00 2.000e+00\n2.000e+00 1.000e+01\n", (1, 2, 10)),
+        ("1.1 1.10\n1.10 2\n", ("1.1", "1.10", "2")),
+        ("007,10\n10,9\n", ("007", "9", "10")),
+        ("9007199254740993 1\n\n9007199254740992 1\n", (1, 2**53, 2**53 + 1)),
+        ("9007199254740993 1.0\n9007199254740992 1\n", (1, 2**53, 2**53 + 1)),
+        (f"{2**70} 1\n{2**63} 1\n", (1, 2**63, 2**70)),
+        ("NA,null\nnull,None\n", ("NA", "None", "null")),
+        ("node1,node2\nnode2,node3\n", ("node1", "node2", "node3")),
+        ("node1,node2\nAnn,Bo\n", ("Ann", "Bo")),
+        ("n1,n2\nn3,n4\n", ("n1", "n2", "n3", "n4")),
+        ("a,b\nc,d\n", ("a", "b", "c", "d")),
+        ("Ann,Bo\n", ("Ann", "Bo")),
+        ("source,a\na,target\n", ("a", "source", "target")),
+        ('from,to\n"Lee, Ann",C# club\n50% off,Room #4\n', ("50% off", "C# club", "Lee, Ann", "Room #4")),
+        ("from\tto\nLee, Ann\tChan, Bo\n", ("Chan, Bo", "Lee, Ann")),
+        ('"#a","#b"\n"#b","#c"\n', ("#a", "#b", "#c")),
+    ],
+)
+def test_labels(read, text, labels):
+    assert tuple(read(text).labels) == labels
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        (
+            "# ties\n\n1 2 1\n\n2 3 -1\n",
+            "from 2 to 3 on line 5 has weight -1, but a weight cannot be negative",
+        ),
+        ("from,to,weight\n,,\nA,B,1\nB,C,strong\n", "line 4 has weight 'strong', which is not a number"),
+        ("1 2 strong\n2 3 1\n", "line 1 has weight 'strong'"),
+        ("1 2 1\n2 3 nan\n", "line 2 has weight"),
+        ("1 2 1\n2 3 inf\n", "line 2 has weight"),
+        ("1 2 1\n2 3 1\n3 4\n", "line 3 has no weight"),
+        ("1 2 1\n2 1 3\n", "line 1 has weight 1.0, but the tie from 2 to 1 on line 2 has 3.0; give directed"),
+        ("from,to\nA,B\nC\nB,C\n", "line 3 does not name two people"),
+        ("1 2\n2 3\n4\n", "line 3 does not name two people"),
+        ("from,to\nA,B\nLee, Ann,B\nB,C\n", "line 3 has more than 2 fields"),
+        ("1 2\n" * 300 + "1 2 3 4 5\n", "line 301 has more than 2 fields"),
+        ("Ann Lee Bo Chan\nAnn Lee Cy Day\n", "4 columns and no header"),
+        ("Mentorin,Schülerin\nAnn,Bo\nBo,Cy\n", "line 1 may be a header or a tie"),
+        ("0,1\nAnn,Bo\nBo,Cy\n", "line 1 may be a header or a tie"),
+        ("from,to,year\nA,B,1999\n", "if column 'year' holds weights"),
+        ("A;B;1,250\nB;C;2\n", "decimals or thousands"),
+        ("#a,#b\nc,#a\nc,d\n", "may be a comment or a tie"),
+        ('from,to\nA,"B\nB,C\n', "quotation mark"),
+        ("source,target\n", "holds no ties"),
+        ("# nothing\n", "holds no ties"),
+        ("", "holds no ties"),
+        ("%%MatrixMarket matrix\n2 2 1\n1 2 1\n", "is a matrix"),
+        (CLEAN.encode("cp1252"), "not UTF-8"),
+        (CLEAN.encode("utf-16"), "not UTF-8"),
+    ],
+)
+def test_a_doubtful_file_gets_an_error_that_names_the_cause(read, text, message):
+    with pytest.raises(hp.InputError, match=message):
+        read(text)
+
+
+def test_options_settle_what_is_doubtful(read):
+    text = "Mentorin,Schülerin\nAnn,Bo\nBo,Cy\n"
+    assert (read(text, header=True).people, read(text, header=False).people) == (3, 5)
+    text = "year,a,b,n\n1999,X,Y,2\n2001,Y,Z,4\n"
+    ties = read(text, header=True, source="b", target=2, weight="N", directed=True)
+    assert list(ties.to_networkx().edges(data="weight")) == [("Y", "X", 2), ("Z", "Y", 4)]
+    assert read("1 2 5 1999\n2 3 7 2001\n", weight=3).weights.tolist() == [5, 5, 7, 7]
+    assert read("1 2 5\n1 2 7\n", weight=False).weights is None
+
+
+def test_direction(read):
+    text = "1 2 1\n2 1 3\n2 3 1\n8 9 1\n"
+    heard = read(text, directed=True)
+    assert (heard.degrees.tolist(), heard.audiences.tolist()) == ([1, 1, 1, 0, 1], [1, 2, 0, 1, 0])
+    assert heard.weights.tolist() == [3, 1, 1, 1]
+    turned = read(text, directed=True, reverse=True, largest=True)
+    assert set(turned.to_networkx().edges(data="weight")) == {(2, 1, 1), (1, 2, 3), (3, 2, 1)}
+    assert list(turned.report()["dropped"].values()) == [2, 1]
+    with pytest.raises(hp.InputError, match="reverse needs directed"):
+        read("1 2\n", reverse=True)
+
+
+@pytest.mark.parametrize("graph", [nx.karate_club_graph(), nx.petersen_graph(), nx.les_miserables_graph()])
+def test_what_networkx_writes(tmp_path, graph):
+    nx.write_edgelist(graph, tmp_path / "graph.edgelist")
+    assert hp.ties.read(tmp_path / "graph.edgelist") == hp.ties.from_networkx(graph)
+
+
+def test_a_table_adds_attributes_and_people_without_ties(read, tmp_path):
+    (tmp_path / "people.csv").write_text("Age;Id\n30;Bo\n;Ann\n41,5;Cy\n")
+    ties = read("Ann,Bo\n", people=tmp_path / "people.csv")
+    assert dict(ties.to_networkx().nodes(data="Age")) == {"Ann": None, "Bo": 30, "Cy": 41.5}
+    assert ties.report()["hear_nobody"] == 1
+    with pytest.raises(hp.InputError, match=r"'Di' has no row in people\.csv"):
+        read("Ann,Di\n", people=tmp_path / "people.csv")
+
+
+@given(st.sets(st.tuples(st.integers(0, 30), st.integers(0, 30)), min_size=1), st.randoms(), st.booleans())
+def test_the_order_of_rows_changes_nothing(tmp_path_factory, pairs, random, directed):
+    rows = [(3 * u, 3 * v, 1 + (u + v) % 3) for u, v in pairs] * 2
+    random.shuffle(rows)
+    path = tmp_path_factory.mktemp("rows") / "ties.txt"
+    np.savetxt(path, rows, fmt="%d")
+    graph = graph_of(sorted(rows), nx.DiGraph if directed else nx.Graph)
+    graph.remove_edges_from(list(nx.selfloop_edges(graph)))
+    assert hp.ties.read(path, directed=directed) == hp.ties.from_networkx(graph)
+    assert set(hp.ties.read(path, directed=directed).to_networkx().to_directed().edges) == set(
+        graph.to_directed().edges
+    )
+
+
+@given(st.text('12ab ,;\t"#\n-.', max_size=30))
+def test_any_text_gives_ties_or_one_line_of_error(tmp_path_factory, text):
+    path = tmp_path_factory.mktemp("any") / "ties.txt"
+    path.write_text(text)
+    try:
+        assert hp.ties.read(path).people > 0
+    except hp.InputError as error:
+        assert "\n" not in str(error)

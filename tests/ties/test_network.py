@@ -1,0 +1,174 @@
+import pickle
+import subprocess
+import sys
+
+import networkx as nx
+import numpy as np
+import pytest
+from scipy import sparse
+
+import hopinion as hp
+from hopinion.runs.provenance import decode, encode
+from hopinion.ties.field import as_source
+
+
+def same_neighbours(first, second):
+    return all(np.array_equal(*pair) for pair in zip(first.neighbours, second.neighbours, strict=True))
+
+
+@pytest.mark.parametrize(
+    ("given", "graph"),
+    [
+        ("complete(5)", nx.complete_graph(5)),
+        ("ring(7)", nx.cycle_graph(7)),
+        ("ring(2)", nx.path_graph(2)),
+        ("ring(1)", nx.empty_graph(1)),
+        ("ring(9, degree=4)", nx.circulant_graph(9, [1, 2])),
+        ({"kind": "Star", "people": 6}, nx.star_graph(5)),
+        ("lattice(4)", nx.grid_2d_graph(4, 4, periodic=True)),
+        (hp.ties.lattice(4, periodic=False), nx.grid_2d_graph(4, 4)),
+        ("lattice(3, dimensions=3, periodic=false)", nx.grid_graph([3, 3, 3])),
+        ("Barabási–Albert(30, degree=6, seed=2)", nx.barabasi_albert_graph(30, 3, seed=2)),
+        ("small-world(30, rewiring=0.5)", nx.watts_strogatz_graph(30, 4, 0.5, seed=0)),
+    ],
+)
+def test_a_named_network_is_the_one_that_networkx_makes(given, graph):
+    assert same_neighbours(as_source(given).build(), as_source(graph))
+    assert nx.is_isomorphic(as_source(given).to_networkx(), graph)
+
+
+def test_random_networks_have_the_degree_and_mixing_asked_for():
+    for degree in (3, 18):
+        assert set(hp.ties.random_regular(20, degree=degree).build().degrees) == {degree}
+    # About 7,500 ties: 4.5 standard errors are 5% of their number, and 0.021 of the share.
+    assert hp.ties.erdos_renyi(3000, degree=5).build().degrees.mean() == pytest.approx(5, rel=0.05)
+    ties = hp.ties.communities(3001, degree=5, groups=3, mixing=0.2).build()
+    group, (speakers, listeners) = np.array(ties.notes.attributes["community"]), ties.arcs()
+    assert np.bincount(group).tolist() == [0, 1001, 1000, 1000]
+    assert ties.degrees.mean() == pytest.approx(5, rel=0.05)
+    assert (group[speakers] != group[listeners]).mean() == pytest.approx(0.2, abs=0.021)
+
+
+def test_a_random_network_is_fixed_unless_fresh():
+    fixed, fresh = hp.ties.erdos_renyi(), hp.ties.erdos_renyi(fresh=True)
+    assert fixed.build(30, 1, 0) == fixed.build(30, 2, 5) != fixed.replace(seed=1).build(30, 1, 0)
+    assert fresh.build(30, 1, 0) == fresh.build(30, 1, 0)
+    assert fresh.build(30, 1, 1) != fresh.build(30, 1, 0) != fresh.build(30, 2, 0)
+
+
+def test_the_largest_component_of_a_random_network_keeps_its_labels():
+    whole = hp.ties.erdos_renyi(60, degree=1.5)
+    model = hp.classic.Voter(ties=whole.replace(largest=True))
+    labels = hp.simulate(model, samples=1).person.values
+    assert set(labels) == max(nx.connected_components(whole.to_networkx()), key=len)
+
+
+def test_the_way_a_graph_was_built_changes_nothing():
+    graph = nx.karate_club_graph()
+    backwards = nx.Graph(list(graph.edges(data=True))[::-1])
+    matrix = nx.to_scipy_sparse_array(graph)
+    doubled = nx.MultiGraph([*graph.edges(data=True)] * 2)
+    entries = matrix.tocoo()
+    repeated = sparse.coo_array((np.tile(entries.data, 2), np.tile(entries.coords, 2)))
+    others = (backwards, graph.to_directed(), nx.relabel_nodes(graph, str), doubled, matrix, matrix.toarray())
+    for other in (*others, repeated, sparse.dok_matrix(matrix)):
+        assert same_neighbours(as_source(other), as_source(graph))
+    assert as_source(matrix) == as_source(graph)
+
+
+def test_a_tie_from_u_to_v_makes_v_hear_u():
+    for given in (
+        nx.DiGraph([(0, 1, {"weight": 1e-30}), (2, 1, {"weight": 2e-30}), (1, 0, {"weight": 5})]),
+        np.array([[0, 1e-30, 0], [5, 0, 0], [0, 2e-30, 0]]),
+    ):
+        first, last, sources, _, cumulative, _ = as_source(given).neighbours
+        assert (first.tolist(), last.tolist(), sources.tolist()) == ([0, 1, 3], [1, 3, 3], [1, 0, 2])
+        np.testing.assert_allclose(cumulative, [5, 1e-30, 3e-30])
+
+
+def test_among_cuts_all_other_ties():
+    members = np.array([True, False, True, True, False])
+    for source in (hp.ties.complete(5), hp.ties.ring(5)):
+        expected = source.to_networkx().subgraph([0, 2, 3]).edges
+        assert set(source.build().among(members).to_networkx().edges) == set(expected)
+    assert hp.ties.complete(5).build().among(members).neighbours.clique
+
+
+def test_people_are_found_by_their_labels_or_by_how_those_are_typed():
+    ties = as_source(nx.path_graph([(0, 1), "Zoë", 7, 2.5]))
+    assert ties.labels == (2.5, 7, "Zoë", (0, 1))
+    assert [ties.index(label) for label in ("2.5", "7", np.int64(7), "Zoe\u0308", "(0,1)", (0, 1))] == [
+        0,
+        1,
+        1,
+        2,
+        3,
+        3,
+    ]
+    assert ties.per_person({"7": 0.5}, "p", 0).tolist() == [0, 0.5, 0, 0]
+    for value, message in (
+        ([1, 2, 3, 4], "must be given by label"),
+        ({7: 1}, "no value for person 2.5"),
+        ({"Bo": 1}, "no person 'Bo'"),
+        ({7: 1, "7": 2}, "twice"),
+    ):
+        with pytest.raises(hp.InputError, match=message):
+            ties.per_person(value, "p")
+
+
+@pytest.mark.parametrize(
+    "given", ["communities(20, fresh=true)", nx.grid_2d_graph(2, 3), nx.les_miserables_graph()]
+)
+def test_ties_survive_storing_and_pickling(given):
+    source, arrays = as_source(given), {}
+    assert decode(encode(source, arrays), arrays) == source == pickle.loads(pickle.dumps(source))
+
+
+def test_later_edits_to_a_graph_do_not_reach_the_model():
+    graph = nx.path_graph(4)
+    model = hp.classic.Voter(ties=graph)
+    graph.add_edge(0, 9)
+    assert (model.people, model.ties.count) == (4, 3)
+
+
+@pytest.mark.parametrize(
+    ("given", "message"),
+    [
+        ("rign", "did you mean 'ring'"),
+        ("rign(10)", "did you mean 'ring'"),
+        ("ring(degre=4)", "did you mean 'degree'"),
+        ("ring(degree=3)", "multiple of 2"),
+        ("ring(degree=__import__('os'))", "cannot read the ties"),
+        ("ring(5)", "people is 11, but the ties join 5"),
+        ("lattice", "11 people do not fill a lattice"),
+        ("regular(degree=3)", "cannot all have 3 ties"),
+        ("erdos_renyi(degree=11)", "need more than 11 people"),
+        ("erdos_renyi(largest=true)", "largest needs"),
+        ("communities(degree=9, mixing=0)", "too small"),
+        ("absent.csv", "cannot read absent.csv: No such file"),
+        ({"degree": 3}, "must have a"),
+        (3, "must be the name of a network"),
+        (np.ones((2, 3)), "must be square"),
+        (-np.ones((2, 2)), "cannot be negative"),
+        (nx.Graph(), "no people"),
+        (nx.Graph([("a", "b", {"weight": "much"})]), "from 'a' to 'b' has weight 'much'"),
+        (nx.MultiGraph([(0, 1, {"weight": 1}), (0, 1, {"weight": 2})]), "has weight 1.0, but"),
+        (nx.Graph([(frozenset(), 1)]), "label must be"),
+    ],
+)
+def test_bad_ties(given, message):
+    with pytest.raises(hp.InputError, match=message):
+        hp.classic.Voter(people=11, ties=given)
+
+
+def test_a_network_that_cannot_fit_is_refused():
+    with pytest.raises(hp.InputError, match="of memory"):
+        hp.ties.erdos_renyi(10**9, degree=1000).build()
+
+
+def test_complete_ties_import_no_heavy_library():
+    code = (
+        "import sys, hopinion as hp; hp.ties.complete(10**6).build().degrees;"
+        "assert not {'scipy', 'pandas', 'networkx', 'numba'} & set(sys.modules)"
+    )
+    subprocess.run([sys.executable, "-c", code], check=True)
