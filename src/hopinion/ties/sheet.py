@@ -134,7 +134,6 @@ class Sheet:
                 dtype=dict.fromkeys(range(room), object) | (kinds or {}),
                 na_filter=False,
                 skipinitialspace=True,
-                float_precision="round_trip",
                 low_memory=bool(kinds),
             )
         except pd.errors.ParserError as error:
