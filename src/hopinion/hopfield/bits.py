@@ -1,10 +1,12 @@
 """States and patterns as rows of uint64. Bit i of a row is set if neuron i is +1; spare bits are clear."""
 
 from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
 
 from hopinion.hopfield.vectors import firing_bits
+from hopinion.kernels.chunks import aligned_zeros
 from hopinion.kernels.compile import helper, inline, kernel
 from hopinion.kernels.machine import local_words, popcount
 
@@ -14,6 +16,11 @@ _BLOCK = 2**21  # values worked on at once, which bounds every temporary array
 def words_for(bits: int) -> int:
     """The length of a row of so many bits."""
     return -(-bits // 64)
+
+
+def padded_zeros(count: int, neurons: int, dtype: Any) -> np.ndarray:
+    """Rows of at least so many values, in whole groups of 64 that start on a cache line."""
+    return aligned_zeros(count, 8 * words_for(neurons) * np.dtype(dtype).itemsize).view(dtype)
 
 
 def blocks(count: int, each: int) -> Iterator[slice]:

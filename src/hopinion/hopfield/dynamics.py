@@ -8,14 +8,16 @@ from hopinion.hopfield.bits import pack_state
 from hopinion.hopfield.engines import PIECE, Engine, Scratch
 from hopinion.kernels.compile import helper, inline, kernel
 from hopinion.kernels.firing import fires, firing_chance
-from hopinion.kernels.machine import local_words
+from hopinion.kernels.machine import high_product, local_words
 from hopinion.kernels.pulse import report, stopped
-from hopinion.kernels.streams import NOISE, ORDER, STREAM, draw_below, draw_word, seed_stream
+from hopinion.kernels.streams import NOISE, ORDER, STREAM, draw_word, seed_stream
 
 ORDERS = ("random", "fixed", "synchronous")
 RANDOM, FIXED, SYNCHRONOUS = range(3)
 STOPS = ("fixed point", "2-cycle", "limit")
 FIXED_POINT, CYCLE, LIMIT = range(3)
+
+_SMALL_PLACES = 2**10  # three draws below it are uniform to within 2^−34
 
 
 class Course(NamedTuple):
@@ -100,8 +102,9 @@ def relax(
             return FIXED_POINT, step
         if course.order == SYNCHRONOUS:
             returned = cold_from_here and step > last_change and not _differing(room.new, room.old)
-            engine.adopt(ledger, room)
-            _copy(room.state, room.old, neurons)
+            if step + 1 < course.steps:
+                engine.adopt(ledger, room)
+                _copy(room.state, room.old, neurons)
             _copy(room.new, room.state, neurons)
             frame, wait = _record(room.state, frames, frame, wait - neurons, course.stride)
             if returned:
@@ -159,10 +162,9 @@ def _decide(
     """Write the next values of these neurons into `room.new`, and return zero if none changes."""
     engine.sum_piece(ledger, room.state, first, last, room)
     sums, state, new, held = room.sums, room.state[first:last], room.new[first:last], clamped[first:last]
-    if len(bars) == 1 and temperature == 0:  # the common case, in a loop that becomes vector code
-        bar = bars[0]
+    if temperature == 0 and len(bars) == 1 and bars[0] == 0:  # the common case becomes vector code
         for place in range(len(new)):
-            new[place] = 2 * _fires(sums[place] - bar, 0.0, noise) - 1
+            new[place] = 2 * (firing_chance(sums[place], 0.0) > 0) - 1
     else:
         for place in range(len(new)):
             new[place] = (
@@ -175,12 +177,25 @@ def _decide(
 
 @helper
 def _shuffle(turns: np.ndarray, shuffles: np.ndarray) -> None:
-    stream = local_words(STREAM)
+    """Fisher and Yates. While the places are small, one random word has digits enough for three of them."""
+    stream, place = local_words(STREAM), np.uint64(1)
     _copy_stream(shuffles, stream)
-    for place in range(1, len(turns)):
-        other = np.uint64(draw_below(stream, place + 1))
-        turns[place], turns[other] = turns[other], turns[place]
+    for _ in range((min(len(turns), _SMALL_PLACES) - 1) // 3):
+        word = draw_word(stream)
+        for _ in range(3):
+            word, place = _swap_back(turns, place, word)
+    while place < np.uint64(len(turns)):
+        _, place = _swap_back(turns, place, draw_word(stream))
     _copy_stream(stream, shuffles)
+
+
+@inline
+def _swap_back(turns: np.ndarray, place: np.uint64, word: np.uint64) -> tuple[np.uint64, np.uint64]:
+    """Swap this place with one up to it. Returns the word's unused digits, and the next place."""
+    count = place + np.uint64(1)
+    other = high_product(word, count)
+    turns[place], turns[other] = turns[other], turns[place]
+    return word * count, count
 
 
 @inline

@@ -17,7 +17,7 @@ from numba import types
 from numba.extending import overload_method
 
 from hopinion.hopfield.bits import multiply, pack_state, words_for
-from hopinion.hopfield.vectors import add_inverted, move_by_two
+from hopinion.hopfield.vectors import add_inverted, add_multiple, move_by_two
 from hopinion.kernels.chunks import lane_sum, repeat
 from hopinion.kernels.compile import OPTIONS, helper, inline
 from hopinion.kernels.machine import popcount
@@ -60,26 +60,18 @@ def _flip_each(self: Any, ledger: np.ndarray, room: Scratch) -> None:
 class Matrix(NamedTuple):
     """Every weight, as a whole number. The ledger is the sums themselves, and a flip adds one row."""
 
-    weights: np.ndarray  # (N, N) integers, or whole float64
+    weights: np.ndarray  # (N, 64 × words) integers or whole float64, padded with zeros
 
     def summed(self, ledger: np.ndarray, state: np.ndarray, neuron: np.uint64) -> Any:
         return ledger[neuron]
 
     def flip(self, ledger: np.ndarray, neuron: np.uint64, value: int) -> None:
-        _add_row(ledger, self.weights[neuron], value)
+        row = self.weights[neuron]
+        for word in range(len(row) >> 6):
+            add_multiple(ledger, row, word, 2 * value)
 
     sum_piece = _sum_each
     adopt = _flip_each
-
-
-@helper
-def _add_row(ledger: np.ndarray, row: np.ndarray, value: int) -> None:
-    if value > 0:
-        for neuron in range(len(row)):
-            ledger[neuron] += 2 * row[neuron]
-    else:
-        for neuron in range(len(row)):
-            ledger[neuron] -= 2 * row[neuron]
 
 
 class Packed(NamedTuple):
@@ -106,7 +98,9 @@ class Packed(NamedTuple):
     def sum_piece(self, ledger: np.ndarray, state: np.ndarray, first: int, last: int, room: Scratch) -> None:
         if first == 0:
             _tabulate(ledger, room.tables)
-        _look_up(self.columns[first:last], state[first:last], self.removed, room.tables, room.sums)
+        for place in range(last - first):
+            room.sums[place] = -self.removed * state[np.uint64(first + place)]
+        _look_up(self.columns[first:last], len(self.patterns), room.tables, room.sums)
 
     def adopt(self, ledger: np.ndarray, room: Scratch) -> None:
         pack_state(room.new, room.row)
@@ -128,18 +122,25 @@ def _tabulate(ledger: np.ndarray, tables: np.ndarray) -> None:
 
 
 @helper
-def _look_up(
-    columns: np.ndarray, state: np.ndarray, removed: int, tables: np.ndarray, sums: np.ndarray
-) -> None:
-    for neuron in range(len(columns)):
-        sums[neuron] = -removed * state[neuron]
+def _look_up(columns: np.ndarray, patterns: int, tables: np.ndarray, sums: np.ndarray) -> None:
+    """Add each neuron's entries in the tables to its sum. A constant number of bytes unrolls."""
     for word in range(columns.shape[1]):
-        eight = tables[8 * word : 8 * word + 8].reshape(-1)
-        for neuron in range(len(columns)):
-            bits, total = columns[neuron, word], 0
-            for byte in range(8):
-                total += eight[np.uint64(256 * byte) + ((bits >> np.uint64(8 * byte)) & np.uint64(255))]
-            sums[neuron] += total
+        eight, left = tables[8 * word : 8 * word + 8].reshape(-1), patterns - 64 * word
+        if left > 40:
+            _look_up_word(columns, word, eight, np.int64(8), sums)
+        elif left > 16:
+            _look_up_word(columns, word, eight, np.int64(5), sums)
+        else:
+            _look_up_word(columns, word, eight, np.int64(2), sums)
+
+
+@inline
+def _look_up_word(columns: np.ndarray, word: int, eight: np.ndarray, used: int, sums: np.ndarray) -> None:
+    for neuron in range(len(columns)):
+        bits, total = columns[neuron, np.uint64(word)], 0
+        for byte in range(used):
+            total += eight[np.uint64(256 * byte) + ((bits >> np.uint64(8 * byte)) & np.uint64(255))]
+        sums[neuron] += total
 
 
 class Factored(NamedTuple):
@@ -152,7 +153,9 @@ class Factored(NamedTuple):
         return _dot(self.basis[neuron], ledger) - self.removed[neuron] * state[neuron]
 
     def flip(self, ledger: np.ndarray, neuron: np.uint64, value: int) -> None:
-        _add_row(ledger, self.basis[neuron], value)
+        row = self.basis[neuron]
+        for place in range(len(row)):
+            ledger[place] += 2 * value * row[place]
 
     sum_piece = _sum_each
     adopt = _flip_each

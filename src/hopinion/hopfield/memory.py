@@ -11,6 +11,7 @@ from hopinion.hopfield.learning import Rule
 from hopinion.hopfield.weights import Dense, Weights
 
 _THRESHOLD_ROUNDING = 2.0**-48
+_PROBE_SEED = 0x5EED_0F_9A0BE5  # one that no user will have drawn the weights from
 
 
 @dataclass(frozen=True, eq=False)
@@ -105,7 +106,8 @@ class Memory:
         vector = self._probes(1)
         for _ in range(min(12, self.neurons)):
             size = _norm(vector)
-            vector = vector - vector @ basis.T @ basis
+            for _ in range(2):  # once leaves too much rounding when the space is nearly used up
+                vector = vector - vector @ basis.T @ basis
             if _norm(vector) <= 1e-6 * size:
                 break
             basis = np.vstack([basis, vector / _norm(vector)])
@@ -115,7 +117,7 @@ class Memory:
 
     def _probes(self, count: int) -> np.ndarray:
         """Always the same random vectors, so that what is measured with them depends on the network alone."""
-        return np.random.default_rng(0).standard_normal((count, self.neurons))
+        return np.random.default_rng(_PROBE_SEED).standard_normal((count, self.neurons))
 
 
 def _norm(values: np.ndarray) -> float:

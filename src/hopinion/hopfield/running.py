@@ -19,7 +19,7 @@ Steps = Annotated[Whole, Field(ge=0, le=10**10)]
 Overlap = Annotated[Number, Field(gt=0, le=1)]
 
 _NEVER = 2**62  # updates between frames when none are taken
-_BRIEF = 10**8  # operations that surely end within a second, and need no thread to keep Ctrl-C alive
+_BRIEF = 2 * 10**8  # operations that surely end within a second, and need no thread to keep Ctrl-C alive
 
 
 class Options(Parameters):

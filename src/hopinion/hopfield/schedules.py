@@ -29,8 +29,12 @@ def default_schedule(net: Memory, steps: int, keep_cue: bool) -> np.ndarray:
     schedule = np.zeros(steps)
     if keep_cue:
         schedule[:warm] = _gentle(net) * np.minimum(1, np.linspace(4, 0, warm, endpoint=False))
-    elif hot := _melting(net):
-        schedule[:warm] = np.geomspace(hot, min(hot / 6, max(net.spread, hot / 100) / 2), warm)
+    else:
+        # Little is decided near the melting point, where most neurons flip. The short, steep tail lets
+        # parts of the network with much weaker weights freeze in their turn.
+        tail = warm // 16
+        shares = np.r_[np.linspace(0.6, 0.1, warm - tail), np.geomspace(0.1, 0.001, tail)]
+        schedule[:warm] = _melting(net) * shares
     return schedule
 
 

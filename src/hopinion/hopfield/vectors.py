@@ -1,4 +1,4 @@
-"""Vector instructions on 64 neurons or 64 patterns at a time, which Numba would not find by itself."""
+"""Vector instructions on 64 neurons or patterns at a time, which Numba would not find by itself."""
 
 from typing import Any
 
@@ -32,6 +32,26 @@ def firing_bits(_: Any, state: Any, word: Any) -> Any:
         return builder.bitcast(builder.icmp_signed(">", values, spins(None)), ir.IntType(64))
 
     return types.uint64(state, types.intp), build
+
+
+@intrinsic
+def add_multiple(_: Any, sums: Any, row: Any, word: Any, factor: Any) -> Any:
+    """sums += factor × row, on 64 values and in the type of the sums, which Numba would widen."""
+
+    def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        wide, narrow = (ir.VectorType(context.get_data_type(array.dtype), 64) for array in (sums, row))
+        address = _address(context, builder, sums, args[0], args[2], wide)
+        values = builder.load(_address(context, builder, row, args[1], args[2], narrow), align=1)
+        first = builder.insert_element(wide(ir.Undefined), args[3], _INT(0))
+        factors, old = builder.shuffle_vector(first, first, _SUMS(None)), builder.load(address, align=1)
+        if isinstance(sums.dtype, types.Float):
+            new = builder.fadd(old, builder.fmul(values, factors))
+        else:
+            new = builder.add(old, builder.mul(builder.sext(values, wide), factors))
+        builder.store(new, address, align=1)
+        return context.get_dummy_value()
+
+    return types.none(sums, row, types.intp, sums.dtype), build
 
 
 @intrinsic

@@ -1,12 +1,14 @@
 """A network's weights, in the form that suits them, and the sums that they give."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
 
 from hopinion.hopfield import bits
 from hopinion.hopfield.engines import PIECE, Engine, Factored, Matrix, Packed, Scratch
+from hopinion.hopfield.vectors import add_multiple
 from hopinion.kernels.compile import kernel
 from hopinion.kernels.machine import popcount
 from hopinion.runs import memory
@@ -57,40 +59,65 @@ class Dense(Weights):
     name = "matrix"
     engine: Matrix
 
-    def __init__(self, whole: np.ndarray, divisor: float, rounding: float = 0.0) -> None:
-        self.engine, self.divisor, self.rounding, self.neurons = Matrix(whole), divisor, rounding, len(whole)
-        self.ledger_type = np.float64 if whole.dtype.kind == "f" else np.int32
+    def __init__(self, padded: np.ndarray, divisor: float, rounding: float = 0.0) -> None:
+        self.divisor, self.rounding, self.neurons = divisor, rounding, len(padded)
+        self.ledger_type = np.float64 if padded.dtype.kind == "f" else np.int32
+        if self.ledger_type is np.int32 and all(
+            map(_tiny, _pieces(padded))
+        ):  # a flip then takes half the time
+            wide, padded = padded, bits.padded_zeros(self.neurons, self.neurons, np.int8)
+            padded[:], self.ledger_type = wide, np.int16
+        self.engine, self.whole = Matrix(padded), padded[:, : self.neurons]
 
     @classmethod
     def of(cls, weights: np.ndarray, precision: float = 2.0**-52) -> "Dense":
         """From float64 weights, each known to this relative precision."""
-        if divisor := _common_divisor(weights, precision):
-            return cls(np.rint(weights * divisor).astype(np.int16), divisor)
-        # A grid on which the largest possible sum just fits the 53 bits of a float64.
-        largest = max(np.abs(weights[rows]).sum(1).max() for rows in bits.blocks(*weights.shape))
-        divisor = 2.0 ** min(51 - int(np.frexp(largest)[1]), 1000)
-        whole = weights * divisor
-        return cls(np.rint(whole, out=whole), divisor, rounding=len(weights) / 2 + 4)
+        neurons, exact = len(weights), _common_divisor(weights, precision)
+        divisor = exact or _finest_divisor(weights)
+        padded = bits.padded_zeros(neurons, neurons, np.int16 if exact else np.float64)
+        for rows in bits.blocks(neurons, neurons):
+            padded[rows, :neurons] = np.rint(weights[rows] * divisor)
+        return cls(padded, divisor, rounding=0 if exact else neurons / 2 + 4)
 
     def ledgers(self, states: np.ndarray) -> np.ndarray:
-        return self.sums(states)
+        ledgers = bits.padded_zeros(*states.shape, self.ledger_type)
+        ledgers[:, : self.neurons] = self.sums(states)
+        return ledgers
 
     def sums(self, states: np.ndarray) -> np.ndarray:
         if self.ledger_type is np.float64:
-            return states @ self.engine.weights
-        sums = np.zeros(states.shape, self.ledger_type)
-        _add_rows(self.engine.weights, states, sums)
-        return sums
+            return states @ self.whole
+        sums = bits.padded_zeros(*states.shape, self.ledger_type)
+        for block in bits.blocks(len(states), 32 * self.neurons):  # whose sums stay in the cache
+            _add_rows(self.engine.weights, states[block], sums[block])
+        return sums[:, : self.neurons]
 
     def times(self, activities: np.ndarray) -> np.ndarray:
-        whole = self.engine.weights
-        return np.hstack([activities @ whole[rows].T for rows in bits.blocks(*whole.shape)]) / self.divisor
+        return np.hstack([activities @ piece.T for piece in _pieces(self.whole)]) / self.divisor
 
     def matrix(self) -> np.ndarray:
-        return self.engine.weights / self.divisor
+        return self.whole / self.divisor
 
     def has_diagonal(self) -> bool:
-        return bool(self.engine.weights.diagonal().any())
+        return bool(self.whole.diagonal().any())
+
+
+def _pieces(matrix: np.ndarray) -> Iterator[np.ndarray]:
+    """The first row by itself, as most tests of a matrix fail there already, and then the rest."""
+    yield matrix[:1]
+    yield from (matrix[1:][rows] for rows in bits.blocks(len(matrix) - 1, matrix.shape[1]))
+
+
+def _tiny(whole: np.ndarray) -> bool:
+    """Whether these weights fit int8, and every sum of theirs int16."""
+    sizes = np.abs(whole)
+    return sizes.max() < 2**7 and sizes.sum(1, np.int32).max() < 2**15
+
+
+def _finest_divisor(weights: np.ndarray) -> float:
+    """The power of two that makes the largest possible sum just fit the 53 bits of a float64."""
+    largest = max(np.abs(piece).sum(1).max() for piece in _pieces(weights))
+    return 2.0 ** min(51 - int(np.frexp(largest)[1]), 1000)
 
 
 def _common_divisor(weights: np.ndarray, precision: float) -> float | None:
@@ -105,10 +132,8 @@ def _common_divisor(weights: np.ndarray, precision: float) -> float | None:
         most = round(largest / smallest * parts)
         if most >= 2**15 or most * len(weights) >= 2**31 or not np.isfinite(divisor := most / largest):
             break
-        if all(
-            np.abs(part * divisor - np.rint(part * divisor)).max() <= tolerance * divisor
-            for part in (sizes[0], *(sizes[rows] for rows in bits.blocks(*sizes.shape)))
-        ):
+        multiples = (piece * divisor for piece in _pieces(sizes))
+        if all(np.abs(part - np.rint(part)).max() <= tolerance * divisor for part in multiples):
             return divisor
     return None
 
@@ -119,8 +144,8 @@ def _add_rows(weights: np.ndarray, states: np.ndarray, sums: np.ndarray) -> None
         row = weights[source]
         for index in range(len(states)):
             value, total = states[index, source], sums[index]
-            for neuron in range(len(row)):
-                total[neuron] += value * row[neuron]
+            for word in range(len(row) >> 6):
+                add_multiple(total, row, word, value)
 
 
 class Hebb(Weights):
@@ -158,17 +183,24 @@ class Hebb(Weights):
             total += activities @ patterns.T @ patterns
         return total / self.divisor
 
-    def whole(self, dtype: Any) -> np.ndarray:
-        """Σ_μ ξξᵀ, less what is taken off the diagonal."""
+    @property
+    def whole_type(self) -> Any:
+        """A dtype that holds every Σ_μ ξξᵀ, with a ledger that holds every sum."""
+        count = len(self.engine.patterns)
+        return np.int16 if count < 2**15 and count * self.neurons < 2**31 else np.float64
+
+    def padded(self) -> np.ndarray:
+        """Σ_μ ξξᵀ less what is taken off the diagonal, in padded rows."""
         count, by_word = len(self.engine.patterns), np.ascontiguousarray(self.engine.columns.T)
-        whole, differing = np.empty((self.neurons, self.neurons), dtype), np.empty(self.neurons, np.int64)
+        padded = bits.padded_zeros(self.neurons, self.neurons, self.whole_type)
+        differing = np.empty(self.neurons, np.int64)
         for rows in bits.blocks(self.neurons, by_word.size // 16):
-            _hebb_rows(self.engine.columns[rows], by_word, count, differing, whole[rows])
-        np.fill_diagonal(whole, count - self.engine.removed)
-        return whole
+            _hebb_rows(self.engine.columns[rows], by_word, count, differing, padded[rows])
+        np.fill_diagonal(padded, count - self.engine.removed)
+        return padded
 
     def matrix(self) -> np.ndarray:
-        return self.whole(np.int16 if len(self.engine.patterns) < 2**15 else np.float64) / self.divisor
+        return self.padded()[:, : self.neurons] / self.divisor
 
     def has_diagonal(self) -> bool:
         return not self.engine.removed
@@ -201,7 +233,7 @@ def _hebb_rows(
             for neuron in range(len(others)):
                 differing[neuron] += popcount(own ^ others[neuron])
         row = rows[index]
-        for neuron in range(len(row)):
+        for neuron in range(len(differing)):
             row[neuron] = patterns - 2 * differing[neuron]
 
 
@@ -209,16 +241,13 @@ class HebbMatrix(Dense):
     """Hebb's weights in a matrix. Sums of a whole state still come from the patterns, where that is quicker."""
 
     def __init__(self, hebb: Hebb) -> None:
-        count = len(hebb.engine.patterns)
-        small = count < 2**15 and count * hebb.neurons < 2**31
-        memory.require((2 if small else 8) * hebb.neurons**2, "the weight matrix", "use engine='packed'")
-        super().__init__(hebb.whole(np.int16 if small else np.float64), hebb.divisor)
-        self.hebb = hebb if count < hebb.neurons else None
+        size = np.dtype(hebb.whole_type).itemsize * hebb.neurons**2
+        memory.require(size, "the weight matrix", "use engine='packed'")
+        super().__init__(hebb.padded(), hebb.divisor)
+        self.hebb = hebb if len(hebb.engine.patterns) < hebb.neurons else None
 
     def sums(self, states: np.ndarray) -> np.ndarray:
-        return (
-            self.hebb.sums(states).astype(self.ledger_type, copy=False) if self.hebb else super().sums(states)
-        )
+        return self.hebb.sums(states) if self.hebb else super().sums(states)
 
     def quadratic(self, states: np.ndarray) -> np.ndarray:
         return self.hebb.quadratic(states) if self.hebb else super().quadratic(states)
