@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 import numba
+from llvmlite import binding as llvm
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -40,10 +41,17 @@ def inline(function: Function) -> Function:
     return numba.njit(**OPTIONS, no_cpython_wrapper=True, forceinline=True)(function)
 
 
+def expand(function: Function) -> Function:
+    """Paste a function into its compiled callers before they are typed. Only such a one may return a view."""
+    return numba.njit(**OPTIONS, inline="always")(function)
+
+
 @cache
 def _digest(module: str) -> str:
     """Covers all that a kernel may use: `kernels`, and the subpackage in which it stands."""
-    digest = hashlib.sha256(str(numba.config.BOUNDSCHECK).encode())
+    # With the processor in the name, the unlike nodes of a cluster never write to one another's files.
+    processor = llvm.get_host_cpu_name(), llvm.get_host_cpu_features().flatten()
+    digest = hashlib.sha256(repr((processor, numba.config.BOUNDSCHECK)).encode())
     for folder in sorted({"kernels", *module.split(".")[1:2]}):
         for path in sorted((_PACKAGE / folder).rglob("*.py")):
             digest.update(path.read_bytes())

@@ -46,22 +46,32 @@ def high_product(_: Any, first: Any, second: Any) -> Any:
     return types.uint64(types.uint64, types.uint64), build
 
 
-@intrinsic(prefer_literal=True)
-def local_words(_: Any, count: Any) -> Any:
-    """A constant number of uint64 on the stack, which the compiler can keep in registers. Never return it."""
+def _on_stack(item: Any, count: Any) -> Any:
     if not isinstance(count, types.IntegerLiteral):
         return None
 
     def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         word = ir.IntType(64)
         array = context.make_array(signature.return_type)(context, builder)
-        data = cgutils.alloca_once(builder, word, size=count.literal_value)
+        data = cgutils.alloca_once(builder, context.get_data_type(item), size=count.literal_value)
         data.align = 64
         shape = [word(count.literal_value)]
         populate_array(array, data=data, shape=shape, strides=[word(8)], itemsize=word(8), meminfo=None)
         return array._getvalue()
 
-    return types.uint64[::1](count), build
+    return item[::1](count), build
+
+
+@intrinsic(prefer_literal=True)
+def local_words(_: Any, count: Any) -> Any:
+    """A constant number of uint64 on the stack, which the compiler can keep in registers. Never return it."""
+    return _on_stack(types.uint64, count)
+
+
+@intrinsic(prefer_literal=True)
+def local_floats(_: Any, count: Any) -> Any:
+    """As `local_words`, of float64."""
+    return _on_stack(types.float64, count)
 
 
 @intrinsic

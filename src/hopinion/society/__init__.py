@@ -1,0 +1,1 @@
+"""The society of Hopfield networks: its parameters, engines and verdict."""

@@ -1,0 +1,1 @@
+"""The engines that make a society's steps, and the choice among them."""

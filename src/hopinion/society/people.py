@@ -1,0 +1,173 @@
+"""Parameters that may differ from person to person: how they are given, and their value for each."""
+
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from hopinion.errors import InputError
+from hopinion.parameters import frozen, real, whole
+from hopinion.spins import as_spins
+
+if TYPE_CHECKING:
+    from hopinion.society.model import Society
+    from hopinion.ties import Ties
+
+_PLACEMENT = 5  # the purpose of the stream that places zealots
+
+
+def numbers(value: Any, low: float = -np.inf, high: float = np.inf) -> Any:
+    """A number, an array of numbers, or a mapping from labels to either."""
+    if hasattr(value, "items"):  # a pandas Series too
+        return {label: numbers(item, low, high) for label, item in value.items()}
+    if np.ndim(value) == 0:
+        checked: Any = real(value)
+    elif (array := np.asarray(value)).dtype.kind in "iuf" and np.isfinite(array).all():
+        checked = frozen(array.astype(float))
+    else:
+        raise ValueError("must hold finite numbers")
+    if np.any(checked < low) or np.any(checked > high):
+        raise ValueError(f"must be from {low} to {high}" if high < np.inf else f"must be at least {low}")
+    return checked
+
+
+def probabilities(value: Any) -> Any:
+    return numbers(value, 0, 1)
+
+
+def temperatures(value: Any) -> Any:
+    return numbers(value, 0)
+
+
+def count_or_labels(value: Any) -> int | tuple:
+    if isinstance(value, str):
+        return (value,)
+    if np.isscalar(value):
+        return _count(value)
+    labels = [label.item() if isinstance(label, np.generic) else label for label in value]
+    return tuple(sorted(set(labels), key=repr))
+
+
+def count_or_opinions(value: Any) -> int | dict:
+    if hasattr(value, "items"):
+        return {label: whole(opinion) for label, opinion in value.items()}
+    if isinstance(value, str) or not np.isscalar(value):
+        raise ValueError("must be a count, or map people to signed opinions")
+    return _count(value)
+
+
+def _count(value: Any) -> int:
+    if whole(value) < 0:
+        raise ValueError("must be at least 0")
+    return whole(value)
+
+
+def start(value: Any) -> Any:
+    if isinstance(value, str):
+        if value != "random":
+            raise ValueError("must be 'random', signed opinions, or full states")
+        return value
+    if hasattr(value, "items"):
+        return {label: whole(opinion) for label, opinion in value.items()}
+    match np.ndim(value):
+        case 0:
+            return whole(value)
+        case 1:
+            return frozen(np.array([whole(opinion) for opinion in value], np.int64))
+        case 2 if np.size(value):
+            return frozen(as_spins(value, "start states"))
+    raise InputError(f"start states must have shape (people, neurons), not {np.shape(value)}")
+
+
+def check(society: "Society") -> None:
+    """Raise if a value does not fit the people or the patterns. Plain values need nothing of size k."""
+    for name in ("core", "zealots"):
+        if isinstance(count := getattr(society, name), int) and count > society.people:
+            raise InputError(f"{name} is {count}, but the society has only {society.people} people")
+    _check_opinions(society, society.zealot_opinion, "zealot_opinion", random=False)
+    plain = (society.p, society.temperature, society.bias, society.core, society.zealots, society.start)
+    if all(np.isscalar(value) for value in plain) and society.bias == 0:
+        _check_opinions(society, 0 if society.start == "random" else society.start, "start", random=True)
+        return
+    ties = ties_of(society)
+    for name in ("p", "temperature"):
+        each(society, ties, name)
+    biases(society, ties)
+    core(society, ties)
+    starts(society, ties)
+    zealots(society, ties, 0, 0)
+
+
+def _check_opinions(society: "Society", opinions: Any, name: str, *, random: bool) -> None:
+    opinions = np.asarray(opinions)
+    wrong = (abs(opinions) > society.pattern_count) | ((opinions == 0) & (not random))
+    if wrong.any():
+        known = f"1 to {society.pattern_count}, or their negatives"
+        raise InputError(f"{name} has opinion {opinions[wrong][0]}, but the opinions are {known}")
+
+
+def ties_of(society: "Society", seed: int = 0, sample: int = 0) -> "Ties":
+    """The ties of one sample, before any are cut for a core."""
+    return society.ties.build(society.people, seed, sample)
+
+
+def each(society: "Society", ties: "Ties", name: str, default: float | None = None) -> np.ndarray:
+    """Each person's value of a parameter."""
+    value = getattr(society, name)
+    values = np.full(ties.people, value) if np.isscalar(value) else ties.per_person(value, name, default)
+    if values.ndim != 1:
+        raise InputError(f"{name} must be one value, or one for each person")
+    return values
+
+
+def biases(society: "Society", ties: "Ties") -> np.ndarray:
+    """Each person's field along each pattern: shape (1, P) if shared, else (k, P)."""
+    bias, count = society.bias, society.pattern_count
+    if np.isscalar(bias) and (bias == 0 or count == 1):
+        return np.full((1, count), bias, float)
+    shared = not isinstance(bias, Mapping) and np.ndim(bias) < 2
+    values = np.atleast_1d(bias)[None] if shared else ties.per_person(bias, "bias", np.zeros(count))
+    if values.shape[1:] != (count,):
+        raise InputError(f"bias needs a value for each of the {count} patterns, such as [0.01, 0]")
+    return np.array(values, float)
+
+
+def core(society: "Society", ties: "Ties") -> np.ndarray:
+    """Who is in the core."""
+    members = np.zeros(ties.people, bool)
+    if isinstance(society.core, int):
+        members[: society.core] = True
+    else:
+        members[[ties.index(label) for label in society.core]] = True
+    return members
+
+
+def starts(society: "Society", ties: "Ties") -> np.ndarray:
+    """Each person's signed opinion at the start; 0 for random bits or given states."""
+    if isinstance(society.start, str) or society.given_states is not None:
+        return np.zeros(ties.people, np.int64)
+    opinions = each(society, ties, "start", 0)
+    _check_opinions(society, opinions, "start", random=True)
+    return opinions.astype(np.int64)
+
+
+def zealots_vary(society: "Society") -> bool:
+    """Whether the zealots are drawn for each sample."""
+    return isinstance(society.zealots, int) and society.zealots > 0 and society.zealot_place == "random"
+
+
+def zealots(society: "Society", ties: "Ties", seed: int, sample: int) -> np.ndarray:
+    """The signed opinion on which each person is held, or 0."""
+    held = np.zeros(ties.people, np.int64)
+    if isinstance(society.zealots, Mapping):
+        _check_opinions(society, list(society.zealots.values()), "zealots", random=False)
+        held[[ties.index(label) for label in society.zealots]] = list(society.zealots.values())
+    elif zealots_vary(society):
+        from hopinion.kernels.streams import generator
+
+        # The head of one permutation, so that a larger count keeps the zealots of a smaller one.
+        held[generator(seed, sample, _PLACEMENT).permutation(ties.people)[: society.zealots]] = 1
+        held *= society.zealot_opinion
+    elif society.zealots:
+        held[np.argsort(-ties.audiences, kind="stable")[: society.zealots]] = society.zealot_opinion
+    return held
