@@ -9,11 +9,13 @@ from hopinion.version import __version__
 if TYPE_CHECKING:
     from hopinion import classic, hopfield, plot, theory, ties
     from hopinion.hopfield import Hopfield
-    from hopinion.runs.files import load
+    from hopinion.runs.files import save
     from hopinion.runs.simulate import simulate
     from hopinion.runs.summary import summarize
     from hopinion.society.model import Society
     from hopinion.society.run import Run
+    from hopinion.sweeps.output import load
+    from hopinion.sweeps.rerun import rerun
     from hopinion.sweeps.sweep import sweep
 
 __all__ = [
@@ -26,6 +28,8 @@ __all__ = [
     "hopfield",
     "load",
     "plot",
+    "rerun",
+    "save",
     "simulate",
     "summarize",
     "sweep",
@@ -38,7 +42,9 @@ _HOMES = {
     "Hopfield": "hopfield",
     "Run": "society.run",
     "Society": "society.model",
-    "load": "runs.files",
+    "load": "sweeps.output",
+    "rerun": "sweeps.rerun",
+    "save": "runs.files",
     "simulate": "runs.simulate",
     "summarize": "runs.summary",
     "sweep": "sweeps.sweep",

@@ -12,6 +12,8 @@ from hopinion.version import __version__
 # Each is the `command` of the module of that name. It is imported only when called, so --help is instant.
 COMMANDS = {
     "run": "Run samples of one model and print the outcomes.",
+    "sweep": "Run samples over a grid of parameters; it continues if stopped.",
+    "plot": "Draw a result.",
 }
 
 

@@ -6,8 +6,10 @@ from typing import Any
 import numpy as np
 import xarray as xr
 
-from hopinion.runs.model import Job, Model, Plan, Variable
+from hopinion.runs.model import Job, Model, Plan
 from hopinion.runs.provenance import encode, versions
+
+FORMAT = 1  # of results and their files; raised when an older hopinion would misread them
 
 
 def as_dataset(model: Model, plan: Plan, job: Job, outcomes: dict[str, np.ndarray]) -> xr.Dataset:
@@ -24,14 +26,15 @@ def as_dataset(model: Model, plan: Plan, job: Job, outcomes: dict[str, np.ndarra
     return xr.Dataset(variables | given_variables(given), coords, attrs)
 
 
-def variable_attrs(variable: Variable) -> dict[str, str]:
-    """What a variable says of itself in a result."""
+def variable_attrs(variable: Any) -> dict[str, str]:
+    """What a variable, or anything with its `description` and `summary`, says of itself in a result."""
     return {"description": variable.description} | ({"summary": variable.summary} if variable.summary else {})
 
 
 def provenance(model: Model, plan: Plan, given: dict[str, np.ndarray]) -> dict[str, Any]:
     """The attributes from which a run can be repeated. The arrays that they name are added to `given`."""
     return {
+        "hopinion_format": FORMAT,
         "model": model.kind,
         "parameters": json.dumps(encode(model, given), ensure_ascii=False),
         "plan": json.dumps(encode(plan, given), ensure_ascii=False),
@@ -44,3 +47,8 @@ def provenance(model: Model, plan: Plan, given: dict[str, np.ndarray]) -> dict[s
 def given_variables(given: dict[str, np.ndarray]) -> dict[str, Any]:
     """Arrays among the parameters, as variables with dimensions of their own."""
     return {name: ([f"{name}_{axis}" for axis in range(array.ndim)], array) for name, array in given.items()}
+
+
+def given_arrays(result: xr.Dataset) -> dict[str, np.ndarray]:
+    """The arrays that `given_variables` put into a result."""
+    return {str(name): result[name].values for name in result.data_vars if str(name).startswith("given_")}

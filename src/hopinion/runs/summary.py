@@ -62,25 +62,46 @@ def summarize(result: "xr.Dataset") -> "pd.DataFrame":
 
     if not isinstance(result, xr.Dataset) or "sample" not in result.dims:
         raise InputError("summarize takes the result of simulate or sweep, with its sample dimension")
-    done = result["done"] if "done" in result else xr.ones_like(result["sample"], dtype=bool)
+    done = _done(result)
     points = [dim for dim in done.dims if dim != "sample"]
     rows = {}
     for name, variable in result.data_vars.items():
-        if summary := variable.attrs.get("summary"):
-            for label, part in _parts(str(name), variable, done.dims).items():
-                values = part.transpose(*points, "sample").values
-                rows[label] = estimate(values, summary, done.transpose(*points, "sample").values)
+        if variable.attrs.get("summary"):
+            for label, part in parts(str(name), variable, done.dims).items():
+                rows[label] = estimate_of(result, str(name), part).transpose(*points)
     if not rows:
         raise InputError("the result holds no outcome that can be summarized")
     columns = {
-        field: ([*points, "outcome"], np.stack([getattr(row, field) for row in rows.values()], axis=-1))
+        field: ([*points, "outcome"], np.stack([row[field].values for row in rows.values()], axis=-1))
         for field in Estimate._fields
     }
     coords = {dim: result[dim].values for dim in points} | {"outcome": pd.Index(list(rows))}
-    return xr.Dataset(columns, coords).to_dataframe([*points, "outcome"])
+    table = xr.Dataset(columns, coords).to_dataframe([*points, "outcome"])
+    if points == ["point"]:  # a listed point is known by its values
+        listed = {name: labels for name, labels in result.coords.items() if labels.dims == ("point",)}
+        levels = {name: labels.values.repeat(len(rows)) for name, labels in listed.items() if name != "point"}
+        table = table.assign(**levels).reset_index("outcome").set_index([*levels, "outcome"])
+    return table
 
 
-def _parts(name: str, variable: "xr.DataArray", known: tuple) -> dict[str, "xr.DataArray"]:
+def estimate_of(result: "xr.Dataset", name: str, variable: "xr.DataArray") -> "xr.Dataset":
+    """The `Estimate` of an outcome, or of a slice of it, along all its dimensions but "sample"."""
+    import xarray as xr
+
+    variable = variable.transpose(..., "sample")
+    done = _done(result, name).variable.set_dims(variable.dims).values
+    fields = estimate(variable.values, variable.attrs.get("summary", "mean"), done)._asdict()
+    coords = {name: labels for name, labels in variable.coords.items() if "sample" not in labels.dims}
+    return xr.Dataset({field: (variable.dims[:-1], values) for field, values in fields.items()}, coords)
+
+
+def _done(result: "xr.Dataset", name: str = "") -> "xr.DataArray":
+    """The samples that have been run, at the points that have the outcome of this name."""
+    done = result["done"] if "done" in result else result["sample"] >= 0
+    return done & result[f"has_{name}"] if f"has_{name}" in result else done
+
+
+def parts(name: str, variable: "xr.DataArray", known: tuple) -> dict[str, "xr.DataArray"]:
     """The variable, or its slices such as share[1] if it has a dimension of its own."""
     for dim in variable.dims:
         if dim not in known:

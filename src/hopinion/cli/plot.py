@@ -1,0 +1,66 @@
+"""hopinion plot"""
+
+from pathlib import Path
+from typing import Any
+
+import click
+
+from hopinion.cli.values import parse
+from hopinion.errors import InputError
+
+# For each kind of picture, the flags that it takes.
+_KINDS = {
+    "auto": ("outcome", "sample"),
+    "curves": ("outcome", "x"),
+    "heatmap": ("outcome", "x", "y"),
+    "outcomes": (),
+    "trajectories": ("sample",),
+    "states": ("sample", "step"),
+}
+
+
+@click.command("plot")
+@click.argument("file", type=click.Path(path_type=Path))
+@click.option(
+    "--out", metavar="FILE", help="A .png, .svg or .pdf, or a .gif of a recorded run.  [default: FILE.png]"
+)
+@click.option("--kind", type=click.Choice(list(_KINDS)), help="The picture.  [default: one that fits]")
+@click.option(
+    "--outcome", metavar="NAME", help="The outcome of a sweep to show.  [default: the model's first]"
+)
+@click.option("--x", metavar="NAME", help="The parameter along the horizontal axis.")
+@click.option("--y", metavar="NAME", help="The second parameter of a heat map.")
+@click.option("--at", multiple=True, metavar="NAME=VALUE", help="Show only this value of a parameter.")
+@click.option("--sample", type=int, help="The sample of a recorded run.  [default: 0]")
+@click.option("--step", type=int, help="The step at which to show states.")
+def command(file: Path, out: str | None, kind: str | None, at: tuple[str, ...], **flags: Any) -> None:
+    """Draw a result, finished or not: curves, a heat map, trajectories or states, whichever fits.
+
+    \b
+    hopinion plot curves.nc
+    hopinion plot curves.nc --outcome consensus_step --at people=2 --out times.pdf
+    """
+    import matplotlib
+
+    from hopinion import plot
+    from hopinion.plot import selection
+    from hopinion.sweeps.output import load
+
+    matplotlib.use("agg")
+    result = load(file)
+    for item in at:
+        name, _, text = (part.strip() for part in item.partition("="))
+        as_typed = name in result.coords and text in selection.values_of(result, name)
+        result = selection.at(result, {name: text if as_typed else parse(text)})
+    out = out or str(file.with_suffix(".png"))
+    options = {name: value for name, value in flags.items() if value is not None}
+    implied = {"y": "heatmap", "x": "curves", "step": "states"}
+    kind = kind or next((implied[name] for name in implied if name in options), "auto")
+    is_film = out.lower().endswith(".gif")
+    for name in options.keys() - {*(("sample",) if is_film else _KINDS[kind])}:
+        raise InputError(f"--{name} has no meaning for {'a film' if is_film else kind}")
+    if is_film:
+        plot.animate(result, out, **options)
+    else:
+        plot.save(getattr(plot, kind)(result, **options), out)
+    click.echo(f"Saved in {out}")

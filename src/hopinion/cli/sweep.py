@@ -1,0 +1,214 @@
+"""hopinion sweep"""
+
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from hopinion.cli.options import ModelCommand, neurons_of_side, plan_flags
+from hopinion.cli.values import parse, split
+from hopinion.errors import InputError
+from hopinion.runs.memory import describe
+from hopinion.runs.model import Model
+from hopinion.runs.writing import require_writable
+from hopinion.sweeps.studyfile import expand_range, expand_ranges, first_model, read_study
+
+if TYPE_CHECKING:
+    from hopinion.sweeps.sweep import Sweep
+
+_SHOWN_VALUES = 6
+
+
+@click.command("sweep", cls=ModelCommand)
+@click.argument("study", required=False, type=click.Path(exists=True, dir_okay=False, path_type=Path))
+@plan_flags
+@click.option(
+    "--over",
+    multiple=True,
+    metavar="NAME=VALUES",
+    help="Sweep a part of a parameter, ties.degree=2,4,8, or named values, 'start={split=[1,2],same=[1,1]}'.",
+)
+@click.option("--paired", is_flag=True, help="Give every point the same seed.")
+@click.option("--per-person", is_flag=True, help="Also keep each person's final outcomes.")
+@click.option("--record-every", metavar="STEPS", help="Keep a trajectory, with a record every so many steps.")
+@click.option("--record", metavar="NAMES", help="The outcomes in the trajectory.  [default: overlap]")
+@click.option("--record-states", metavar="STEPS", help="The steps at which to keep every neuron: 0:100:10.")
+@click.option("--out", metavar="FILE", help="The NetCDF file.  [default: the study's name, or sweep.nc]")
+@click.option("--summary", metavar="FILE", help="Also write means and intervals to a .csv or .json file.")
+@click.option("--overwrite", is_flag=True, help="Replace outputs that hold something else.")
+@click.option("--scheduler", metavar="ADDRESS", help="Run on the workers of this Dask scheduler.")
+@click.option("--shard", metavar="I/N", help="Compute the I-th of N parts; the plain command assembles them.")
+@click.option("--dry-run", is_flag=True, help="Print the points, engines, memory and time; write nothing.")
+def command(study: Path | None, summary: str | None, dry_run: bool, **typed: Any) -> None:
+    """Run samples at every point of a grid. The same command continues a sweep that was stopped.
+
+    A parameter or --steps with several values, 2,4 or first:last:step, is swept. STUDY is a TOML file, or a
+    result to continue or run again; flags go before what it says.
+
+    \b
+    hopinion sweep --people 2,4 --p 0:1:0.02 --samples 500 --seed 1 --out curves.nc
+    hopinion sweep study.toml --scheduler tcp://HOST:8786
+    """
+    from hopinion.cli.progress import working
+
+    sweep = _checked(study, typed)
+    assert sweep.output
+    if summary:
+        _check_summary(summary, sweep)
+    if dry_run:
+        with working("Timing"):
+            _print_forecast(sweep)
+        return
+    try:
+        with working("Sweeping") as progress:
+            table = sweep.run(progress)
+    except (KeyboardInterrupt, OSError):
+        if sweep.output.stamp():
+            click.echo(f"The work so far is kept in {sweep.output.name}; the same command goes on.", err=True)
+        raise
+    click.echo(f"{_size(sweep)}; computed {sweep.computed:,} samples")
+    if sweep.settings.shard:
+        click.echo(f"Run the command without --shard to assemble {sweep.output.name}")
+        return
+    click.echo(f"Saved in {sweep.output.name}")
+    if summary:
+        from hopinion.runs.files import save, unblanked
+        from hopinion.sweeps.dataset import as_dataset
+
+        save(unblanked(as_dataset(table)), summary, overwrite=True)
+        click.echo(f"Summary in {summary}")
+
+
+def _checked(study: Path | None, typed: dict[str, Any]) -> "Sweep":
+    """The sweep that the study and the flags describe together."""
+    from hopinion.sweeps.sweep import Sweep
+
+    kind, fixed, over, options = _from_flags(typed)
+    with _naming(study):
+        if study:
+            kind, parameters, stored = _from_file(study)
+            points = stored.pop("over", {})
+            if isinstance(points, list) and (over or any({*point} & {*fixed, *options} for point in points)):
+                raise InputError("flags cannot change the parameters that its [[points]] set")
+            if isinstance(points, dict):
+                points = {
+                    name: values for name, values in points.items() if name not in fixed | options
+                } | over
+            fixed, over, options = parameters | fixed, points, stored | options
+        if not over:
+            raise InputError(
+                "there is nothing to sweep over: give a parameter several values, as in --p 0:1:0.1"
+            )
+        if isinstance(changes := options.get("changes"), dict):
+            options["changes"] = {parse(str(step)): change for step, change in changes.items()}
+        return Sweep(first_model(kind, fixed, over), over, **{"out": "sweep.nc"} | options)
+
+
+@contextmanager
+def _naming(study: Path | None) -> Iterator[None]:
+    try:
+        yield
+    except InputError as error:
+        raise error if not study or str(study) in str(error) else InputError(f"{study}: {error}") from None
+
+
+def _from_file(path: Path) -> tuple[type[Model], dict[str, Any], dict[str, Any]]:
+    if path.suffix.lower() != ".nc":
+        return read_study(path)
+    from hopinion.sweeps.output import load
+    from hopinion.sweeps.rerun import stored_call
+
+    model, options = stored_call(load(path), {})
+    return (
+        type(model),
+        {name: getattr(model, name) for name in model.model_fields_set},
+        options | {"out": path},
+    )
+
+
+def _from_flags(typed: dict[str, Any]) -> tuple[type[Model], dict[str, Any], Any, dict[str, Any]]:
+    """The model's class, the fixed parameters, the swept ones, and the options."""
+    kind, texts = typed.pop("model"), typed.pop("parameters")
+    if steps := typed.pop("steps"):
+        texts["steps"] = steps
+    fixed, over = {}, {}
+    for name, text in texts.items():
+        if not isinstance(value := parse(text), dict) and (len(split(text)) > 1 or expand_range(value)):
+            over[name] = _values(text)
+        else:
+            fixed[name] = value
+    for item in typed.pop("over"):
+        name, _, text = (part.strip() for part in item.partition("="))
+        if not text or name in over | fixed:
+            raise InputError(f"{name} is given twice" if text else f"write --over {name}=VALUES")
+        over[name] = value if isinstance(value := parse(text), dict) else _values(text)
+    if "side" in over:
+        over["neurons"] = [neurons_of_side(side, fixed | over) for side in over.pop("side")]
+    if "side" in fixed:
+        fixed["neurons"] = neurons_of_side(fixed.pop("side"), fixed | over)
+    options = {"steps": fixed.pop("steps")} if "steps" in fixed else {}
+    typed["executor"] = typed.pop("scheduler")
+    for name, value in typed.items():
+        if value not in (None, False):
+            options[name] = value if value is True or name in ("out", "executor", "shard") else parse(value)
+    if "record_states" in options:
+        options["record_states"] = _values(typed["record_states"].strip("[]"))
+    return kind, fixed, over, options
+
+
+def _values(text: str) -> list[Any]:
+    return expand_ranges([parse(item) for item in split(text) if item])
+
+
+def _check_summary(summary: str, sweep: "Sweep") -> None:
+    from hopinion.runs.files import SUMMARIES
+
+    if Path(summary).suffix.lower() not in SUMMARIES:
+        raise InputError(f"cannot write {summary}: the name of a summary ends in {' or '.join(SUMMARIES)}")
+    require_writable(summary)
+    if Path(summary).exists() and not (sweep.settings.overwrite or _is_its_summary(Path(summary), sweep)):
+        raise InputError(f"{summary} holds something else; choose another summary, or pass --overwrite")
+
+
+def _is_its_summary(summary: Path, sweep: "Sweep") -> bool:
+    """Whether the file names the key of one of the study's points, as its summaries do."""
+    keys = set(re.findall(rb"[0-9a-f]{16}", summary.read_bytes()))
+    known = sweep.gather().frame.points.values()
+    return any(point.key.encode() in keys for point in known)
+
+
+def _size(sweep: "Sweep") -> str:
+    frame = sweep.study.frame
+    return f"{len(frame.grid):,} points × {frame.samples:,} samples, seed {frame.identity['seed']}"
+
+
+def _print_forecast(sweep: "Sweep") -> None:
+    from hopinion.sweeps.forecast import forecast
+
+    found, frame, threads = forecast(sweep), sweep.study.frame, sweep.settings.threads
+    lines = {"sweep": _size(sweep)}
+    for name, labels in frame.grid.axes.items():
+        shown = labels if len(labels) <= _SHOWN_VALUES else (*labels[:3], "…", labels[-1])
+        lines[f"  {name}"] = ", ".join(map(str, shown)) + f" ({len(labels):,} values)" * (shown != labels)
+    lines["engines"] = ", ".join(f"{engine} at {count:,} points" for engine, count in found.engines.items())
+    lines["memory"] = (
+        f"{describe(found.result_bytes)} for the result, {describe(found.working_bytes)} a thread"
+    )
+    lines["to compute"] = f"{found.missing:,} samples"
+    if found.missing:
+        lines["time"] = (
+            f"about {_duration(found.seconds / threads)} on {threads} thread{'s' * (threads > 1)} like this "
+            f"machine's, from timing {found.timed} points"
+        )
+    width = max(map(len, lines))
+    click.echo("\n".join(f"{name:<{width}}  {text}" for name, text in lines.items()))
+
+
+def _duration(seconds: float) -> str:
+    for unit, size in (("days", 86400), ("h", 3600), ("min", 60)):
+        if seconds >= 2 * size:
+            return f"{seconds / size:,.1f} {unit}"
+    return f"{seconds:.1f} s"

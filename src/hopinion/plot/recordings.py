@@ -1,0 +1,190 @@
+"""Pictures of one recorded sample: overlaps over time, people's neurons, and a film of either."""
+
+import math
+import os
+from collections.abc import Callable, Iterator
+from itertools import cycle
+from pathlib import Path
+from typing import Any
+
+import matplotlib.pyplot as plt
+import numpy as np
+import xarray as xr
+from matplotlib.axes import Axes
+from matplotlib.backends.backend_agg import FigureCanvasAgg
+from matplotlib.collections import LineCollection
+from matplotlib.lines import Line2D
+from PIL import Image
+
+from hopinion.errors import InputError
+from hopinion.plot import style
+from hopinion.plot.selection import one_sample, shown
+from hopinion.runs.writing import replacing, require_writable
+
+_DASHES = ("-", "--", ":", "-.")
+_IN_A_ROW = 8  # people; more are shown at one step only
+_MOST_STEPS = 6
+_MOST_TITLES = 64
+_MOST_PIXELS = 2000  # along a row of tiles; beyond it, only every few neurons are drawn
+_MOST_FRAMES = 200
+
+
+def trajectories(result: xr.Dataset, *, sample: int = 0, ax: Axes | None = None) -> Axes:
+    """Each person's overlap with each pattern over time, in one sample that was run with `record_every`."""
+    history = one_sample(result, "overlap_history", sample, "record_every")
+    for dim in {"person", "pattern"} - set(history.dims):
+        history = history.expand_dims({dim: [1]})
+    history = history.transpose("pattern", "person", "step")
+    people, steps = history["person"].values, history["step"].values
+    few = len(people) <= len(_DASHES)
+    ax, handles = style.axes(ax), []
+    for pattern, lines, colour in zip(history["pattern"].values, history.values, cycle(style.COLOURS)):
+        if few:
+            for line, dashes in zip(lines, _DASHES, strict=False):
+                ax.plot(steps, line, color=colour, ls=dashes, lw=1.4)
+        else:
+            paths = np.stack(np.broadcast_arrays(steps, lines), -1)
+            faint = max(0.05, min(0.8, 4 / math.sqrt(len(people))))
+            ax.add_collection(LineCollection(list(paths), color=colour, lw=0.7, alpha=faint))
+        handles.append(Line2D([], [], color=colour, label=f"pattern {shown(pattern)}"))
+    handles = handles if len(handles) <= len(style.COLOURS) else []
+    if few and len(people) > 1:
+        for person, dashes in zip(people, _DASHES, strict=False):
+            handles.append(Line2D([], [], color="0.3", ls=dashes, label=f"person {shown(person)}"))
+    ax.axhline(0, color=style.GREY, lw=0.6, zorder=0)
+    ax.set(xlabel="step", ylabel="overlap", xlim=(0, max(steps[-1], 1)), ylim=(-1.05, 1.05))
+    if handles:
+        ax.legend(handles=handles, frameon=False, fontsize="small", loc="upper left", bbox_to_anchor=(1, 1))
+    return ax
+
+
+def states(result: xr.Dataset, *, sample: int = 0, step: int | None = None, ax: Axes | None = None) -> Axes:
+    """People's neurons as L × L images, black for +1, in one sample that was run with `record_states`.
+
+    The stored patterns come first if all share them. Without `step`, up to 8 people get a row for each of up
+    to 6 recorded steps, and more people are shown at the last one.
+    """
+    state = _state(result, sample)
+    steps = state["state_step"].values.tolist()
+    if step is not None and step not in steps:
+        raise InputError(f"step {step} was not recorded; choose among {', '.join(map(str, steps[:20]))}")
+    if step is not None or state.sizes["person"] > _IN_A_ROW:
+        steps = steps[-1:] if step is None else [step]
+    return _draw_states(result, sample, state, _evenly(steps, _MOST_STEPS), ax)
+
+
+def _state(result: xr.Dataset, sample: int) -> xr.DataArray:
+    state = one_sample(result, "state", sample, "record_states")
+    if set(state.dims) != {"state_step", "person", "neuron"}:
+        raise InputError("only the states of a society are images")
+    return state.transpose("state_step", "person", "neuron")
+
+
+def _evenly(items: list[Any], most: int) -> list[Any]:
+    return [items[place] for place in np.unique(np.linspace(0, len(items) - 1, most).round().astype(int))]
+
+
+def _draw_states(
+    result: xr.Dataset, sample: int, state: xr.DataArray, steps: list[int], ax: Axes | None
+) -> Axes:
+    people = [f"person {shown(person)}" for person in state["person"].values]
+    width = len(people) if len(people) <= _IN_A_ROW else math.ceil(math.sqrt(len(people) * 1.5))
+    rows: list[tuple[str, list[str], np.ndarray]] = []  # heading, titles, neurons
+    if "stored_pattern" in result and "person" not in result["stored_pattern"].dims:
+        stored = one_sample(result, "stored_pattern", sample, "record_states")[: max(width, 4)]
+        rows.append(("stored", [f"pattern {label}" for label in stored["pattern"].values], stored.values))
+    for number, step in enumerate(steps):
+        neurons = state.sel(state_step=step).values
+        for first in range(0, len(people), width):
+            titles = people[first : first + width] if not number and len(people) <= _MOST_TITLES else []
+            rows.append((f"step {step:,}" * (not first), titles, neurons[first : first + width]))
+    width = max(len(neurons) for *_, neurons in rows)
+    inches = min(1.3, 10 / width)
+    ax = style.axes(ax, size=(0.9 + inches * width, 0.2 + 1.15 * inches * len(rows)))
+    top = 0.0
+    for heading, titles, neurons in rows:
+        top += 0.25 if titles else 0.08
+        ax.text(-0.1, top + 0.5, heading, ha="right", va="center", fontsize="small")
+        for column, title in enumerate(titles):
+            ax.text(1.08 * column + 0.5, top - 0.04, title, ha="center", fontsize=min(8.5, 9 * inches))
+        _draw_row(ax, neurons, top, _MOST_PIXELS // width)
+        top += 1
+    ax.set(xlim=(-0.02, 1.08 * width), ylim=(top + 0.02, 0), aspect="equal")
+    ax.set_axis_off()
+    return ax
+
+
+def _draw_row(ax: Axes, neurons: np.ndarray, top: float, pixels: int) -> None:
+    """Squares side by side. Where the neurons do not fill a square, the rest is grey."""
+    side = math.isqrt(neurons.shape[1] - 1) + 1
+    stride = -(-side // max(pixels, 1))
+    for column, values in enumerate(neurons):
+        square = np.full(side * side, np.nan, np.float32)
+        square[: len(values)] = values
+        left = 1.08 * column
+        image = square.reshape(side, side)[::stride, ::stride]
+        ax.imshow(
+            image,
+            style.SPINS,
+            vmin=-1,
+            vmax=1,
+            extent=(left, left + 1, top + 1, top),
+            interpolation="nearest",
+        )
+    frames = [
+        [(x, top), (x + 1, top), (x + 1, top + 1), (x, top + 1), (x, top)]
+        for x in 1.08 * np.arange(len(neurons))
+    ]
+    ax.add_collection(LineCollection(frames, color="0.5", lw=0.5))
+
+
+def animate(result: xr.Dataset, path: str | os.PathLike, *, sample: int = 0, fps: float = 8) -> None:
+    """Write a GIF of one sample: its recorded states or, without those, its overlaps as they unfold.
+
+    It has `fps` frames a second, and at most 200 frames, spread evenly over the records.
+    """
+    if Path(path).suffix.lower() != ".gif":
+        raise InputError(f"cannot write {path}: the name of a film ends in .gif")
+    if not 0 < fps <= 50:
+        raise InputError(f"fps must be above 0 and at most 50, not {fps}")
+    require_writable(path)
+    ax, steps, show = (_film_of_states if "state" in result else _film_of_overlaps)(result, sample)
+    figure = ax.get_figure(root=True)
+    assert figure is not None
+    plt.close(figure)
+    canvas = FigureCanvasAgg(figure)
+
+    def frames() -> Iterator[Image.Image]:
+        for step in steps:
+            show(step)
+            canvas.draw()
+            yield Image.fromarray(np.asarray(canvas.buffer_rgba())).convert("RGB")
+
+    canvas.draw()
+    figure.set_layout_engine("none")  # laid out once, for the last step, so that the film holds still
+    film = frames()
+    with replacing(path) as draft:
+        next(film).save(draft, "GIF", save_all=True, append_images=film, duration=1000 / fps, loop=0)
+
+
+Film = tuple[Axes, list[int], Callable[[int], None]]
+
+
+def _film_of_states(result: xr.Dataset, sample: int) -> Film:
+    state = _state(result, sample)
+    steps = _evenly(state["state_step"].values.tolist(), _MOST_FRAMES)
+    ax = _draw_states(result, sample, state, steps[-1:], None)
+
+    def show(step: int) -> None:
+        for artist in (*ax.images, *ax.texts, *ax.collections):
+            artist.remove()
+        _draw_states(result, sample, state, [step], ax)
+
+    return ax, steps, show
+
+
+def _film_of_overlaps(result: xr.Dataset, sample: int) -> Film:
+    ax = trajectories(result, sample=sample)
+    steps = one_sample(result, "overlap_history", sample, "record_every")["step"].values.tolist()
+    curtain = ax.axvspan(0, steps[-1], color="white", zorder=2.4)  # over the lines, under the frame
+    return ax, _evenly(steps, _MOST_FRAMES), curtain.set_x

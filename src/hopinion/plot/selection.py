@@ -1,0 +1,123 @@
+"""Picking from a result what a picture shows."""
+
+from collections.abc import Mapping
+from contextlib import suppress
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import xarray as xr
+
+from hopinion.errors import InputError, unknown
+from hopinion.plot.style import literal
+from hopinion.runs.model import MODELS, model_class
+from hopinion.runs.summary import estimate_of, parts
+from hopinion.sweeps.grid import plain
+
+
+def check(result: Any) -> None:
+    """Raise unless it is a result with its samples."""
+    if not isinstance(result, xr.Dataset) or "sample" not in result.dims:
+        raise InputError("a picture needs the result of simulate or sweep, with its sample dimension")
+
+
+def parameters_of(result: xr.Dataset) -> list[str]:
+    """The swept parameters that have not been narrowed down to one value."""
+    dims = [str(dim) for dim in result["done"].dims if dim != "sample"] if "done" in result else []
+    if dims == ["point"]:
+        dims = [str(name) for name, labels in result.coords.items() if labels.dims == ("point",)]
+        dims.remove("point")
+    return [name for name in dims if len(values_of(result, name)) > 1]
+
+
+def values_of(result: xr.Dataset, name: str) -> list[Any]:
+    """The different labels of a parameter, in the order of the result."""
+    return list(dict.fromkeys(np.atleast_1d(result[name].values).tolist()))
+
+
+def at(result: xr.Dataset, labels: Mapping[str, Any]) -> xr.Dataset:
+    """The points that have these labels, in a grid or a list."""
+    for name, label in labels.items():
+        if name not in result.coords:
+            raise unknown("parameter", name, parameters_of(result))
+        places = [place for place, own in enumerate(np.atleast_1d(result[name].values)) if own == label]
+        if not places:
+            raise unknown(f"value of {name}", label, map(str, values_of(result, name)[:20]))
+        result = result.isel(dict.fromkeys(result[name].dims, places))
+    return result
+
+
+def estimates(result: xr.Dataset, outcome: str | None) -> tuple[str, xr.DataArray, pd.DataFrame]:
+    """An outcome's name and variable, and its estimates with a column for each of its coordinates."""
+    check(result)
+    known = {str(name): variable for name, variable in result.data_vars.items() if "sample" in variable.dims}
+    known.pop("done", None)
+    outcome = outcome or next((name for name in known if "summary" in known[name].attrs), next(iter(known)))
+    name = outcome.partition("[")[0]
+    if name not in known:
+        raise unknown("outcome", name, known)
+    variable = known[name]
+    if outcome != name:
+        slices = parts(name, variable, result.get("done", result["sample"]).dims)
+        if outcome not in slices:
+            raise unknown("outcome", outcome, slices)
+        variable = slices[outcome]
+    if variable.dtype == bool:
+        variable = variable.assign_attrs(summary="rate")
+    found = estimate_of(result, name, variable).expand_dims("_row")
+    return outcome, variable, found.to_dataframe().reset_index().drop(columns="_row")
+
+
+def one_sample(result: xr.Dataset, name: str, sample: int, option: str) -> xr.DataArray:
+    """A recorded variable in one sample, without the blanks that larger points of a sweep have left."""
+    check(result)
+    if name not in result:
+        raise InputError(f"the result has no {name}; run it with {option}")
+    if varied := parameters_of(result):
+        example = f"{varied[0]}={values_of(result, varied[0])[0]!r}"
+        raise InputError(f"choose one point of the sweep first, as with sel({example}) or --at {example}")
+    if sample not in result["sample"]:
+        raise InputError(f"there is no sample {sample}; they run from 0 to {int(result['sample'].max())}")
+    variable = result[name].sel(sample=sample) if "sample" in result[name].dims else result[name]
+    if "done" in result:
+        if not result["done"].sel(sample=sample).all():
+            raise InputError(f"sample {sample} has not been run yet")
+        variable = variable.squeeze([dim for dim in result["done"].dims if dim != "sample"])
+        for dim in variable.dims:
+            variable = variable.dropna(dim, how="all")
+    return variable
+
+
+def shown(label: Any) -> str:
+    """A label as text, with 10¹¹ for 100000000000."""
+    label = plain(label)
+    if isinstance(label, bool) or not isinstance(label, int | float):
+        return literal(label)
+    digits, _, power = f"{label:.3e}".partition("e")
+    if power and abs(label) >= 1e4 and float(f"{digits}e{power}") == label and digits[-2:] == "00":
+        factor = "" if float(digits) == 1 else rf"{float(digits):g}\times"
+        return f"${factor}10^{{{int(power)}}}$"
+    return f"{label:,}" if isinstance(label, int) else f"{label:.6g}".replace("inf", "∞")
+
+
+def caption(labels: Mapping[str, Any]) -> str:
+    """Parameters and their labels, for a legend or a title."""
+    return ", ".join(f"{literal(name)} = {shown(label)}" for name, label in labels.items())
+
+
+def theory_lines(result: xr.Dataset, x: str, y: str, labels: Mapping[str, Any]) -> dict[str, tuple]:
+    """What theory says of the model with these labels, in the plane of x and y.
+
+    A model may have a method theory(x, y), which returns {legend label: (xs, ys)}. A straight line along one
+    axis has None for that axis.
+    """
+    from hopinion.sweeps.dataset import stored_study
+    from hopinion.sweeps.rerun import base_model, stored_values
+
+    kind = result.attrs.get("model")
+    if kind in MODELS and hasattr(model_class(kind), "theory") and "sweep" in result.attrs:
+        with suppress(InputError):  # a model with a user's function cannot be made again
+            swept = stored_study(result)["values"].keys() & result.coords.keys() - {x, y, "steps"}
+            chosen = {name: plain(labels.get(name, values_of(result, name)[0])) for name in swept}
+            return base_model(result, {}).replace(**stored_values(result, chosen)).theory(x, y)  # type: ignore[attr-defined]
+    return {}

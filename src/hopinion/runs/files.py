@@ -1,0 +1,164 @@
+"""Results as NetCDF files, and their summaries as CSV or JSON."""
+
+import json
+import os
+from collections.abc import Sequence
+from numbers import Real
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import xarray as xr
+
+from hopinion.errors import InputError
+from hopinion.runs import memory
+from hopinion.runs.results import FORMAT
+from hopinion.runs.summary import summarize
+from hopinion.runs.writing import replacing
+
+SUMMARIES = (".csv", ".json")
+
+_CHUNK_BYTES = 2**20
+_FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
+
+
+def save(result: xr.Dataset, path: str | os.PathLike, *, overwrite: bool = False) -> None:
+    """Write a result as NetCDF or, if the name ends in .csv or .json, its summary as a tidy table.
+
+    Args:
+        result: What `simulate`, `sweep` or `load` returned.
+        path: The file. It appears whole or not at all.
+        overwrite: Replace a file that is there.
+    """
+    if not isinstance(result, xr.Dataset) or "hopinion_format" not in result.attrs:
+        raise InputError("save takes the result of simulate or sweep")
+    if Path(path).is_file() and not overwrite:
+        raise InputError(f"{path} exists; choose another name, or overwrite it with overwrite=True")
+    write = {".csv": _write_csv, ".json": _write_json}.get(Path(path).suffix.lower(), write_netcdf)
+    with replacing(path) as draft:
+        write(result, draft)
+
+
+def write_netcdf(result: xr.Dataset, path: Path) -> None:
+    """Write every variable, with checksums, by which damage is noticed on reading."""
+    result = result.assign_coords({name: _as_text(labels) for name, labels in result.coords.items()})
+    encoding = {}
+    for name, variable in result.data_vars.items():
+        if variable.dtype.kind in "biuf" and variable.ndim and variable.size:
+            kept = {
+                key: variable.encoding[key] for key in ("dtype", "_FillValue") if key in variable.encoding
+            }
+            masked = variable.dtype.kind == "f"  # a loaded integer outcome with blanks is stored as before
+            encoding[name] = (kept if masked else {}) | {"fletcher32": True, "chunksizes": _chunks(variable)}
+    result.drop_encoding().to_netcdf(path, engine="h5netcdf", encoding=encoding)
+
+
+def _chunks(variable: xr.DataArray) -> tuple[int, ...]:
+    """Blocks that lie together in memory, which are far quicker to write than HDF5's own choice."""
+    room, sizes = _CHUNK_BYTES // variable.dtype.itemsize, []
+    for size in reversed(variable.shape):
+        blocks = -(-size // max(room, 1))
+        sizes.append(-(-size // blocks))
+        room //= size
+    return tuple(reversed(sizes))
+
+
+def _as_text(labels: xr.DataArray) -> xr.Variable:
+    """NetCDF has numbers and text. Tuples, and a mixture of kinds, are written as JSON."""
+    if labels.dtype.kind != "O":
+        return labels.variable
+    items = np.atleast_1d(labels.values).tolist()
+    attrs = labels.attrs
+    if not all(isinstance(label, str) for label in items):
+        items, attrs = [json.dumps(label, ensure_ascii=False) for label in items], attrs | {"labels": "json"}
+    return xr.Variable(labels.dims, np.array(items, object).reshape(labels.shape), attrs)
+
+
+def read_netcdf(path: str | os.PathLike) -> xr.Dataset:
+    """A file as it is stored: integer outcomes with blanks are not yet `unblanked`."""
+    if not Path(path).is_file():
+        raise InputError(f"cannot read {path}: there is no such file")
+    try:
+        # One open file, so that a sweep which replaces it meanwhile cannot give half of each.
+        with (
+            Path(path).open("rb") as file,
+            xr.open_dataset(file, engine="h5netcdf", mask_and_scale=False, decode_times=False) as stored,
+        ):
+            if (version := stored.attrs.get("hopinion_format")) is None:
+                raise InputError(f"{path} is not a result of hopinion")
+            if version > FORMAT:
+                raise InputError(f"{path} has format {version}, and needs a newer hopinion")
+            memory.require(stored.nbytes, f"reading {path}", "xarray.open_dataset reads it in parts")
+            result = stored.load()
+        result.set_close(None)
+        return result.assign_coords(
+            {name: _from_text(labels) for name, labels in result.coords.items() if "labels" in labels.attrs}
+        )
+    except (InputError, PermissionError, MemoryError):
+        raise
+    except Exception as error:  # HDF5 meets damage with errors of many kinds
+        raise InputError(f"{path} is damaged, or is not a NetCDF result of hopinion") from error
+
+
+def _from_text(labels: xr.DataArray) -> xr.Variable:
+    items = [tupled(json.loads(text)) for text in np.atleast_1d(labels.values)]
+    attrs = {name: value for name, value in labels.attrs.items() if name != "labels"}
+    return xr.Variable(labels.dims, np.fromiter(items, object, len(items)).reshape(labels.shape), attrs)
+
+
+def unblanked(stored: xr.Dataset) -> xr.Dataset:
+    """The result with NaN for every blank, so that a mean over samples skips what is missing."""
+    for variable in stored.variables.values():
+        if variable.dtype.kind == "f":  # its blanks are NaN already, and decoding would copy it
+            variable.attrs.pop("_FillValue", None)
+    blanks = [name for name, variable in stored.data_vars.items() if "_FillValue" in variable.attrs]
+    decoded = xr.decode_cf(xr.Dataset({name: stored.variables[name] for name in blanks})).load()
+    return stored.assign(decoded.variables)
+
+
+def coordinate(labels: Sequence[Any]) -> np.ndarray:
+    """Labels as an array, in which each keeps its kind."""
+    if any(all(isinstance(label, kind) for label in labels) for kind in (Real, str)):
+        return np.array(labels)
+    return np.fromiter(labels, object, len(labels))
+
+
+def tupled(data: Any) -> Any:
+    """JSON data with tuples for its lists."""
+    return tuple(map(tupled, data)) if isinstance(data, list) else data
+
+
+def _tidy(result: xr.Dataset) -> pd.DataFrame:
+    """The summary with a column for everything. The rows of a sweep say where each point came from."""
+    table = summarize(result).reset_index()
+    for name in ("seed", "engine", "key"):
+        if "sweep" in result.attrs and name in result:
+            column = result[name].transpose(*(dim for dim in result["done"].dims if dim != "sample")).values
+            table[name] = column.ravel().repeat(len(table) // column.size)
+    return table
+
+
+def _write_csv(result: xr.Dataset, path: Path) -> None:
+    table = _tidy(result)
+    for name in table.select_dtypes(exclude=["number", "bool"]):
+        table[name] = table[name].map(_inert)
+    table.to_csv(path, index=False, lineterminator="\n")
+
+
+def _inert(label: Any) -> Any:
+    """A spreadsheet takes text for a formula if it starts like one, unless an apostrophe comes first."""
+    return f"'{label}" if isinstance(label, str) and label.lstrip(" ").startswith(_FORMULA_STARTS) else label
+
+
+def _write_json(result: xr.Dataset, path: Path) -> None:
+    def strict(value: Any) -> Any:  # JSON has neither NaN nor infinity
+        if isinstance(value, float) and not np.isfinite(value):
+            return None if np.isnan(value) else str(value)
+        return value.item() if isinstance(value, np.generic) else value
+
+    records = _tidy(result).to_dict("records")
+    about = {name: strict(value) for name, value in result.attrs.items() if name != "sweep"}
+    about |= {name: json.loads(about[name]) for name in ("parameters", "plan", "versions")}
+    rows = [{name: strict(value) for name, value in record.items()} for record in records]
+    path.write_text(json.dumps(about | {"rows": rows}, indent=1, ensure_ascii=False) + "\n", "utf-8")

@@ -1,0 +1,137 @@
+"""Samples that are not yet in the output file.
+
+A checkpoint is a ZIP file, for its checksums: an index in JSON, and the bytes of its pieces. It is never
+changed, has a name of its own, and names its points by their keys. So any number of processes may write into
+one folder, and no checkpoint can be taken for that of another study.
+"""
+
+import json
+import math
+import secrets
+import time
+import zipfile
+from collections.abc import Iterator
+from pathlib import Path
+
+import numpy as np
+
+from hopinion.errors import InputError
+from hopinion.runs.writing import replacing
+from hopinion.sweeps.pieces import Layout, Piece
+from hopinion.sweeps.table import Table
+
+FORMAT = 1
+SECONDS = 2.0  # between checkpoints
+
+_MOST_BYTES = 2**25  # that wait for a checkpoint
+# A small, young checkpoint is replaced by the next, which repeats it. Else a night would leave 15,000 files.
+_SMALL_BYTES, _YOUNG_SECONDS = 2**18, 300
+
+
+class Checkpoints:
+    """The checkpoints in one folder, as one process sees them."""
+
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+        self.spent: set[Path] = set()  # those that hold nothing that this process's table lacks
+        self._seen: set[Path] = set()
+        self._written = time.monotonic()
+        self._begin()
+
+    def _begin(self) -> None:
+        self._pieces: list[Piece] = []
+        self._bytes, self._unsaved, self._began = 0, False, time.monotonic()
+        self._previous: Path | None = None
+
+    def add(self, pieces: list[Piece]) -> None:
+        """Take new pieces, and write a checkpoint if one is due."""
+        self._pieces += pieces
+        self._bytes += sum(len(piece.samples) * piece.layout.nbytes + 100 for piece in pieces)
+        self._unsaved |= bool(pieces)
+        if time.monotonic() - self._written > SECONDS or self._bytes > _MOST_BYTES:
+            self.flush()
+
+    def flush(self) -> None:
+        """Write all pieces that are not on disk."""
+        if not self._unsaved:
+            return
+        path = self.folder / f"{secrets.token_hex(8)}.zip"
+        self._seen.add(path)
+        self.spent.add(path)
+        try:
+            self._write(path)
+        except (FileNotFoundError, InputError):  # another process has just tidied the folder
+            self._write(path)
+        if self._previous:
+            self._previous.unlink(missing_ok=True)
+            self._seen.discard(self._previous)
+            self.spent.discard(self._previous)
+        self._previous, self._unsaved, self._written = path, False, time.monotonic()
+        if self._bytes > _SMALL_BYTES or self._written - self._began > _YOUNG_SECONDS:
+            self._begin()
+
+    def _write(self, path: Path) -> None:
+        self.folder.mkdir(exist_ok=True)
+        with replacing(path) as draft:
+            write(self._pieces, draft)
+
+    def read_into(self, table: Table) -> bool:
+        """Put the checkpoints that have not been read into the table, and say whether they added to it."""
+        before = np.count_nonzero(table.done)
+        for _ in range(3):  # one that is replaced while the others are read comes back under a new name
+            for path in set(self.folder.glob("*.zip")) - self._seen:
+                self._seen.add(path)
+                try:
+                    pieces = read(path)
+                except (FileNotFoundError, PermissionError, InputError):
+                    continue
+                if all([table.put(piece) for piece in pieces]):  # noqa: C419, as each must be put
+                    self.spent.add(path)
+        return bool(np.count_nonzero(table.done) > before)
+
+    def discard_spent(self) -> None:
+        """Delete what the output file now holds, and the drafts that a crash has left."""
+        for path in (*self.spent, *self.folder.glob(".*.draft")):
+            path.unlink(missing_ok=True)
+        self.spent.clear()
+        self._begin()
+
+
+def write(pieces: list[Piece], path: Path) -> None:
+    """Write one checkpoint."""
+    layouts: dict[Layout, int] = {}
+    entries = [
+        [key, samples.start, samples.stop, layouts.setdefault(layout, len(layouts))]
+        for key, samples, layout, _ in pieces
+    ]
+    index = {"format": FORMAT, "layouts": [[one.outcomes, one.extents] for one in layouts], "pieces": entries}
+    with zipfile.ZipFile(path, "w") as archive:
+        archive.writestr("index.json", json.dumps(index))
+        arrays = (piece.arrays[outcome.name] for piece in pieces for outcome in piece.layout.outcomes)
+        archive.writestr("samples", b"".join(array.tobytes() for array in arrays))
+
+
+def read(path: Path) -> list[Piece]:
+    """The pieces of a checkpoint. A damaged one has none, so that its samples are computed again."""
+    with path.open("rb") as file:
+        try:
+            with zipfile.ZipFile(file) as archive:
+                index = json.loads(archive.read("index.json"))
+                if index["format"] > FORMAT:
+                    raise InputError(f"{path} needs a newer hopinion")
+                return list(_pieces(index, archive.read("samples")))
+        except (InputError, MemoryError):
+            raise
+        except Exception:  # zipfile meets damage with errors of many kinds
+            return []
+
+
+def _pieces(index: dict, data: bytes) -> Iterator[Piece]:
+    layouts, offset = [Layout.from_json(layout) for layout in index["layouts"]], 0
+    for key, first, stop, number in index["pieces"]:
+        layout, arrays = layouts[number], {}
+        for outcome in layout.outcomes:
+            shape = (stop - first, *layout.shape(outcome))
+            arrays[outcome.name] = np.frombuffer(data, outcome.dtype, math.prod(shape), offset).reshape(shape)
+            offset += arrays[outcome.name].nbytes
+        yield Piece(key, range(first, stop), layout, arrays)

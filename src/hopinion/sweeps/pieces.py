@@ -1,0 +1,92 @@
+"""A run of samples at one point: what workers return, checkpoints hold and tables take in."""
+
+import math
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from hopinion.errors import InputError
+from hopinion.runs.files import tupled
+from hopinion.runs.model import Job
+from hopinion.sweeps.grid import united
+
+
+class Outcome(NamedTuple):
+    """One variable of one sample."""
+
+    name: str
+    dims: tuple[str, ...]
+    dtype: str
+    description: str
+    summary: str | None
+
+
+@dataclass(frozen=True)
+class Layout:
+    """The outcomes of a sample, and for each of their dimensions its labels, or its size if it has none."""
+
+    outcomes: tuple[Outcome, ...]
+    extents: tuple[tuple[str, tuple | int], ...]
+
+    @classmethod
+    def of(cls, job: Job) -> "Layout":
+        """The layout of what a job writes."""
+        outcomes, sizes = [], {}
+        for name, kept in job.variables.items():
+            outcomes.append(
+                Outcome(name, kept.dims, np.dtype(kept.dtype).str, kept.description, kept.summary)
+            )
+            sizes.update(kept.sizes or {})
+        labels = {dim: _as_tuple(labels) for dim, labels in job.coords().items() if dim in sizes}
+        return cls(tuple(outcomes), tuple((sizes | labels).items()))
+
+    @classmethod
+    def from_json(cls, data: Any) -> "Layout":
+        """The layout whose `outcomes` and `extents` were stored as a JSON pair."""
+        outcomes, extents = tupled(data)
+        return cls(tuple(Outcome(*fields) for fields in outcomes), extents)
+
+    @cached_property
+    def labels(self) -> dict[str, tuple | range]:
+        """The labels along each dimension; places stand in where there are none."""
+        return {dim: range(extent) if isinstance(extent, int) else extent for dim, extent in self.extents}
+
+    @cached_property
+    def nbytes(self) -> int:
+        """The size of one sample."""
+        return sum(math.prod(self.shape(kept)) * np.dtype(kept.dtype).itemsize for kept in self.outcomes)
+
+    def shape(self, outcome: Outcome) -> tuple[int, ...]:
+        """The shape of an outcome in one sample."""
+        return tuple(len(self.labels[dim]) for dim in outcome.dims)
+
+    def __or__(self, other: "Layout") -> "Layout":
+        """A layout with room for both."""
+        if other == self:
+            return self
+        outcomes = {outcome.name: outcome for outcome in self.outcomes}
+        for outcome in other.outcomes:
+            known = outcomes.setdefault(outcome.name, outcome)
+            if known.dims != outcome.dims:
+                raise InputError(f"{known.name} has other dimensions at some points; sweep those apart")
+            outcomes[known.name] = known._replace(dtype=np.promote_types(known.dtype, outcome.dtype).str)
+        extents: dict[str, Any] = dict(self.extents)
+        for dim, extent in other.extents:
+            mine = extents.setdefault(dim, extent)
+            extents[dim] = max(mine, extent) if isinstance(extent, int) else united(mine, extent)
+        return Layout(tuple(outcomes.values()), tuple(extents.items()))
+
+
+class Piece(NamedTuple):
+    """The outcomes of consecutive samples at the point with this key."""
+
+    key: str
+    samples: range
+    layout: Layout
+    arrays: dict[str, np.ndarray]  # one row for each sample
+
+
+def _as_tuple(labels: Any) -> tuple:
+    return tuple(labels.tolist() if hasattr(labels, "tolist") else labels)

@@ -1,0 +1,85 @@
+"""Run a study again from what its result says of it."""
+
+import json
+import os
+from collections.abc import Mapping
+from typing import Any
+
+import xarray as xr
+
+from hopinion.errors import InputError
+from hopinion.runs.model import Model, model_class
+from hopinion.runs.provenance import decode, encode
+from hopinion.runs.results import given_arrays
+from hopinion.runs.simulate import simulate
+from hopinion.sweeps.dataset import labels_along, stored_study
+from hopinion.sweeps.grid import Label, Named
+from hopinion.sweeps.output import load
+from hopinion.sweeps.sweep import sweep
+from hopinion.version import STREAM_VERSION
+
+
+def rerun(result: xr.Dataset | str | os.PathLike, **options: Any) -> xr.Dataset:
+    """Run a result of `simulate` or `sweep`, or the file of one, again from the start.
+
+    Options of those functions and parameters of the model replace the stored ones: `samples=1000`. Functions
+    are not stored, so pass them again: `observe={...}`, `rule=...`.
+    """
+    stored = result if isinstance(result, xr.Dataset) else load(result)
+    model, arguments = stored_call(stored, options)
+    return (sweep if "over" in arguments else simulate)(model, **arguments)  # type: ignore[operator]
+
+
+def stored_call(result: xr.Dataset, changes: Mapping[str, Any]) -> tuple[Model, dict[str, Any]]:
+    """The model, and the other arguments of the call that made a result, with some of either changed."""
+    if "hopinion_format" not in result.attrs or "sample" not in result.dims:
+        raise InputError("only a result of simulate or sweep can be run again")
+    if (stream := json.loads(result.attrs["versions"])["stream"]) != STREAM_VERSION and "seed" not in changes:
+        raise InputError(
+            f"the result has stream version {stream}, whose numbers this hopinion cannot repeat; give a seed"
+        )
+    fields = model_class(result.attrs["model"]).model_fields
+    arrays = given_arrays(result)
+    plan = json.loads(result.attrs["plan"])
+    arguments = {name: decode(data, arrays) for name, data in plan.items() if name not in ("$", *changes)}
+    arguments["samples"] = int(result["sample"].max()) + 1
+    if "sweep" in result.attrs:
+        identity = stored_study(result)["identity"]
+        arguments |= {name: identity[name] for name in ("paired", "per_person")}
+        arguments["over"] = changes["over"] if "over" in changes else _over(result)
+    arguments |= {name: value for name, value in changes.items() if name not in fields}
+    return base_model(result, {name: changes[name] for name in changes if name in fields}), arguments
+
+
+def base_model(result: xr.Dataset, changes: Mapping[str, Any]) -> Model:
+    """The model that a result was made from, with some parameters changed."""
+    arrays, data = given_arrays(result), json.loads(result.attrs["parameters"])
+    kind = model_class(data.pop("$"))
+    data = {name: field for name, field in data.items() if name not in changes}
+
+    def build(names: set[str]) -> Model:
+        return kind(**{name: decode(data[name], arrays) for name in names & data.keys()}, **changes)
+
+    if "sweep" not in result.attrs:
+        return build(set(data))
+    # What was left to its default must stay free to follow the swept values, unless the default has changed.
+    explicit = set(stored_study(result)["explicit"])
+    now = encode(build(explicit), {})
+    return build(explicit | {name for name in data if now.get(name) != data[name]})
+
+
+def stored_values(result: xr.Dataset, labels: Mapping[str, Label]) -> dict[str, Any]:
+    """The values that these labels stand for in a sweep."""
+    values, arrays = stored_study(result)["values"], given_arrays(result)
+    return {name: decode(values[name][label][0], arrays) for name, label in labels.items()}
+
+
+def _over(result: xr.Dataset) -> Any:
+    arrays = given_arrays(result)
+    columns = {
+        name: [Named(label, decode(values[label][0], arrays)) for label in labels_along(result, name)]
+        for name, values in stored_study(result)["values"].items()
+    }
+    if "point" not in result.coords:
+        return columns
+    return [dict(zip(columns, point, strict=True)) for point in zip(*columns.values(), strict=True)]

@@ -1,0 +1,156 @@
+"""Studies as they are typed: TOML files, and ranges such as 0:1:0.02."""
+
+import os
+import re
+import tomllib
+from decimal import Decimal
+from pathlib import Path
+from typing import Any, ClassVar
+
+from pydantic import StrictBool, StrictStr
+
+from hopinion.errors import InputError, unknown
+from hopinion.parameters import Count, Parameters
+from hopinion.runs.model import Model, Seed, Step, model_class
+from hopinion.sweeps.grid import MOST_POINTS, Named, choices, named, plain
+
+_NUMBER = r"\s*([+-]?(?:\d+\.?\d*|\.\d+)(?:[eE][+-]?\d{1,3})?)\s*"
+_RANGE = re.compile(f"{_NUMBER}:{_NUMBER}(?::{_NUMBER})?")
+
+
+def expand_range(text: Any) -> list[Any] | None:
+    """The numbers of "first:last:step", exactly as if each had been typed; None for anything else."""
+    if not isinstance(text, str) or not (match := _RANGE.fullmatch(text)):
+        return None
+    first, last, step = (Decimal(part or 1) for part in match.groups())
+    if not step or (steps := (last - first) / step) < 0:
+        raise InputError(f"the range {text} never gets from {first} to {last}; write first:last:step")
+    if steps >= MOST_POINTS:
+        raise InputError(f"the range {text} has more than {MOST_POINTS:,} values")
+    return [plain(float(first + count * step)) for count in range(int(steps) + 1)]
+
+
+def expand_ranges(values: list[Any]) -> list[Any]:
+    """The values, with the numbers of each range in its place."""
+    return [number for value in values for number in expand_range(value) or [value]]
+
+
+class StudyFile(Parameters):
+    """The keys of a study file."""
+
+    kind: ClassVar[str] = "study"
+
+    model: StrictStr = "society"
+    parameters: dict[str, Any] = {}  # noqa: RUF012
+    over: dict[str, Any] | None = None
+    points: list[dict[str, Any]] | None = None
+    steps: Step | None = None
+    samples: Count | None = None
+    seed: Seed | None = None
+    paired: StrictBool | None = None
+    engine: StrictStr | None = None
+    per_person: StrictBool | None = None
+    record_every: Count | None = None
+    record: Any = None
+    record_states: Any = None
+    changes: dict[str, dict[str, Any]] | None = None
+    workers: Count | None = None
+    out: StrictStr | None = None
+
+
+def read_study(path: str | os.PathLike) -> tuple[type[Model], dict[str, Any], dict[str, Any]]:
+    """The model's class, its fixed parameters, and the other arguments of `sweep`.
+
+    Its errors do not name the file. Other files are looked for beside it.
+    """
+    try:
+        table = tomllib.loads(Path(path).read_text("utf-8-sig"))
+    except UnicodeDecodeError:
+        raise InputError("it is not UTF-8 text; save it as UTF-8") from None
+    except (tomllib.TOMLDecodeError, RecursionError) as error:
+        raise InputError(f"broken TOML: {error}") from None
+    _check_keys(table)
+    study, folder = StudyFile(**table), Path(path).parent
+    kind = model_class(study.model)
+    parameters = {name: _beside(folder, value) for name, value in study.parameters.items()}
+    options = study.model_dump(exclude_none=True, exclude={"model", "parameters", "over", "points"})
+    options["out"] = folder / (study.out or f"{Path(path).stem}.nc")
+    if study.over:
+        options["over"] = dict(_axis(folder, *pair) for pair in _dotted(study.over, kind, parameters))
+    elif study.points:
+        options["over"] = [
+            {name: _labelled(folder, named(value)) for name, value in _dotted(point, kind, parameters)}
+            for point in study.points
+        ]
+    if study.changes:
+        options["changes"] = _beside(folder, study.changes)
+    return kind, parameters, options
+
+
+def _check_keys(table: dict[str, Any]) -> None:
+    fields = model_class(str(table.get("model", "society"))).model_fields
+    for key in table.keys() - StudyFile.model_fields.keys():
+        if key in fields:
+            raise InputError(f"the key {key!r} belongs under [parameters], or under [over] to be swept")
+        raise unknown("key", key, StudyFile.model_fields)
+    for section in ("parameters", "over"):
+        if not isinstance(inner := table.get(section, {}), dict):
+            raise InputError(f"{section} must be a table, which starts with the line [{section}]")
+        for key in inner:
+            if key in StudyFile.model_fields and key not in fields and (section, key) != ("over", "steps"):
+                raise InputError(f"the key {key!r} stands under [{section}], but belongs above all tables")
+    if "over" in table and "points" in table:
+        raise InputError("give [over] or [[points]], not both")
+    both = table.get("parameters", {}).keys() & table.get("over", {}).keys()
+    if both := {name for name in both if not isinstance(table["over"][name], dict)}:
+        raise InputError(f"{min(both)} stands under both [parameters] and [over]")
+
+
+def _dotted(table: dict[str, Any], kind: type[Model], parameters: dict[str, Any]) -> list[tuple[str, Any]]:
+    """TOML reads ties.degree = … as a table. It names a part if [parameters] has ties, and else a value."""
+    pairs = []
+    for name, value in table.items():
+        if isinstance(value, dict) and name in parameters and name in kind.model_fields:
+            pairs += [(f"{name}.{part}", inner) for part, inner in value.items()]
+        else:
+            pairs.append((name, value))
+    return pairs
+
+
+def _axis(folder: Path, name: str, values: Any) -> tuple[str, list[Named]]:
+    values = expand_ranges(values) if isinstance(values, list) else expand_range(values) or values
+    if not isinstance(values, list | dict):
+        raise InputError(
+            f'{name} under [over] must be a list, a range like "0:1:0.1" or a table, not {values!r}'
+        )
+    return name, [_labelled(folder, pair) for pair in choices(name, values)]
+
+
+def _labelled(folder: Path, pair: Named) -> Named:
+    """A file keeps the name that was typed, wherever the command is run from."""
+    typed = pair.value if pair.label is None and isinstance(pair.value, str) else pair.label
+    return Named(typed, _beside(folder, pair.value))
+
+
+def _beside(folder: Path, value: Any) -> Any:
+    """The value, with the names of files made to start at the folder of the study."""
+    if isinstance(value, dict):
+        return {key: _beside(folder, item) for key, item in value.items()}
+    if isinstance(value, str) and os.path.isfile(folder / value.partition("(")[0]):  # noqa: PTH113
+        return os.path.join(folder, value)  # noqa: PTH118, as Path would change what follows the name
+    return value
+
+
+def first_model(kind: type[Model], parameters: dict[str, Any], over: Any) -> Model:
+    """The model at the first point. The fixed parameters alone may not make a valid one."""
+    first = (
+        {name: choices(name, values)[0] for name, values in over.items()} if isinstance(over, dict) else {}
+    )
+    # A listed point that leaves a parameter out must get the default, and not the first point's value.
+    if isinstance(over, list):
+        first = {
+            name: named(value) for name, value in over[0].items() if all(name in point for point in over)
+        }
+    return kind(
+        **parameters | {name: pair.value for name, pair in first.items() if name in kind.model_fields}
+    )

@@ -1,0 +1,161 @@
+"""Run many samples at each of many points."""
+
+import os
+import re
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import suppress
+from typing import Annotated, Any
+
+import xarray as xr
+from pydantic import BeforeValidator, StrictBool
+
+from hopinion.errors import InputError
+from hopinion.runs.files import unblanked
+from hopinion.runs.model import Model
+from hopinion.runs.simulate import DEFAULT_SAMPLES, Effort
+from hopinion.runs.threads import Progress
+from hopinion.sweeps.dataset import as_dataset
+from hopinion.sweeps.output import Output
+from hopinion.sweeps.pieces import Piece
+from hopinion.sweeps.schedule import Schedule, missing_samples
+from hopinion.sweeps.study import Study
+from hopinion.sweeps.table import Table
+from hopinion.sweeps.workers import check_executor, connect, threads
+
+
+def sweep(
+    model: Model,
+    over: Mapping[str, Any] | Sequence[Mapping[str, Any]],
+    *,
+    steps: int | None = None,
+    samples: int = DEFAULT_SAMPLES,
+    seed: int | None = None,
+    paired: bool = False,
+    engine: str = "auto",
+    per_person: bool = False,
+    record_every: int | None = None,
+    record: str | Iterable[str] | None = None,
+    record_states: int | Iterable[int] | None = None,
+    changes: Mapping[int, Mapping[str, Any]] | None = None,
+    observe: Mapping[str, Callable[..., Any]] | None = None,
+    out: str | os.PathLike | None = None,
+    overwrite: bool = False,
+    workers: int | None = None,
+    executor: Any = None,
+    shard: str | tuple[int, int] | None = None,
+    progress: Progress | None = None,
+) -> xr.Dataset:
+    """Run samples of a model at every point of a grid or a list, and return all their outcomes.
+
+    `steps`, `engine`, `record_every`, `record`, `record_states`, `changes`, `observe` and `progress` are as
+    in `simulate`.
+
+    Args:
+        model: The model whose parameters are varied.
+        over: A grid, {"p": [0.2, 0.5], "steps": [100, 1000]}, or a list of points, [{"p": 0.2}, ...]. In a
+            grid, a mapping gives the values names: {"ties": {"club": graph, "all": "complete"}}. A dotted
+            name such as "ties.degree" reaches inside a parameter.
+        samples: The number of samples at each point.
+        seed: Each point's seed comes from this one and the point's values. If left out, it is the one in
+            `out`, or is drawn.
+        paired: Give every point the same seed, so that differences between points are less noisy.
+        per_person: Also keep the outcomes that have a value for each person, such as `overlap`.
+        out: A NetCDF file. Work is kept beside it as it is done, and only what it lacks is computed.
+        overwrite: Replace `out` if it holds anything but this study.
+        workers: The number of threads; with an executor, how many tasks it runs at once.
+        executor: Any `concurrent.futures.Executor`, a Dask client, or the address of a Dask scheduler.
+        shard: "I/N" computes the I-th of N parts into the checkpoints of `out`. A call without it then
+            assembles them.
+
+    Returns:
+        An xarray Dataset with a dimension for each swept parameter, or "point" for a list, and "sample".
+    """
+    options = dict(locals())
+    del options["progress"]
+    return unblanked(as_dataset(Sweep(**options).run(progress)))
+
+
+def _as_shard(value: Any) -> tuple[int, int]:
+    text = "/".join(map(str, value)) if isinstance(value, tuple | list) else str(value)
+    match = re.fullmatch(r"\s*(\d{1,9})\s*/\s*(\d{1,9})\s*", text)
+    if not match or not 0 < int(match[2]) >= int(match[1]):
+        raise ValueError("must be I/N, with I from 1 to N (or from 0 to N-1)")
+    return int(match[1]), int(match[2])
+
+
+class Settings(Effort):
+    """The options of a sweep that `simulate` does not have."""
+
+    paired: StrictBool = False
+    per_person: StrictBool = False
+    overwrite: StrictBool = False
+    shard: Annotated[tuple[int, int], BeforeValidator(_as_shard)] | None = None
+
+
+class Sweep:
+    """A checked study, with its output and its workers. It takes the arguments of `sweep`."""
+
+    def __init__(self, model: Model, over: Any, *, out: Any = None, executor: Any = None, **options: Any):
+        chosen = {name: options.pop(name, None) for name in Settings.model_fields}
+        self.settings = Settings(**{name: value for name, value in chosen.items() if value is not None})
+        if self.settings.shard and out is None:
+            raise InputError("a shard needs an output to put its samples in")
+        check_executor(executor)
+        self.executor = executor
+        self.output = None if out is None else Output(out, overwrite=self.settings.overwrite)
+        if self.output:
+            self.output.require_writable()
+            if options.get("seed") is None:
+                options["seed"] = self.output.stored_seed()
+        self._drawn = options.get("seed") is None
+        self.computed = 0  # the number of samples that `run` had to compute
+        kept = self.settings.model_dump(include={"samples", "paired", "per_person"})
+        self.study = Study(model, over, **kept, **options)
+        if executor is None:
+            self.study.require_memory()
+
+    def gather(self) -> Table:
+        """What has been computed so far. It writes nothing."""
+        return self.output.gather(self.study.frame) if self.output else Table(self.study.frame)
+
+    def run(self, progress: Progress | None = None) -> Table:
+        """Compute what is missing, and return the points and samples that were asked for."""
+        table = self._start(self.output) if self.output else Table(self.study.frame)
+        missing = missing_samples(self.study, table, self.settings.shard or (0, 1))
+        self.computed = sum(len(samples) for _, samples in missing)
+
+        def take(pieces: list[Piece]) -> None:
+            for piece in pieces:
+                table.put(piece)
+            if self.output:
+                self.output.checkpoints.add(pieces)
+
+        try:
+            if missing:
+                with self._workers() as workers:
+                    Schedule(self.study, missing, workers).run(take, progress)
+            if self.output and self.settings.shard:
+                self.output.checkpoints.flush()
+            elif self.output:
+                self.output.finish(table, computed=bool(missing))
+        except BaseException:
+            if self.output:
+                with suppress(OSError, InputError):  # the first error is the one to tell
+                    self.output.checkpoints.flush()
+            raise
+        if progress:
+            progress(1.0)
+        return table.within(self.study.frame)
+
+    def _start(self, output: Output) -> Table:
+        if not self._drawn:
+            return output.start(self.study.frame)
+        with output.lock:  # of several processes that start together, the first decides the seed
+            if (seed := output.stored_seed()) is not None:
+                self.study.reseed(seed)
+            return output.start(self.study.frame)
+
+    def _workers(self) -> Any:
+        if self.executor is None:
+            return threads(self.settings.threads, self.computed, self.study.working_bytes)
+        return connect(self.executor, self.settings.workers)

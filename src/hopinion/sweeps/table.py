@@ -1,0 +1,162 @@
+"""All samples of a sweep in memory, and the frame that says what they are."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from hopinion.runs import memory
+from hopinion.sweeps.grid import Address, Grid, Label
+from hopinion.sweeps.pieces import Layout, Piece
+
+_POINT_BYTES = 600  # of bookkeeping
+
+
+class Point(NamedTuple):
+    """What is known of a point before it is run."""
+
+    key: str  # a digest of all that decides its samples
+    seed: int
+    engine: str
+    outcomes: frozenset[str]
+
+
+@dataclass(frozen=True)
+class Frame:
+    """A sweep without its numbers."""
+
+    identity: dict[str, Any]  # what all parts of one study share
+    grid: Grid
+    samples: int
+    layout: Layout  # with room for every point
+    points: dict[Address, Point]  # where two grids were joined, some are absent
+    values: dict[str, dict[Label, Any]]  # for each label, its encoded value and fingerprints
+    explicit: list[str]  # the parameters of the base model that were not left to their defaults
+    attrs: dict[str, Any]
+    given: dict[str, np.ndarray]
+
+    def __or__(self, other: "Frame") -> "Frame":
+        """The frame of one study that holds both. Where it can, it keeps the order of the first."""
+        return replace(
+            self,
+            grid=self.grid | other.grid,
+            samples=max(self.samples, other.samples),
+            layout=self.layout | other.layout,
+            points=self.points | other.points,
+            values={name: other.values[name] | values for name, values in self.values.items()},
+            given=self.given | other.given,
+        )
+
+    def covers(self, other: "Frame") -> bool:
+        """Whether it has room for every sample of another frame of the same study."""
+        return self.samples >= other.samples and self.points.keys() >= other.points.keys()
+
+
+def result_bytes(points: int, samples: int, layout: Layout) -> int:
+    """The memory that a table takes."""
+    return points * (samples * (layout.nbytes + 1) + _POINT_BYTES)
+
+
+def require_room(points: int, samples: int, layout: Layout) -> None:
+    """Raise unless a table of this size fits in memory."""
+    advice = "ask for fewer points, samples or recordings"
+    memory.require(result_bytes(points, samples, layout), "the result", advice)
+
+
+def storage(dtype: Any) -> np.dtype:
+    """A type that holds these values and a `blank` as well."""
+    return np.promote_types(dtype, np.int8)
+
+
+def blank(dtype: np.dtype) -> float:
+    """The value that stands where there is none."""
+    return np.iinfo(dtype).min if dtype.kind == "i" else np.nan
+
+
+def runs_of(mask: np.ndarray) -> list[range]:
+    """The stretches in which a mask is true."""
+    edges = np.flatnonzero(np.diff(mask, prepend=False, append=False)).tolist()
+    return list(map(range, edges[::2], edges[1::2]))
+
+
+class Table:
+    """An array for each outcome, by point and sample. What has not been put in is blank."""
+
+    def __init__(self, frame: Frame, arrays: dict[str, np.ndarray] | None = None) -> None:
+        self.frame = frame
+        size = (len(frame.grid), frame.samples)
+        if arrays is None:
+            require_room(*size, frame.layout)
+            arrays = {}
+            for outcome in frame.layout.outcomes:
+                dtype = storage(outcome.dtype)
+                arrays[outcome.name] = np.full((*size, *frame.layout.shape(outcome)), blank(dtype), dtype)
+        self.arrays = arrays
+        self.done = np.zeros(size, bool)
+        points = map(frame.points.get, frame.grid)
+        self.rows = {point.key: row for row, point in enumerate(points) if point}
+        self._places: tuple[Layout, dict[str, np.ndarray]] | None = None
+
+    def put(self, piece: Piece) -> bool:
+        """Take in as much of a piece as there is room for, and say whether that was all of its samples."""
+        if (row := self.rows.get(piece.key)) is None:
+            return False
+        samples = slice(piece.samples.start, piece.samples.stop)
+        count = len(self.done[row, samples])
+        moved = self._moved(piece.layout)
+        for name, dims, *_ in piece.layout.outcomes:
+            if name in self.arrays:
+                target = self.arrays[name][row, samples]
+                _copy(piece.arrays[name][:count], target, [moved.get(dim) for dim in dims])
+        self.done[row, samples] = True
+        return count == len(piece.samples)
+
+    def _moved(self, layout: Layout) -> dict[str, np.ndarray]:
+        """For each dimension that differs from the table's, where its labels go; −1 is nowhere."""
+        if self._places is None or self._places[0] != layout:
+            places = {}
+            for dim, labels in layout.labels.items():
+                if labels != (own := self.frame.layout.labels.get(dim, ())):
+                    index = {label: place for place, label in enumerate(own)}
+                    places[dim] = np.array([index.get(label, -1) for label in labels], int)
+            self._places = layout, places
+        return self._places[1]
+
+    def pieces(self) -> Iterator[Piece]:
+        """All samples that are done."""
+        for key, row in self.rows.items():
+            for run in runs_of(self.done[row]):
+                arrays = {name: array[row, run.start : run.stop] for name, array in self.arrays.items()}
+                yield Piece(key, run, self.frame.layout, arrays)
+
+    def within(self, frame: Frame) -> "Table":
+        """The same samples in another frame of the study. If that has the same shape, the arrays are shared."""
+        own = self.frame
+        if (own.samples, own.layout, own.grid.dims, *own.grid) == (
+            (frame.samples, frame.layout, frame.grid.dims, *frame.grid)
+        ):
+            table = Table(frame, self.arrays)
+            table.done = self.done
+            return table
+        table = Table(frame)
+        for piece in self.pieces():
+            table.put(piece)
+        return table
+
+
+def _copy(source: np.ndarray, target: np.ndarray, places: list[np.ndarray | None]) -> None:
+    """Copy rows of samples, sending each label to its place."""
+    if source.dtype.kind == "i" and source.dtype != target.dtype:
+        source = np.where(source == blank(source.dtype), blank(target.dtype), source.astype(target.dtype))
+    if all(moved is None for moved in places):
+        target[...] = source
+        return
+    index = []
+    for axis, moved in enumerate(places, 1):
+        if moved is None:
+            index.append(np.arange(source.shape[axis]))
+        else:
+            source = source.compress(moved >= 0, axis)
+            index.append(moved[moved >= 0])
+    target[(slice(None), *np.ix_(*index))] = source

@@ -1,0 +1,259 @@
+import functools
+import shutil
+from pathlib import Path
+
+import numpy as np
+import pytest
+import xarray as xr
+from toy import COMPUTED, Toy
+
+import hopinion as hp
+from hopinion.sweeps import checkpoints
+
+GRID = {"p": [0.2, 0.8], "people": [2, 3]}
+OPTIONS = {"samples": 12, "seed": 1, "per_person": True, "record_every": 600}
+same = xr.testing.assert_identical
+
+
+def run(over=GRID, model=None, **options):
+    COMPUTED.clear()
+    return hp.sweep(model or Toy(), over, **OPTIONS | {"out": "a.nc"} | options)
+
+
+def parts():
+    return sorted(Path("a.nc.checkpoints").glob("*.zip"))
+
+
+def test_the_file_holds_the_result_and_nothing_is_computed_twice():
+    first = run()
+    same(hp.load("a.nc"), first)
+    with xr.open_dataset("a.nc") as plain:
+        same(plain, first)
+    written = Path("a.nc").stat().st_mtime_ns
+    same(run(), first)
+    assert not COMPUTED and Path("a.nc").stat().st_mtime_ns == written
+    assert [path.name for path in Path().glob("[!.]*")] == ["a.nc"]
+
+
+def test_ctrl_c_keeps_the_work_and_the_drawn_seed():
+    def interrupt(share):
+        if share > 0.2:
+            raise KeyboardInterrupt
+
+    slow = Toy(pause=0.004)
+    with pytest.raises(KeyboardInterrupt):
+        run(model=slow, seed=None, progress=interrupt, workers=1)
+    partial = hp.load("a.nc")
+    kept = int(partial.done.sum())
+    assert 0 < kept < 48
+    np.testing.assert_array_equal(partial.all_up.notnull(), partial.done)
+    assert hp.summarize(partial).xs("draw", level="outcome")["samples"].sum() == kept
+    computed = []
+    resumed = run(model=slow, seed=None, progress=lambda _: computed.append(len(COMPUTED)))
+    assert computed[-1] <= 48 - kept + 1  # the abandoned thread may log one more
+    same(resumed, run(model=slow, seed=partial.attrs["seed"], out=None))
+
+
+def test_more_samples_and_points_compute_only_what_is_missing():
+    run()
+    larger = {"people": [2, 3, 5], "p": [0.2, 0.5, 0.8]}
+    extended = run(larger, samples=20)
+    assert len(COMPUTED) == 9 * 20 - 4 * 12
+    same(extended, run(larger, samples=20, out=None))
+    same(hp.load("a.nc"), extended)
+
+
+@pytest.mark.parametrize(
+    "form", [dict, lambda grid: [{"p": p, "people": grid["people"][0]} for p in grid["p"]]]
+)
+def test_asking_for_fewer_or_other_points_deletes_nothing(form):
+    first = run(form(GRID))
+    fewer, other = form({"p": [0.8], "people": [2]}), form({"p": [0.5], "people": [4]})
+    asked = run(fewer, samples=3)
+    assert not COMPUTED
+    same(asked, run(fewer, samples=3, out=None))
+    same(run(other, samples=20), run(other, samples=20, out=None))
+    assert hp.load("a.nc").done.sum() == first.done.sum() + 20
+    same(run(form(GRID)), first)
+    assert not COMPUTED
+
+
+@pytest.mark.parametrize(
+    ("change", "reason"),
+    [
+        ({"seed": 2}, "it has seed 1, not 2"),
+        ({"steps": 700}, "it has steps 1000, not 700"),
+        ({"record_every": None}, "it has record_every 600, not none"),
+        ({"paired": True}, "paired false, not true"),
+        ({"model": Toy(weights=np.ones(2))}, "it differs in weights"),
+        ({"over": {"p": [0.2, 0.8]}}, "sweep over people, p|sweep over p, people"),
+    ],
+)
+def test_another_study_is_neither_overwritten_nor_mixed_in(change, reason):
+    run(shard="1/2")
+    before = hp.load("a.nc")
+    with pytest.raises(hp.InputError, match=f"a.nc holds a different study: .*({reason})"):
+        run(**change)
+    same(hp.load("a.nc"), before)
+    same(run(**change, overwrite=True), run(**change, out=None))
+    assert not parts()
+
+
+def test_a_name_cannot_take_another_value():
+    run({"weights": {"w": np.ones(2)}})
+    with pytest.raises(hp.InputError, match="value of weights named w"):
+        run({"weights": {"w": np.ones(3)}})
+
+
+def test_an_older_stream_loads_but_is_not_extended(monkeypatch):
+    first = run()
+    monkeypatch.setattr("hopinion.sweeps.study.STREAM_VERSION", 99)
+    same(hp.load("a.nc"), first)
+    with pytest.raises(hp.InputError, match="stream version"):
+        run(samples=20)
+
+
+def test_other_files_are_left_alone():
+    Path("a.nc").write_text("my notes")
+    with pytest.raises(hp.InputError, match="not a NetCDF result"):
+        run()
+    assert Path("a.nc").read_text() == "my notes"
+    hp.save(hp.simulate(Toy()), "a.nc", overwrite=True)
+    with pytest.raises(hp.InputError, match="other than a whole sweep"):
+        run()
+    same(run(overwrite=True), hp.load("a.nc"))
+
+
+def test_checkpoints_of_a_deleted_study_are_not_mixed_in():
+    run(shard="1/2")
+    Path("a.nc").unlink()
+    same(run(seed=2), run(seed=2, out=None))
+
+
+@pytest.mark.parametrize("numbers", [(1, 2, 3, 4, 5), (4, 0, 2, 1, 3)])
+def test_shards_share_the_work_and_the_plain_command_assembles_it(numbers):
+    counts = []
+    for number in numbers:
+        run(shard=(number, 5), seed=None)
+        counts.append(len(COMPUTED))
+    assert sum(counts) == 48 and max(counts) - min(counts) <= 2
+    whole = run(seed=None)
+    assert not COMPUTED and not parts()
+    same(whole, run(seed=whole.attrs["seed"], out=None))
+
+
+def test_a_damaged_checkpoint_is_computed_again():
+    run(shard="1/2")
+    (path,) = parts()
+    whole, pieces = path.read_bytes(), checkpoints.read(path)
+    for place in range(0, len(whole), 7):  # a flipped bit is noticed, or lies where it does no harm
+        path.write_bytes(whole[:place] + bytes([whole[place] ^ 4]) + whole[place + 1 :])
+        for found, piece in zip(checkpoints.read(path), pieces, strict=False):
+            np.testing.assert_equal(tuple(found[:2]), tuple(piece[:2]))
+            np.testing.assert_equal(found.arrays, piece.arrays)
+    path.write_bytes(whole[: len(whole) // 2])
+    run(shard="2/2")
+    result = run()
+    assert len(COMPUTED) == 24 and not parts()
+    same(result, run(out=None))
+
+
+def test_checkpoints_are_written_on_the_way_and_stay_few(monkeypatch):
+    monkeypatch.setattr(checkpoints, "SECONDS", 0)
+    seen = []
+    run(progress=lambda share: seen.append((share, len(parts()), hp.load("a.nc").done.mean())))
+    assert len(seen) > 3
+    assert all(files <= 1 and kept == pytest.approx(share) for share, files, kept in seen)
+
+
+def test_what_another_process_adds_meanwhile_is_kept():
+    def meanwhile(_):
+        if not others:
+            others.append(run({"p": [0.5], "people": [2, 3]}))
+
+    others = []
+    same(run(progress=meanwhile), run(out=None))
+    stored = hp.load("a.nc")
+    assert stored.done.all() and stored.p.values.tolist() == [0.2, 0.5, 0.8]
+
+
+def test_a_study_that_took_the_file_meanwhile_is_left_alone():
+    def meanwhile(_):
+        if not others:
+            others.append(run(seed=2, overwrite=True))
+
+    others = []
+    with pytest.raises(hp.InputError, match="different study"):
+        run(progress=meanwhile, overwrite=True)
+    same(hp.load("a.nc"), others[0])
+
+
+def defined(source):
+    """The function f, as a script of the user's would define it."""
+    scope = {"np": np, "functools": functools, "__name__": "__main__"}
+    exec(source, scope)
+    return scope["f"]
+
+
+@pytest.mark.parametrize(
+    "source",
+    [
+        "def f(x): return np.sum(x) * {}",
+        "def f(x, scale={}): return np.sum(x) * scale",
+        "SCALES = [{}]\ndef f(x): return np.sum(x) * SCALES[0]",
+        "W = np.full(3, {})\ndef g(): return sum(w for w in W)\ndef f(x): return g()",
+        "def make(s): return lambda x: np.sum(x) * s\nf = make({})",
+        "f = functools.partial(np.max, initial={})",
+        "class F:\n def __call__(self, x): return self.s\nf = F()\nf.s = {}",
+        "log = []\ndef f(x):\n log.append(x)\n return {}",
+    ],
+)
+def test_an_edited_function_is_another_study(source):
+    def with_function(function, samples):
+        return hp.sweep(Toy(), {"p": [0.5]}, samples=samples, observe={"own": function}, out="a.nc")
+
+    with_function(function := defined(source.format(2)), 2)
+    with_function(function, 3)
+    with_function(defined("# moved down\n" + source.format(2)), 4)
+    assert len(COMPUTED) == 4
+    with pytest.raises(hp.InputError, match="one of its functions"):
+        with_function(defined(source.format(3)), 5)
+
+
+def test_an_edited_rule_is_another_study():
+    run(model=Toy(rule=defined("def f(x): return x")))
+    with pytest.raises(hp.InputError, match="one of its functions"):
+        run(model=Toy(rule=defined("def f(x): return -x")))
+
+
+@pytest.mark.parametrize(
+    "over",
+    [
+        {"weights": {"a": np.ones(2), "b": np.arange(3.0)}, "steps": [5, 900]},
+        [{"weights": np.ones(200), "p": 0.1}, {"weights": np.ones(2)}, {"p": 0.3}],
+        {"names": [("Ann", "Bo"), ((0, 1), 7)]},
+    ],
+)
+def test_a_stored_sweep_runs_again(over):
+    first = run(over, seed=None)
+    same(hp.load("a.nc"), first)
+    same(hp.rerun("a.nc"), first)
+    COMPUTED.clear()
+    hp.rerun("a.nc", samples=13, out="a.nc")
+    assert len(COMPUTED) == first.seed.size
+
+
+def test_running_again_needs_the_functions_again():
+    first = run(model=Toy(rule=abs), observe={"own": sum})
+    with pytest.raises(hp.InputError, match="pass it again"):
+        hp.rerun("a.nc")
+    same(hp.rerun("a.nc", rule=abs, observe={"own": sum}), first)
+
+
+def test_format_1_is_still_read():
+    shutil.copytree(Path(__file__).parent / "format-1", ".", dirs_exist_ok=True)
+    stored = hp.load("a.nc")  # 24 samples are in the file, and the others in a checkpoint
+    assert stored.done.sum() == 36
+    fresh = run(out=None)
+    for name in ("all_up", "draw", "up", "majority", "up_history"):
+        xr.testing.assert_equal(stored[name], fresh[name].where(stored.done))
