@@ -93,7 +93,10 @@ def society(graph: nx.Graph, peer: dict) -> None:
 
 def classic(graph: nx.Graph, peer: dict) -> None:
     # Axelrod's pace depends on how alike people have grown, so both programs make the same 300 steps.
-    for model, steps in ((hp.classic.Voter(ties=graph), 1000), (hp.classic.Axelrod(ties=graph, features=10), 300)):
+    for model, steps in (
+        (hp.classic.Voter(ties=graph), 1000),
+        (hp.classic.Axelrod(ties=graph, features=10), 300),
+    ):
         ours = rate(model, steps)
         ratio = ours / peer[model.kind]
         show(f"classic {model.kind}", f"{ours:.2e} updates/s, {ratio:.1f}x", "3x", ratio >= 3)
@@ -114,7 +117,10 @@ def file(folder: Path) -> None:
     for people, prefix in ((100, ""), (250_000, ""), (10**6, ""), (10**6, "user")):
         with path.open("w") as text:
             for _ in range(50):
-                text.writelines(f"{prefix}{u} {prefix}{v}\n" for u, v in draws.integers(people, size=(people // 10, 2)).tolist())
+                text.writelines(
+                    f"{prefix}{u} {prefix}{v}\n"
+                    for u, v in draws.integers(people, size=(people // 10, 2)).tolist()
+                )
         seconds, size = first_step(path)
         if people > 100:  # the first only compiles
             work = f"{people:,} people, {5 * people:,} ties, {'named' if prefix else 'numbered'}"

@@ -48,6 +48,7 @@ SAVED = {
     "capitals": "FROM,TO,WEIGHT\n" + ROWS,
     "other header": "Person 1,Person 2,Strength\n" + ROWS,
     "decomposed accents": CLEAN.replace("ë", "e\u0308"),
+    "no-break space": CLEAN.replace("Ann Lee", "Ann\xa0Lee", 1),
     "joined twice": CLEAN + CLEAN,
     "both ways": CLEAN + "Bo,Ann Lee,0.5\n",
     "loop and zero": CLEAN + "Bo,Bo,7\nZoë,Bo,0\n",
@@ -135,6 +136,7 @@ def test_labels(read, text, labels):
         ("Mentorin,Schülerin\nAnn,Bo\nBo,Cy\n", "line 1 may be a header or a tie"),
         ("0,1\nAnn,Bo\nBo,Cy\n", "line 1 may be a header or a tie"),
         ("from,to,year\nA,B,1999\n", "if column 'year' holds weights"),
+        ("Ann,Bo\nBO,Cy\nCy,Ann\n", "'BO' and 'Bo' may be one person or two"),
         ("A;B;1,250\nB;C;2\n", "decimals or thousands"),
         ("#a,#b\nc,#a\nc,d\n", "may be a comment or a tie"),
         ('from,to\nA,"B\nB,C\n', "quotation mark"),
@@ -151,6 +153,12 @@ def test_a_doubtful_file_gets_an_error_that_names_the_cause(read, text, message)
         read(text)
 
 
+@pytest.mark.parametrize("length", [7, 8, 9, 16, 100])
+def test_long_labels_far_down_are_not_cut_short(read, length):
+    first, second = ("x" * (length - 1) + last for last in "12")
+    assert read("a,b\nb,c\n" * 150 + f"{first},{second}\n").labels == ("a", "b", "c", first, second)
+
+
 def test_options_settle_what_is_doubtful(read):
     text = "Mentorin,Schülerin\nAnn,Bo\nBo,Cy\n"
     assert (read(text, header=True).people, read(text, header=False).people) == (3, 5)
@@ -158,6 +166,11 @@ def test_options_settle_what_is_doubtful(read):
     ties = read(text, header=True, source="b", target=2, weight="N", directed=True)
     assert list(ties.to_networkx().edges(data="weight")) == [("Y", "X", 2), ("Z", "Y", 4)]
     assert read("1 2 5 1999\n2 3 7 2001\n", weight=3).weights.tolist() == [5, 5, 7, 7]
+    text = "Ann,Bo\nBO,Cy\nCy,Ann\n"
+    assert (read(text, ignore_case=True).labels, read(text, ignore_case=False).people) == (
+        ("Ann", "Bo", "Cy"),
+        4,
+    )
     assert read("1 2 5\n1 2 7\n", weight=False).weights is None
 
 

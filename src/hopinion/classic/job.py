@@ -48,7 +48,11 @@ class ClassicJob:
     def _lay_out(self, usual_record: str) -> dict[str, Variable]:
         plan = self.plan
         for name in plan.observe or {}:
-            if name in (*self.outcomes, *TIMES, *_RESERVED) or name.endswith("_history") or not name.isidentifier():
+            if (
+                name in (*self.outcomes, *TIMES, *_RESERVED)
+                or name.endswith("_history")
+                or not name.isidentifier()
+            ):
                 raise InputError(f"observe cannot use the name {name!r}: it must be a new, plain name")
             self.outcomes[name] = Variable("an outcome of the user's own", summary="mean")
         histories = {}
@@ -164,7 +168,9 @@ class _Run:
 
     def _measure(self, name: str, states: States) -> np.ndarray:
         if observer := (self.job.plan.observe or {}).get(name):
-            return np.array([_number(name, observer(Sample(self.ties, states, row))) for row in range(states.count)])
+            return np.array(
+                [_number(name, observer(Sample(self.ties, states, row))) for row in range(states.count)]
+            )
         return getattr(states, name)
 
 

@@ -75,7 +75,15 @@ def _flip(spins: np.ndarray, person: np.uint64, wanted: int, changed: int, updat
 
 
 @inline
-def _vote(spins: np.ndarray, ties: Neighbours, stream: np.ndarray, count: int, noise: float, even: bool, clique: bool) -> int:
+def _vote(
+    spins: np.ndarray,
+    ties: Neighbours,
+    stream: np.ndarray,
+    count: int,
+    noise: float,
+    even: bool,
+    clique: bool,
+) -> int:
     changed = 0
     for update in range(1, count + 1):
         person, heard = _draw_pair(stream, ties, even, clique)

@@ -30,7 +30,11 @@ def layout(source: Source, ties: Ties) -> np.ndarray:
     groups = sorted(np.split(order, np.flatnonzero(np.diff(component[order])) + 1), key=len, reverse=True)
     places = np.empty((ties.people, 2))
     for group, corner in zip(groups, _shelved([_room(len(group)) for group in groups]), strict=True):
-        inside = _spread(matrix[group][:, group]) if len(group) > 2 else np.c_[np.arange(len(group)), np.zeros(len(group))]
+        inside = (
+            _spread(matrix[group][:, group])
+            if len(group) > 2
+            else np.c_[np.arange(len(group)), np.zeros(len(group))]
+        )
         inside -= (inside.max(axis=0) + inside.min(axis=0)) / 2
         room = _room(len(group))
         places[group] = corner + room / 2 + inside * (room - 1) / max(2 * abs(inside).max(), 1e-9)
@@ -44,7 +48,10 @@ def _room(people: int) -> float:
 
 def _shelved(sides: list[float]) -> list[np.ndarray]:
     """Corners for squares of falling size, set in rows."""
-    width = max(sides[0], math.sqrt(sum(side**2 for side in sides)) * (2 * sides[0] ** 2 < sum(side**2 for side in sides)))
+    width = max(
+        sides[0],
+        math.sqrt(sum(side**2 for side in sides)) * (2 * sides[0] ** 2 < sum(side**2 for side in sides)),
+    )
     corners, x, y, height = [], 0.0, 0.0, sides[0]
     for side in sides:
         if x and x + side > width:

@@ -1,7 +1,6 @@
 """Edge lists: a tie on each line."""
 
 import re
-from contextlib import suppress
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
@@ -30,12 +29,13 @@ def list_edges(text: str, origin: str, reading: "FileReading") -> Listing:
     if len(layout.above) == len(sheet.head):
         raise InputError(f"{origin} holds no ties")
     ends, weight = _choose_columns(sheet, layout, reading)
-    after = layout.above[-1] if layout.above else None
-    table = _numbered(sheet, layout, ends, weight)
+    table = _compact(sheet, layout, ends, weight)
     if table is None:
-        table = sheet.columns(after, max(len(layout.names), 2))
+        table = sheet.columns(layout.last_above, max(len(layout.names), 2))
     rows = _rows_of_ties(table, layout, ends)
-    labels, places = _people(np.concatenate([table[end].to_numpy()[rows] for end in ends]))
+    labels, places = _people(
+        np.concatenate([table[end].to_numpy()[rows] for end in ends]), reading.ignore_case, origin
+    )
     listing = Listing(labels, *np.split(places, 2), origin=origin)
     listing.line_of = partial(_line_of, sheet, layout, rows)
     _check_labels(listing, sheet)
@@ -70,42 +70,94 @@ def _choose_columns(
     return (source, target), layout.column(reading.weight) if reading.weight else None
 
 
-def _numbered(
+def _compact(
     sheet: Sheet, layout: Layout, ends: tuple[int, int], weight: int | None
 ) -> "pd.DataFrame | None":
-    """The table, if its people are plain integers. This saves most of the time and memory of large files."""
-    body = sheet.head[len(layout.above) :]
-    if all(len(row.fields) > end and row.fields[end].isdigit() for row in body for end in ends):
-        kinds: dict[int, type] = dict.fromkeys(ends, np.int64) | ({} if weight is None else {weight: float})
-        padded = re.search(r"0(?<![\w.:/+-]0)\d", sheet.text)  # 007 is a label of its own
-        with suppress(ValueError, OverflowError), np.errstate(all="raise"), suppress(FloatingPointError):
-            table = None if padded else sheet.columns(([None, *layout.above])[-1], len(layout.names), kinds)
-            if table is not None and all(table[end].dtype == np.int64 for end in ends):
-                return table
+    """The table with labels as integers or as bytes of one width, if they all fit that form.
+
+    A Python string for each cell would treble the time that a large file takes.
+    """
+    seen = [
+        row.fields[end] for row in sheet.head[len(layout.above) :] for end in ends if end < len(row.fields)
+    ]
+    width = 8 * (max((len(label.encode()) for label in seen), default=0) // 8 + 1)
+    padded = r"0(?<![\w.:/+-]0)\d"  # 007 is not 7
+    numbered = all(map(str.isdigit, seen)) and not re.search(padded, sheet.text)
+    for kind in (
+        (np.dtype(np.int64),)
+        if numbered
+        else (np.dtype(f"S{size}") for size in (width, 2 * width) if size <= 64)
+    ):
+        kinds = dict.fromkeys(ends, kind) | ({} if weight is None else {weight: np.dtype(float)})
+        try:
+            with np.errstate(all="raise"):
+                table = sheet.columns(layout.last_above, len(layout.names), kinds)
+        except (ValueError, OverflowError, FloatingPointError):
+            return None
+        columns = [table[end].to_numpy() for end in ends]
+        if any(column.dtype != kind or (not numbered and (column == b"").any()) for column in columns):
+            return None
+        if numbered or all(np.strings.str_len(column).max() < kind.itemsize for column in columns):
+            return table  # no label was cut short
     return None
 
 
 def _rows_of_ties(table: "pd.DataFrame", layout: Layout, ends: tuple[int, int]) -> np.ndarray | slice:
     """All rows but copies of the header, which are left where files were joined."""
-    if not layout.headed or table[ends[0]].dtype != object:
+    kind = table[ends[0]].dtype.kind
+    if not layout.headed or kind == "i":
         return slice(None)
-    first, second = (table[end].to_numpy() != layout.names[end] for end in ends)
+    names = [name.encode() if kind == "S" else name for name in layout.names]
+    first, second = (table[end].to_numpy() != names[end] for end in ends)
     return np.flatnonzero(first | second)
 
 
 def _line_of(sheet: Sheet, layout: Layout, rows: np.ndarray | slice, tie: int) -> int:
-    return sheet.line_of(tie if isinstance(rows, slice) else rows[tie], ([None, *layout.above])[-1])
+    return sheet.line_of(tie if isinstance(rows, slice) else rows[tie], layout.last_above)
 
 
-def _people(ends: np.ndarray) -> tuple[Labels, np.ndarray]:
+def _people(ends: np.ndarray, ignore_case: bool | None, origin: str) -> tuple[Labels, np.ndarray]:
     """The distinct labels, and each end's place among them."""
     import pandas as pd
 
-    places, labels = pd.factorize(ends)
-    if ends.dtype == object:
-        merged, labels = pd.factorize(np.array(from_text([label.strip() for label in labels]), object))
-        return labels.tolist(), merged[places]
-    return labels, places
+    places, labels = _factorize_bytes(ends) if ends.dtype.kind == "S" else pd.factorize(ends)
+    if ends.dtype.kind == "i":
+        return labels, places
+    texts = [label.strip() for label in labels]
+    if ignore_case is not False:
+        texts = _in_one_case(texts, bool(ignore_case), origin)
+    merged, labels = pd.factorize(np.array(from_text(texts), object))
+    return labels.tolist(), merged[places]
+
+
+def _factorize_bytes(ends: np.ndarray) -> tuple[np.ndarray, list[str]]:
+    """Number the labels by their first eight bytes, then tell them apart by each further eight."""
+    import pandas as pd
+
+    words = ends.view(np.uint64).reshape(len(ends), -1).T
+    places = pd.factorize(words[0])[0]
+    for word in filter(np.any, words[1:]):
+        further, distinct = pd.factorize(word)
+        places = pd.factorize(places * len(distinct) + further)[0]
+    example = np.empty(places.max() + 1, np.int64)
+    example[places] = np.arange(len(ends))
+    return places, [label.decode() for label in ends[example].tolist()]
+
+
+def _in_one_case(texts: list[str], merge: bool, origin: str) -> list[str]:
+    """Labels that differ only in case get one spelling, or an error, as they may be one person or two."""
+    folded = [text.casefold() for text in texts]
+    if len(set(folded)) == len(texts):
+        return texts
+    spelled: dict[str, str] = {}
+    for key, text in zip(folded, texts, strict=True):
+        other = spelled.setdefault(key, text)
+        if other != text and len(text) > 1 and not merge:
+            raise InputError(
+                f"{origin}: {other!r} and {text!r} may be one person or two; give ignore_case=true or false"
+            )
+        spelled[key] = min(other, text, key=lambda name: (not name.istitle(), name))
+    return [spelled[key] for key in folded] if merge else texts
 
 
 def _check_labels(listing: Listing, sheet: Sheet) -> None:

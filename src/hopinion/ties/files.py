@@ -35,6 +35,7 @@ class FileReading(Reading):
     path: FilePath
     format: Literal["edges", "graphml", "gml", "pajek"] | None = None
     header: StrictBool | None = None
+    ignore_case: StrictBool | None = None
     source: str | StrictInt | None = None
     target: str | StrictInt | None = None
     label: str | None = None
@@ -44,7 +45,13 @@ class FileReading(Reading):
         """Read the file."""
         path, origin = self.path, self.path.name
         form = self.format or _FORMATS.get(Path(origin.lower().removesuffix(".gz")).suffix, "edges")
-        foreign = ("header", "source", "target") if form != "edges" else () if self.people else ("label",)
+        foreign = (
+            ("header", "source", "target", "ignore_case")
+            if form != "edges"
+            else ()
+            if self.people
+            else ("label",)
+        )
         for option in foreign:
             if getattr(self, option) is not None:
                 raise InputError(f"{origin}: {option} does not apply to this kind of file")
@@ -69,6 +76,7 @@ def read(
     people: str | os.PathLike[str] | None = None,
     label: str | None = None,
     header: bool | None = None,
+    ignore_case: bool | None = None,
     source: str | int | None = None,
     target: str | int | None = None,
     format: str | None = None,
@@ -85,6 +93,7 @@ def read(
         people: A table with a row for each person. It adds node attributes, and those who have no tie.
         label: The node attribute that labels people; for an edge list, that column of the `people` table.
         header: Whether an edge list starts with a header; needed only where that cannot be told.
+        ignore_case: Whether Ann and ANN in an edge list are one person; needed only if it has such a pair.
         source: The column of an edge list, by name or counted from 1, at which ties start.
         target: The column at which they end.
         format: "edges", "graphml", "gml" or "pajek", if the name of the file does not tell.

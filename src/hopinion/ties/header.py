@@ -25,6 +25,11 @@ class Layout:
     names: list[str]
     headed: bool
 
+    @property
+    def last_above(self) -> Row | None:
+        """The row after which the ties begin."""
+        return self.above[-1] if self.above else None
+
     def column(self, name: str | int) -> int:
         """The place of the column with this name, or with this number counted from 1."""
         lowered = [known.casefold() for known in self.names]

@@ -79,6 +79,7 @@ def _tupled(label: Any) -> Any:
 def spelling(label: Any) -> str:
     """The label as it would be typed in a flag, a TOML key or a table, where 7 and "7" are one."""
     text = unicodedata.normalize("NFC", str(label if isinstance(label, str) else plain(label)))
+    text = text.replace("\N{NO-BREAK SPACE}", " ")
     return text.replace(", ", ",") if text.startswith("(") else text
 
 

@@ -10,7 +10,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import islice
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from hopinion.errors import InputError
 from hopinion.runs import memory
@@ -37,14 +37,14 @@ def read_bytes(path: Path) -> bytes:
 
 
 def read_text(path: Path) -> str:
-    """The text of a file, with plain line ends and composed accents."""
+    """The text of a file, with plain line ends and spaces, and composed accents."""
     try:
         text = io.TextIOWrapper(io.BytesIO(read_bytes(path)), "utf-8-sig").read()
     except UnicodeDecodeError:
         text = "\0"
     if "\0" in text:
         raise InputError(f"{path.name} is not UTF-8 text; save it as UTF-8, or as 'CSV UTF-8'")
-    return unicodedata.normalize("NFC", text)
+    return unicodedata.normalize("NFC", text).replace("\N{NO-BREAK SPACE}", " ")
 
 
 def is_number(text: str) -> bool:
@@ -120,7 +120,7 @@ class Sheet:
                 return True
         return False
 
-    def columns(self, after: Row | None, width: int, kinds: dict[int, type] | None = None) -> "pd.DataFrame":
+    def columns(self, after: Row | None, width: int, kinds: dict[int, Any] | None = None) -> "pd.DataFrame":
         """All rows after this one, as text. Raises ValueError if a column is not of the kind asked for."""
         import pandas as pd
 

@@ -42,15 +42,14 @@ def read_table(path: Path, key: str | None = None) -> tuple[list[Any], dict[str,
 
 
 def _typed(cells: list[str], origin: str) -> list[Any]:
-    """Numbers if all cells hold one, and else text."""
-    filled = [cell for cell in cells if cell]
+    """Each cell's number, or else its text."""
     try:
-        values: list[Any] = numbers(filled, origin)
+        values = numbers(cells, origin)
     except InputError:  # it matters only if this column is used, and then it is refused as text
-        values = [None]
-    if None in values:
-        values = filled
-    elif all(cell.lstrip("+-").isdigit() for cell in filled):
-        values = [int(cell) for cell in filled]
-    ahead = iter(values)
-    return [next(ahead) if cell else None for cell in cells]
+        return [cell or None for cell in cells]
+    # Among numbers, NA is how R writes a gap; among words it may be one.
+    gaps = ("", "na", "n/a", "nan") if any(value is not None for value in values) else ("",)
+    return [
+        None if cell.lower() in gaps else cell if value is None else int(cell) if cell.isdigit() else value
+        for cell, value in zip(cells, values, strict=True)
+    ]

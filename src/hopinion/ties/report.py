@@ -1,0 +1,24 @@
+"""What a run says of its ties."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from hopinion.ties.generators import Complete
+from hopinion.ties.network import Source
+
+
+def report_of(source: Source, people: int, seed: int) -> dict[str, Any] | None:
+    """See `Ties.report`. Fresh ties are those of sample 0, and of complete ties there is nothing to say."""
+    if isinstance(source, Complete):
+        return None
+    report = source.build(people, seed, 0).report()
+    return report | {"origin": f"{report['origin']} of sample 0"} if source.fresh else report
+
+
+def describe(report: Mapping[str, Any]) -> str:
+    """A report as one line."""
+    kinds = "".join(f"{kind} " for kind in ("directed", "weighted") if report[kind])
+    text = f"{report['people']:,} people, {report['ties']:,} {kinds}ties, {report['hear_nobody']:,} hearing nobody"
+    if report["dropped"]:
+        text += "; dropped " + ", ".join(f"{what}: {count:,}" for what, count in report["dropped"].items())
+    return f"{report['origin'] or 'ties'}: {text}"
