@@ -45,8 +45,9 @@ _SHOWN_VALUES = 6
 def command(study: Path | None, summary: str | None, dry_run: bool, **typed: Any) -> None:
     """Run samples at every point of a grid. The same command continues a sweep that was stopped.
 
-    A parameter or --steps with several values, 2,4 or first:last:step, is swept. STUDY is a TOML file, or a
-    result to continue or run again; flags go before what it says.
+    A parameter or --steps with several values, 2,4 or first:last:step, is swept. One value that is itself a
+    list goes in brackets: --bias [0.01,0]. STUDY is a TOML file, or a result to continue or run again; flags
+    overrule it.
 
     \b
     hopinion sweep --people 2,4 --p 0:1:0.02 --samples 500 --seed 1 --out curves.nc
@@ -89,7 +90,9 @@ def _checked(study: Path | None, typed: dict[str, Any]) -> "Sweep":
     kind, fixed, over, options = _from_flags(typed)
     with _naming(study):
         if study:
-            kind, parameters, stored = _from_file(study)
+            chosen, (kind, parameters, stored) = kind, _from_file(study)
+            if chosen.kind not in (kind.kind, "society"):
+                raise InputError(f"its model is {kind.kind}, not {chosen.kind}")
             points = stored.pop("over", {})
             if isinstance(points, list) and (over or any({*point} & {*fixed, *options} for point in points)):
                 raise InputError("flags cannot change the parameters that its [[points]] set")
@@ -134,7 +137,8 @@ def _from_flags(typed: dict[str, Any]) -> tuple[type[Model], dict[str, Any], Any
     kind, texts = typed.pop("model"), typed.pop("parameters")
     if steps := typed.pop("steps"):
         texts["steps"] = steps
-    fixed, over = {}, {}
+    fixed: dict[str, Any] = {}
+    over: dict[str, Any] = {}
     for name, text in texts.items():
         if not isinstance(value := parse(text), dict) and (len(split(text)) > 1 or expand_range(value)):
             over[name] = _values(text)
@@ -182,7 +186,8 @@ def _is_its_summary(summary: Path, sweep: "Sweep") -> bool:
 
 def _size(sweep: "Sweep") -> str:
     frame = sweep.study.frame
-    return f"{len(frame.grid):,} points × {frame.samples:,} samples, seed {frame.identity['seed']}"
+    points = f"{len(frame.grid):,} points ({', '.join(frame.grid.axes)})"
+    return f"{points} × {frame.samples:,} samples, seed {frame.identity['seed']}"
 
 
 def _print_forecast(sweep: "Sweep") -> None:

@@ -107,7 +107,7 @@ def _lay_out(ax: Axes, labels: list[Any]) -> tuple[dict[Any, float], bool]:
             ax.xaxis.get_major_locator().set_params(integer=True)  # type: ignore[call-arg]
         return dict(zip(labels, values, strict=True)), True
     texts = [shown(label) for label in labels]
-    slanted = {"rotation": 30, "ha": "right"} if not _are_numbers(labels) and len("".join(texts)) > 55 else {}
+    slanted: dict[str, Any] = {"rotation": 30, "ha": "right"} if not _are_numbers(labels) and len("".join(texts)) > 55 else {}
     ax.set_xticks(range(len(labels)), texts, **slanted)
     ax.set_xlim(-0.5, len(labels) - 0.5)
     return {label: float(place) for place, label in enumerate(labels)}, False
@@ -162,7 +162,7 @@ def _finish(ax: Axes, result: xr.Dataset, never: Axes | None = None) -> None:
             Line2D([], [], color="black", ls=":", marker="o", ms=3.5, mfc="none", label="never reached")
         )
     if len(handles) > 6 or (never and handles):
-        where = {"loc": "upper center", "bbox_to_anchor": (0.5, -0.16), "ncols": 3}
+        where: dict[str, Any] = {"loc": "upper center", "bbox_to_anchor": (0.5, -0.16), "ncols": 3}
         ax.legend(handles=handles, frameon=False, fontsize="small", **where)
     elif handles:
         ax.legend(handles=handles, fontsize="small", framealpha=0.8, edgecolor="none")

@@ -79,7 +79,7 @@ def summarize(result: "xr.Dataset") -> "pd.DataFrame":
     table = xr.Dataset(columns, coords).to_dataframe([*points, "outcome"])
     if points == ["point"]:  # a listed point is known by its values
         listed = {name: labels for name, labels in result.coords.items() if labels.dims == ("point",)}
-        levels = {name: labels.values.repeat(len(rows)) for name, labels in listed.items() if name != "point"}
+        levels = {str(name): labels.values.repeat(len(rows)) for name, labels in listed.items() if name != "point"}
         table = table.assign(**levels).reset_index("outcome").set_index([*levels, "outcome"])
     return table
 

@@ -57,7 +57,7 @@ def _coords(frame: Frame) -> dict[str, Any]:
     grid = frame.grid
     coords: dict[str, Any] = {name: coordinate(labels) for name, labels in grid.axes.items()}
     if grid.listed:
-        columns = grid.labels(tuple(zip(*grid.listed, strict=True)))  # type: ignore[arg-type]
+        columns = dict(zip(sorted(grid.axes), zip(*grid.listed, strict=True), strict=True))
         coords = {name: ("point", coordinate(columns[name])) for name in grid.axes}
         coords["point"] = np.arange(len(grid))
     coords["sample"] = np.arange(frame.samples)

@@ -33,7 +33,8 @@ class Layout:
     @classmethod
     def of(cls, job: Job) -> "Layout":
         """The layout of what a job writes."""
-        outcomes, sizes = [], {}
+        outcomes = []
+        sizes: dict[str, Any] = {}
         for name, kept in job.variables.items():
             outcomes.append(
                 Outcome(name, kept.dims, np.dtype(kept.dtype).str, kept.description, kept.summary)

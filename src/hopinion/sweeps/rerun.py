@@ -27,7 +27,7 @@ def rerun(result: xr.Dataset | str | os.PathLike, **options: Any) -> xr.Dataset:
     """
     stored = result if isinstance(result, xr.Dataset) else load(result)
     model, arguments = stored_call(stored, options)
-    return (sweep if "over" in arguments else simulate)(model, **arguments)  # type: ignore[operator]
+    return (sweep if "over" in arguments else simulate)(model, **arguments)
 
 
 def stored_call(result: xr.Dataset, changes: Mapping[str, Any]) -> tuple[Model, dict[str, Any]]:

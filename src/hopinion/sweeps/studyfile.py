@@ -3,6 +3,7 @@
 import os
 import re
 import tomllib
+from contextlib import suppress
 from decimal import Decimal
 from pathlib import Path
 from typing import Any, ClassVar
@@ -142,15 +143,12 @@ def _beside(folder: Path, value: Any) -> Any:
 
 
 def first_model(kind: type[Model], parameters: dict[str, Any], over: Any) -> Model:
-    """The model at the first point. The fixed parameters alone may not make a valid one."""
-    first = (
-        {name: choices(name, values)[0] for name, values in over.items()} if isinstance(over, dict) else {}
-    )
-    # A listed point that leaves a parameter out must get the default, and not the first point's value.
-    if isinstance(over, list):
-        first = {
-            name: named(value) for name, value in over[0].items() if all(name in point for point in over)
-        }
-    return kind(
-        **parameters | {name: pair.value for name, pair in first.items() if name in kind.model_fields}
-    )
+    """The model with the fixed parameters or, if they alone make no valid one, the model at the first point."""
+    with suppress(InputError):
+        return kind(**parameters)
+    if isinstance(over, dict):
+        first = {name: choices(name, values)[0] for name, values in over.items()}
+    else:  # a point that leaves a parameter out must get the default, and not the first point's value
+        first = {name: named(value) for name, value in over[0].items() if all(name in one for one in over)}
+    values = {name: pair.value for name, pair in first.items() if name in kind.model_fields}
+    return kind(**parameters | values)

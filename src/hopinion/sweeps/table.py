@@ -131,7 +131,7 @@ class Table:
                 yield Piece(key, run, self.frame.layout, arrays)
 
     def within(self, frame: Frame) -> "Table":
-        """The same samples in another frame of the study. If that has the same shape, the arrays are shared."""
+        """The same samples in another frame of the study. If its shape is the same, the arrays are shared."""
         own = self.frame
         if (own.samples, own.layout, own.grid.dims, *own.grid) == (
             (frame.samples, frame.layout, frame.grid.dims, *frame.grid)
@@ -159,4 +159,4 @@ def _copy(source: np.ndarray, target: np.ndarray, places: list[np.ndarray | None
         else:
             source = source.compress(moved >= 0, axis)
             index.append(moved[moved >= 0])
-    target[(slice(None), *np.ix_(*index))] = source
+    target[np.ix_(np.arange(len(source)), *index)] = source

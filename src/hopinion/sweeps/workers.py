@@ -30,9 +30,10 @@ class Workers:
 
     def result(self, future: Future) -> Any:
         """What a finished task returned."""
+        losses: tuple[type[BaseException], ...] = (BrokenExecutor, CancelledError, *self.losses)
         try:
             return future.result()
-        except (BrokenExecutor, CancelledError, *self.losses) as error:
+        except losses as error:
             cause = " ".join(str(error).split()) or type(error).__name__
             raise ConnectionError(f"the workers were lost: {cause}") from error
         except (pickle.PicklingError, AttributeError) as error:

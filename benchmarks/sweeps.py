@@ -1,0 +1,126 @@
+"""What sweeps cost beyond their samples, and what a kill loses.
+
+python benchmarks/sweeps.py [machinery] [growth] [kill] [kills]
+"""
+
+import multiprocessing
+import random
+import sys
+import tempfile
+import time
+import tracemalloc
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import numpy as np
+
+import hopinion as hp
+from hopinion.society.job import SocietyJob
+
+PAIR = hp.Society(people=2)
+PROCESSES = multiprocessing.get_context("spawn")
+
+
+def grid(points):
+    return {"p": np.linspace(0, 1, points)}
+
+
+def machinery(out):
+    """Time on one thread that is not spent in running samples, for 1,000 points of 200 samples."""
+    inside, run = [], SocietyJob.run
+
+    def timed(*arguments):
+        began = time.perf_counter()
+        run(*arguments)
+        inside.append(time.perf_counter() - began)
+
+    SocietyJob.run = timed
+    began = time.perf_counter()
+    hp.sweep(PAIR, grid(1000), samples=200, seed=1, workers=1, out=out)
+    total = time.perf_counter() - began
+    SocietyJob.run = run
+    # Each call of a job also has a fixed cost, and a sweep makes several calls for a point.
+    began = time.perf_counter()
+    hp.sweep(PAIR, grid(1000), samples=200, steps=0, seed=1, workers=1, out=out, overwrite=True)
+    empty = time.perf_counter() - began
+    print(f"machinery: {1 - sum(inside) / total:.1%} of {total:.1f} s is outside the jobs (target: under 10%)")
+    print(f"           the same sweep with no steps takes {empty:.2f} s, or {empty / total:.1%}")
+
+
+class Watched(ThreadPoolExecutor):
+    """A pool that notes the most tasks that it held at once."""
+
+    most = 0
+    held = ()
+
+    def submit(self, *arguments):
+        future = super().submit(*arguments)
+        self.held = [*(other for other in self.held if not other.done()), future]
+        self.most = max(self.most, len(self.held))
+        return future
+
+
+def growth(out):
+    """Queued tasks, and the peak of traced memory beyond the result, as the grid grows tenfold."""
+    for points in (500, 5000):
+        tracemalloc.start()
+        with Watched(2) as pool:
+            result = hp.sweep(PAIR, grid(points), samples=200, steps=0, executor=pool, out=out, overwrite=True)
+        beyond = tracemalloc.get_traced_memory()[1] - result.nbytes
+        tracemalloc.stop()
+        out.unlink()
+        sizes = f"result {result.nbytes / 1e6:.0f} MB, {beyond / 1e6:.1f} MB beyond it"
+        print(f"growth: {points:,} points: at most {pool.most} tasks queued, {sizes} (target: bounded)")
+
+
+def victim(out, shared, points, samples):
+    def tell(share):
+        shared.value = share
+
+    hp.sweep(PAIR, grid(points), samples=samples, out=out, progress=tell)
+
+
+def started(out, points, samples):
+    """A process that has begun to compute, or has ended, and the share of its work that is done."""
+    shared = PROCESSES.Value("d", 0.0, lock=False)
+    process = PROCESSES.Process(target=victim, args=(out, shared, points, samples))
+    process.start()
+    while not shared.value and process.is_alive():
+        time.sleep(0.01)
+    return process, shared
+
+
+def kill(out):
+    """Seconds of work between what a sweep had computed at a kill -9, and what it had kept."""
+    lost = []
+    for seconds in (1.9, 3.3, 4.7):
+        process, shared = started(out, 1000, 1000)
+        time.sleep(seconds)
+        process.kill()
+        process.join()
+        lost.append(seconds * (1 - float(hp.load(out).done.mean()) / shared.value))
+        out.unlink()
+    print(f"kill: lost {', '.join(f'{each:.1f}' for each in lost)} s of work (target: at most about 10 s)")
+
+
+def kills(out):
+    """A sweep without a seed, killed at 20 random moments, against an undisturbed one."""
+    chance, hits = random.Random(1), 0
+    for _ in range(20):
+        process, _ = started(out, 100, 1500)
+        time.sleep(chance.uniform(0, 3))
+        hits += process.is_alive()
+        process.kill()
+        process.join()
+    kept = float(hp.load(out).done.mean())
+    result = hp.sweep(PAIR, grid(100), samples=1500, out=out)
+    same = result.identical(hp.sweep(PAIR, grid(100), samples=1500, seed=result.attrs["seed"]))
+    print(f"kills: {hits} kills left {kept:.0%} done; identical to an undisturbed sweep: {same} (target: True)")
+
+
+if __name__ == "__main__":
+    parts = {part.__name__: part for part in (machinery, growth, kill, kills)}
+    with tempfile.TemporaryDirectory() as folder:
+        hp.sweep(PAIR, grid(2), samples=2, out=Path(folder, "warm.nc"))
+        for name in sys.argv[1:] or parts:
+            parts[name](Path(folder, f"{name}.nc"))
