@@ -32,7 +32,7 @@ def read_images(
 ) -> np.ndarray:
     """Pictures as ±1 patterns of one shape, (P, height, width), with dark as +1.
 
-    Each is turned upright, laid on a plain ground where it is transparent, scaled to fit without distortion,
+    Each is turned upright, laid on a plain ground where it is transparent, scaled to fit between light margins,
     and split into dark and light at the grey level that separates its pixels best.
 
     Args:
@@ -121,20 +121,20 @@ def _as_pattern(grey: "Image", frame: tuple[int, int]) -> np.ndarray:
     zoom = min(frame[0] / grey.height, frame[1] / grey.width)
     height, width = (max(1, round(length * zoom)) for length in (grey.height, grey.width))
     levels = np.asarray(grey.resize((width, height), Image.Resampling.BOX))
-    spins = np.where(levels <= _split(levels), 1, -1).astype(np.int8)
-    # The margins continue the picture's ground, which is the commoner value on its edge.
-    edge = np.concatenate([spins[0], spins[-1], spins[:, 0], spins[:, -1]])
-    pattern = np.full(frame, 1 if edge.mean() > 0 else -1, np.int8)
+    spins = np.where(levels < _split(levels), 1, -1).astype(np.int8)
+    pattern = np.full(frame, -1, np.int8)
     top, left = (frame[0] - height) // 2, (frame[1] - width) // 2
     pattern[top : top + height, left : left + width] = spins
     return pattern
 
 
 def _split(levels: np.ndarray) -> float:
-    """Otsu's threshold: the lightest dark level, when the two classes are as far apart as they can be."""
-    values, counts = np.unique(levels, return_counts=True)
-    if values[-1] - values[0] < 0.01:  # a plain picture
+    """Otsu's threshold, which sets dark and light as far apart as they can be."""
+    if np.ptp(levels) < 0.01:  # a plain picture
         return 0.5
-    dark = np.cumsum(counts)[:-1].astype(float)
-    deviation = np.cumsum(counts * (values - levels.mean(dtype=float)))[:-1]
-    return values[np.argmax(deviation**2 / (dark * (levels.size - dark)))]
+    counts, edges = np.histogram(levels, 256)
+    # A blank area must count for little, or a torn photo would be split elsewhere than the whole one.
+    weights = np.minimum(counts, levels.size / 50)
+    dark = np.cumsum(weights)[:-1]
+    deviation = np.cumsum(weights * (edges[:-1] - np.average(edges[:-1], weights=weights)))[:-1]
+    return edges[1 + np.argmax(deviation**2 / (dark * (weights.sum() - dark)))]
