@@ -2,7 +2,21 @@
 
 from hopinion.plot.choice import auto
 from hopinion.plot.estimates import curves, heatmap, outcomes
+from hopinion.plot.memories import animate_recall, energy, patterns, recall
 from hopinion.plot.recordings import animate, states, trajectories
 from hopinion.plot.style import save
 
-__all__ = ["animate", "auto", "curves", "heatmap", "outcomes", "save", "states", "trajectories"]
+__all__ = [
+    "animate",
+    "animate_recall",
+    "auto",
+    "curves",
+    "energy",
+    "heatmap",
+    "outcomes",
+    "patterns",
+    "recall",
+    "save",
+    "states",
+    "trajectories",
+]
