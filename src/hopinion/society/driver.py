@@ -7,11 +7,10 @@ tuple of arrays, with an implementation of each of the five hooks below.
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
-
 import numpy as np
 from numba.extending import overload
 
-from hopinion.kernels.compile import OPTIONS, Function, expand
+from hopinion.kernels.compile import INLINE, Function, expand, inline
 from hopinion.kernels.pulse import report, stopped
 from hopinion.kernels.streams import ORDER, STREAM, draw_below, seed_stream
 from hopinion.society.outcomes import Ledger
@@ -55,7 +54,7 @@ def implements(hook: Callable[..., Any], engine: type) -> Callable[[Function], F
         def choose(*arguments: Any) -> Function | None:
             return function if arguments[0].instance_class is engine else None
 
-        overload(hook, jit_options=OPTIONS | {"forceinline": True}, strict=False)(choose)
+        overload(hook, jit_options=INLINE, strict=False)(choose)
         return function
 
     return register
@@ -100,7 +99,7 @@ def new_rota(people: int, patterns: int) -> Rota:
     return Rota(np.zeros(STREAM, np.uint64), awake, count, status, turns, np.zeros((people, patterns)))
 
 
-@expand
+@inline
 def _wake_all(zealot: np.ndarray, rota: Rota) -> None:
     count = 0
     for person in range(len(zealot)):
@@ -110,7 +109,7 @@ def _wake_all(zealot: np.ndarray, rota: Rota) -> None:
     rota.awake_count[0] = count
 
 
-@expand
+@inline
 def _gather_stretch(order: int, rota: Rota, turn: int, waiting: int) -> tuple[int, int, int]:
     """Fill `rota.turns` up to the end of the step, or to a person's second turn, who then waits.
 
@@ -133,10 +132,10 @@ def _gather_stretch(order: int, rota: Rota, turn: int, waiting: int) -> tuple[in
     return length, turn, -1
 
 
-@expand
+@inline
 def _step(engine: Any, setting: Setting, sums: np.ndarray, rota: Rota, pulse: np.ndarray) -> None:
     """One step. Someone who thinks alone at T = 0, and whose sums a turn left unchanged, rests from then on."""
-    turn, waiting, settled = 0, -1, False
+    turn, waiting, settled = np.int64(0), np.int64(-1), False
     while turn < len(sums):
         length, turn, waiting = _gather_stretch(setting.order, rota, turn, waiting)
         turns = rota.turns[:length]
@@ -159,7 +158,7 @@ def _step(engine: Any, setting: Setting, sums: np.ndarray, rota: Rota, pulse: np
         rota.awake_count[0] = count
 
 
-@expand
+@inline
 def _is_frozen(engine: Any, setting: Setting, sums: np.ndarray, awake: np.ndarray) -> bool:
     ties, compared = setting.ties, False
     for person in awake:

@@ -7,6 +7,7 @@ import numpy as np
 
 from hopinion.kernels.compile import helper, inline, kernel
 from hopinion.kernels.neighbours import Neighbours
+from hopinion.kernels.references import refer, stay_apart
 from hopinion.society.outcomes import DISCORD, LARGEST_CLUSTER, Ledger
 from hopinion.society.setting import Setting
 
@@ -157,6 +158,7 @@ def _largest_cluster(ties: Neighbours, held: np.ndarray, votes: np.ndarray, root
 @helper
 def write(setting: Setting, book: Book, ledger: Ledger, slot: int) -> None:
     """Write the wanted outcomes of the present state into one slot of the ledger."""
+    stay_apart()
     sums, marks, held, votes = book.sums, book.marks, book.held, book.votes
     people, conviction, signed = len(sums), 0.0, 0
     for person in range(people):
@@ -203,7 +205,7 @@ def write(setting: Setting, book: Book, ledger: Ledger, slot: int) -> None:
 @kernel
 def write_now(setting: Setting, book: Book, ledger: Ledger, slot: int) -> None:
     """`write`, for Python."""
-    write(setting, book, ledger, slot)
+    write(refer(setting), refer(book), refer(ledger), slot)
 
 
 @kernel

@@ -14,6 +14,7 @@ from hopinion.kernels.compile import helper, inline, kernel
 from hopinion.kernels.firing import firing_chance
 from hopinion.kernels.machine import local_words, popcount
 from hopinion.kernels.pulse import abandoned
+from hopinion.kernels.references import refer
 from hopinion.kernels.streams import NOISE, PATTERNS, START, STREAM, seed_stream
 from hopinion.society import driver
 from hopinion.society.driver import Course, Rota, implements
@@ -299,7 +300,7 @@ def _at_rest(counts: Counts, setting: Setting, sums: np.ndarray, person: int) ->
 def _drive(
     counts: Counts, setting: Setting, book: Book, rota: Rota, course: Course, pulse: np.ndarray
 ) -> None:
-    driver.drive(counts, setting, book, rota, course, pulse)
+    driver.drive(refer(counts), refer(setting), refer(book), refer(rota), refer(course), pulse)
 
 
 def _in_column(society: Society) -> int:

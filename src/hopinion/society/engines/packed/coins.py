@@ -10,6 +10,7 @@ import numpy as np
 from hopinion.kernels.chunks import Chunk, any_set, copy, everywhere, load, repeat, store, where
 from hopinion.kernels.compile import helper, inline
 from hopinion.kernels.machine import local_words, trailing_zeros
+from hopinion.kernels.references import stay_apart
 from hopinion.kernels.streams import STREAM, WIDE_STREAM, draw_chunk
 
 _SURE_TOSSES = 11  # made without looking whether they are needed, as looking costs a mispredicted branch
@@ -49,6 +50,7 @@ def blend(
     stream: np.ndarray, chance: float, chosen: np.ndarray, other: np.ndarray, out: np.ndarray, chunks: int
 ) -> None:
     """Each bit of `out` comes from `chosen` with this probability, and otherwise from `other`."""
+    stay_apart()
     wide = local_words(WIDE_STREAM)
     copy(stream, wide, STREAM)
     if chance == 0.5:

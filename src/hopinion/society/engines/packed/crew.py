@@ -10,6 +10,7 @@ from hopinion.kernels.chunks import distance
 from hopinion.kernels.compile import helper, inline, kernel
 from hopinion.kernels.machine import atomic_increment, atomic_read, atomic_write
 from hopinion.kernels.pulse import abandoned
+from hopinion.kernels.references import refer, stay_apart
 from hopinion.society import driver
 from hopinion.society.driver import Course, Rota, implements
 from hopinion.society.engines.packed import blocks
@@ -29,6 +30,7 @@ def _work(
     packed: Packed, setting: Setting, sums: np.ndarray, turns: np.ndarray, worker: int, pulse: np.ndarray
 ) -> None:
     """Do the posted task on blocks that nobody has taken, until there are none."""
+    stay_apart()
     board, count = packed.board, len(packed.rows)
     while True:
         ticket = atomic_increment(board, NEXT_TICKET)
@@ -156,8 +158,8 @@ def serve(
 ) -> None:
     """Drive the course as worker 0, or assist until dismissed."""
     if worker == 0:
-        driver.drive(packed, setting, book, rota, course, pulse)
+        driver.drive(refer(packed), refer(setting), refer(book), refer(rota), refer(course), pulse)
         return
     while not atomic_read(packed.board, DISMISSED):
         if atomic_read(packed.board, NEXT_TICKET) < packed.board[TICKETS]:
-            _work(packed, setting, book.sums, rota.turns, worker, pulse)
+            _work(refer(packed), refer(setting), book.sums, rota.turns, worker, pulse)

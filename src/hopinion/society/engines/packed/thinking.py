@@ -6,6 +6,7 @@ from hopinion.kernels.chunks import LANES, Chunk, copy, everywhere, load, repeat
 from hopinion.kernels.compile import helper, inline
 from hopinion.kernels.firing import fires, firing_chance
 from hopinion.kernels.machine import local_floats, local_words
+from hopinion.kernels.references import stay_apart
 from hopinion.kernels.streams import STREAM, WIDE_STREAM, draw_word
 from hopinion.society.engines.packed.coins import digits_of, fill, toss
 from hopinion.society.setting import class_field
@@ -123,6 +124,7 @@ def think(
     chunks: int,
 ) -> None:
     """One block of one person, with patterns (P, words), and sums and bias (P,). T = 0 draws nothing."""
+    stay_apart()
     if temperature == 0 and len(patterns) <= _MOST_BY_CLASS_COLD:
         _think_cold(patterns, sums, bias, neurons, out, chunks)
     elif len(patterns) <= _MOST_BY_CLASS_WARM:
