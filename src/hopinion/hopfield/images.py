@@ -134,7 +134,7 @@ def _split(levels: np.ndarray) -> float:
         return 0.5
     counts, edges = np.histogram(levels, 256)
     # A blank area must count for little, or a torn photo would be split elsewhere than the whole one.
-    weights = np.minimum(counts, levels.size / 50)
+    weights = np.minimum(counts, levels.size / 128)
     dark = np.cumsum(weights)[:-1]
     deviation = np.cumsum(weights * (edges[:-1] - np.average(edges[:-1], weights=weights)))[:-1]
     return edges[1 + np.argmax(deviation**2 / (dark * (weights.sum() - dark)))]

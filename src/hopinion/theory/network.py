@@ -33,8 +33,10 @@ def _elementwise(function: Callable[..., float]) -> Callable[..., Any]:
 
     def checked(name: str, value: Any) -> float | None:
         try:
-            if value is None or real(value) >= 0:
-                return value if value is None else real(value)
+            if value is None and name == "neurons":
+                return None
+            if real(value) >= 0:
+                return real(value)
         except ValueError:
             pass
         raise InputError(f"{name} must be a finite number of at least 0, not {value!r}")

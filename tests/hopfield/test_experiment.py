@@ -1,0 +1,107 @@
+import json
+
+import numpy as np
+import plain_network as plain
+import pytest
+from plain_network import spins
+
+import hopinion as hp
+from hopinion.hopfield import Retrieval
+
+
+def close(first, second):
+    """Two sets of samples have the same mean, within 4.5 combined standard errors."""
+    first, second = np.asarray(first, float), np.asarray(second, float)
+    return abs(first.mean() - second.mean()) <= 4.5 * np.sqrt(
+        first.var() / first.size + second.var() / second.size
+    )
+
+
+def test_stability_and_retrieval_at_the_lectures_capacity():
+    result = hp.simulate(Retrieval(neurons=400, load=0.14), samples=4000, seed=1)
+    stable, retrieved = [], []
+    for seed in range(60):
+        patterns = spins(seed, 56, 400)
+        sums = plain.hebb_sums(patterns).astype(float)
+        stable += list(((patterns @ sums >= 0) == (patterns > 0)).all(1))
+        retrieved += list(hp.Hopfield(sums).recall(patterns[:20], seed=seed).state @ patterns[:20].T >= 360)
+    assert close(result.stable, stable)
+    assert close(result.retrieved, [row[place % 20] for place, row in enumerate(retrieved)])
+    assert not close(hp.simulate(Retrieval(neurons=400, load=0.16), samples=4000, seed=1).stable, stable)
+    assert float(result.stable.mean()) == pytest.approx(0.32, abs=0.04)
+    assert float(result.retrieved.mean()) == pytest.approx(0.92, abs=0.025)
+
+
+def test_the_one_step_error():
+    errors = hp.simulate(Retrieval(patterns=138), steps=0, samples=4000, seed=1).one_step_error
+    assert close(errors, [0.003463])
+    assert not close(errors, [hp.theory.one_step_error(0.145, 1000)])
+
+
+@pytest.mark.parametrize(("load", "temperature"), [(0.1, 0), (0.05, 0.3), (0.01, 0.6)])
+def test_the_overlap_is_that_of_the_theory(load, temperature):
+    model = Retrieval(neurons=5000, load=load, temperature=temperature, noise=0.05)
+    overlap = hp.simulate(model, steps=20, samples=20, seed=1).overlap.mean()
+    assert float(overlap) == pytest.approx(hp.theory.overlap(load, temperature), abs=0.008)
+
+
+def test_the_three_phases():
+    def means(load, temperature):
+        result = hp.simulate(Retrieval(load=load, temperature=temperature), samples=20, seed=1)
+        return float(result.overlap.mean()), float(result.persistence.mean())
+
+    assert min(means(0.03, 0.3)) > 0.9
+    overlap, persistence = means(0.15, 0.6)
+    assert overlap < 0.3 < persistence
+    assert np.abs(means(0.05, 1.6)).max() < 0.1
+
+
+def test_better_rules_hold_more():
+    rules = {"learning": ["hebb", "storkey", "pseudo-inverse"]}
+    result = hp.sweep(Retrieval(neurons=150, load=0.25, noise=0.02), rules, samples=30, seed=1)
+    hebb, *others = result.retrieved.mean("sample").values
+    assert hebb < 0.4 < 0.9 < min(others)
+
+
+@pytest.mark.parametrize("learning", ["hebb", "storkey"])
+@pytest.mark.parametrize("temperature", [0, 0.4])
+def test_records_and_workers_change_nothing(learning, temperature):
+    model = Retrieval(neurons=100, patterns=9, noise=0.27, temperature=temperature, learning=learning)
+    first = hp.simulate(model, steps=11, samples=30, seed=1, workers=1)
+    each, some = (
+        hp.simulate(model, steps=11, samples=30, seed=1, workers=3, record_every=every) for every in (1, 4)
+    )
+    for name in first.data_vars:
+        assert first[name].equals(each[name])
+        assert first[name].equals(some[name])
+    assert (each.overlap_history.sel(step=0) == 0.46).all()
+    assert np.array_equal(each.overlap_history.sel(step=11), first.overlap)
+    assert some.overlap_history.equals(each.overlap_history.sel(step=[0, 4, 8, 11]))
+
+
+@pytest.mark.parametrize(
+    ("grid", "outcome", "label"),
+    [
+        ({"load": [0.05, 0.2]}, "retrieved", "capacity 0.138, N → ∞"),
+        ({"patterns": [5, 20]}, "overlap", "theory, N → ∞"),
+        ({"patterns": [5, 20]}, "retrieved", "capacity 0.138, N → ∞"),
+        ({"load": [0.05, 0.2]}, "stable", "theory, independent neurons"),
+        ({"noise": [0, 0.5]}, "overlap", "retrieval state, N → ∞"),
+        ({"temperature": [0, 1]}, "overlap", "theory, N → ∞"),
+        ({"load": [0.05, 0.2], "temperature": [0, 1]}, None, "retrieval ends"),
+    ],
+)
+def test_plots_carry_the_theory(grid, outcome, label, tmp_path):
+    result = hp.sweep(Retrieval(neurons=100), grid, steps=5, samples=3, seed=1)
+    ax = hp.plot.curves(result, outcome) if outcome else hp.plot.heatmap(result)
+    assert label in ax.get_legend_handles_labels()[1]
+    hp.plot.save(ax, tmp_path / "plot.svg")
+
+
+def test_the_command(cli):
+    status, out, _ = cli("run", "--model", "hopfield", "--load", 0.03, "--noise", 0.1, "--seed", 1, "--json")
+    assert (status, json.loads(out)["outcomes"]["retrieved"]["mean"]) == (0, 1)
+    for flags, message in [(("--load", 0.1, "--patterns", 3), "not both"), (("--neurons", 1e8), "of memory")]:
+        status, _, err = cli("run", "--model", "hopfield", *flags)
+        assert status == 2
+        assert message in err
