@@ -16,9 +16,8 @@ from hopinion.classic import Axelrod, Sznajd, Voter
 
 # Directed, with different weights each way, a person who hears only one, and one who hears all.
 TANGLE = nx.DiGraph()
-TANGLE.add_weighted_edges_from(
-    [(0, 1, 3), (1, 0, 1), (2, 0, 5), (1, 2, 1), (3, 2, 0.2), (2, 3, 1), (0, 4, 1), (1, 4, 2), (2, 4, 1), (3, 4, 4), (4, 1, 1)]
-)  # fmt: skip
+TANGLE.add_weighted_edges_from([(0, 1, 3), (1, 0, 1), (2, 0, 5), (1, 2, 1), (3, 2, 0.2), (2, 3, 1)])
+TANGLE.add_weighted_edges_from([(0, 4, 1), (1, 4, 2), (2, 4, 1), (3, 4, 4), (4, 1, 1)])
 
 
 def near(values, expected, error=0.0):

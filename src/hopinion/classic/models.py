@@ -13,6 +13,7 @@ from hopinion.ties.columns import Column, as_column, bind_columns
 from hopinion.ties.field import COMPLETE, TiesField
 from hopinion.ties.generators import MOST_PEOPLE
 from hopinion.ties.network import Ties
+from hopinion.ties.report import report_of
 from hopinion.ties.zealots import Place, ZealotsField, place_zealots
 
 
@@ -30,7 +31,8 @@ class Classic(Model):
     def model_post_init(self, _: Any) -> None:
         if "people" not in self.model_fields_set:
             vars(self)["people"] = self.ties.size or self._implied_people() or self.people
-        self.ties.require_people(self.people)
+        else:  # the default may be replaced, as in a sweep, before the ties are made
+            self.ties.require_people(self.people)
         bind_columns(self, self.ties)
 
     def _implied_people(self) -> int | None:
@@ -44,6 +46,9 @@ class Classic(Model):
         after = self.replace(people=self.people, **changes)
         after.ties.require_labels_of(self.ties, self.people)
         return after
+
+    def report_ties(self, seed: int) -> dict[str, Any] | None:
+        return report_of(self.ties, self.people, seed)
 
     def prepare(self, plan: Plan) -> Job:
         from hopinion.classic.job import ClassicJob

@@ -16,6 +16,7 @@ _KINDS = {
     "outcomes": (),
     "trajectories": ("sample",),
     "states": ("sample", "step"),
+    "network": ("sample", "step"),
 }
 
 
@@ -32,9 +33,9 @@ _KINDS = {
 @click.option("--y", metavar="NAME", help="The second parameter of a heat map.")
 @click.option("--at", multiple=True, metavar="NAME=VALUE", help="Show only this value of a parameter.")
 @click.option("--sample", type=int, help="The sample of a recorded run.  [default: 0]")
-@click.option("--step", type=int, help="The step at which to show states.")
+@click.option("--step", type=int, help="The step at which to show states or the network.")
 def command(file: Path, out: str | None, kind: str | None, at: tuple[str, ...], **flags: Any) -> None:
-    """Draw a result, finished or not: curves, a heat map, trajectories or states, whichever fits.
+    """Draw a result, finished or not: curves, a heat map, trajectories, states or a network, whichever fits.
 
     \b
     hopinion plot curves.nc
@@ -54,13 +55,13 @@ def command(file: Path, out: str | None, kind: str | None, at: tuple[str, ...], 
         result = selection.at(result, {name: text if as_typed else parse(text)})
     out = out or str(file.with_suffix(".png"))
     options = {name: value for name, value in flags.items() if value is not None}
-    implied = {"y": "heatmap", "x": "curves", "step": "states"}
+    implied = {"y": "heatmap", "x": "curves", "step": "states" if "state" in result else "network"}
     kind = kind or next((implied[name] for name in implied if name in options), "auto")
     is_film = out.lower().endswith(".gif")
     for name in options.keys() - {*(("sample",) if is_film else _KINDS[kind])}:
         raise InputError(f"--{name} has no meaning for {'a film' if is_film else kind}")
     if is_film:
-        plot.animate(result, out, **options)
+        plot.animate(result, out, kind=kind, **options)
     else:
         plot.save(getattr(plot, kind)(result, **options), out)
     click.echo(f"Saved in {out}")

@@ -13,6 +13,7 @@ from hopinion.runs.model import Job, Model
 from hopinion.runs.provenance import encode, versions
 from hopinion.runs.simulate import Effort, collect, make_plan
 from hopinion.runs.summary import estimate
+from hopinion.ties.report import describe
 
 
 @click.command("run", cls=ModelCommand)
@@ -36,16 +37,18 @@ def command(model: type[Model], parameters: dict[str, str], as_json: bool, **fla
 
     from hopinion.cli.progress import working
 
+    report = chosen.report_ties(plan.seed)
     with working("Running") as progress:
         rows = _estimates(job, collect(job, range(effort.samples), effort.threads, progress))
     facts = {"samples": effort.samples, "steps": plan.steps, "seed": plan.seed, "engine": job.engine}
     if as_json:
+        facts |= {"ties": report} if report else {}
         given = {"model": chosen.kind, "parameters": encode(chosen, {}), "plan": encode(plan, {})}
         click.echo(
             json.dumps(given | facts | {"versions": json.loads(versions()), "outcomes": rows}, indent=2)
         )
     else:
-        click.echo(repr(chosen))
+        click.echo(repr(chosen) + (f"\n{describe(report)}" if report else ""))
         click.echo("{samples:,} samples of {steps:,} steps, seed {seed}, {engine} engine\n".format(**facts))
         click.echo(_table(rows))
 

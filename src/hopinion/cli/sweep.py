@@ -1,5 +1,6 @@
 """hopinion sweep"""
 
+import json
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -15,6 +16,7 @@ from hopinion.runs.memory import describe
 from hopinion.runs.model import Model
 from hopinion.runs.writing import require_writable
 from hopinion.sweeps.studyfile import expand_range, expand_ranges, first_model, read_study
+from hopinion.ties.report import describe as describe_ties
 
 if TYPE_CHECKING:
     from hopinion.sweeps.sweep import Sweep
@@ -59,6 +61,7 @@ def command(study: Path | None, summary: str | None, dry_run: bool, **typed: Any
     assert sweep.output
     if summary:
         _check_summary(summary, sweep)
+    _print_ties(sweep)
     if dry_run:
         with working("Timing"):
             _print_forecast(sweep)
@@ -182,6 +185,14 @@ def _is_its_summary(summary: Path, sweep: "Sweep") -> bool:
     keys = set(re.findall(rb"[0-9a-f]{16}", summary.read_bytes()))
     known = sweep.gather().frame.points.values()
     return any(point.key.encode() in keys for point in known)
+
+
+def _print_ties(sweep: "Sweep") -> None:
+    found = json.loads(sweep.study.frame.attrs.get("ties", "{}"))
+    reports = {"": found} if "origin" in found else found
+    for title, report in reports.items():
+        if len(reports) <= _SHOWN_VALUES or report["dropped"]:
+            click.echo(describe_ties(report | {"origin": title or report["origin"]}))
 
 
 def _size(sweep: "Sweep") -> str:

@@ -3,6 +3,7 @@
 from hopinion.plot.choice import auto
 from hopinion.plot.estimates import curves, heatmap, outcomes
 from hopinion.plot.memories import animate_recall, energy, patterns, recall
+from hopinion.plot.network import network
 from hopinion.plot.recordings import animate, states, trajectories
 from hopinion.plot.style import save
 
@@ -13,6 +14,7 @@ __all__ = [
     "curves",
     "energy",
     "heatmap",
+    "network",
     "outcomes",
     "patterns",
     "recall",

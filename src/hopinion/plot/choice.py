@@ -10,6 +10,7 @@ from matplotlib.axes import Axes
 
 from hopinion.errors import InputError
 from hopinion.plot.estimates import curves, heatmap, outcomes
+from hopinion.plot.network import has_recorded_network, network
 from hopinion.plot.recordings import states, trajectories
 from hopinion.plot.selection import at, caption, check, parameters_of, values_of
 
@@ -22,7 +23,7 @@ def auto(result: xr.Dataset, outcome: str | None = None, *, sample: int = 0, ax:
 
     A sweep gets curves, or a heat map if two parameters both have many values. If that leaves parameters
     over, each of their values gets a panel, and the first panel is returned. One model gets its recorded
-    states, else the trajectories of `sample`, else its outcomes.
+    states, else the trajectories of `sample`, else its recorded network, else its outcomes.
     """
     check(result)
     varied = sorted(parameters_of(result), key=lambda name: -len(values_of(result, name)))
@@ -50,6 +51,8 @@ def _one_model(result: xr.Dataset, outcome: str | None, sample: int, ax: Axes | 
         return states(result, sample=sample, ax=ax)
     if "overlap_history" in result:
         return trajectories(result, sample=sample, ax=ax)
+    if has_recorded_network(result):
+        return network(result, sample=sample, step=int(result["step"].max()), ax=ax)
     recorded = [str(name) for name, variable in result.data_vars.items() if variable.dims[-1:] == ("step",)]
     recorded += ["share_history"] * ("share_history" in result)
     return curves(result, recorded[0], ax=ax) if recorded else outcomes(result, ax=ax)

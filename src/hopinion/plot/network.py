@@ -57,6 +57,11 @@ def network(
     return scene.draw(scene.steps[-1] if step is None else step, ax, labels)
 
 
+def has_recorded_network(result: xr.Dataset) -> bool:
+    """Whether the result holds what a film of the network needs."""
+    return "opinion_history" in result or "culture_history" in result
+
+
 def film_of_network(result: xr.Dataset, sample: int) -> tuple[Axes, list[int], Callable[[int], None]]:
     """The axes, the recorded steps, and a function that shows one of them."""
     scene = _Scene(result, sample, recorded=True)
@@ -72,8 +77,6 @@ class _Scene:
         self.kind, self.sample = result.attrs.get("model"), sample
         name = "culture" if self.kind == "axelrod" else "opinion"
         option = f"record_every and record={name!r}" if recorded else "per_person=True"
-        if "done" in result and recorded:
-            option += " and per_person=True"
         values = one_sample(result, f"{name}_history" if recorded else name, sample, option)
         self.phases, last = _phases(result)
         self.seed = int(result["seed"].item() if "seed" in result else result.attrs["seed"])

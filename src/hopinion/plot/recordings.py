@@ -16,8 +16,9 @@ from matplotlib.collections import LineCollection
 from matplotlib.lines import Line2D
 from PIL import Image
 
-from hopinion.errors import InputError
+from hopinion.errors import InputError, unknown
 from hopinion.plot import style
+from hopinion.plot.network import film_of_network, has_recorded_network
 from hopinion.plot.selection import one_sample, shown
 from hopinion.runs.writing import replacing, require_writable
 
@@ -138,9 +139,12 @@ def _draw_row(ax: Axes, neurons: np.ndarray, top: float, pixels: int) -> None:
     ax.add_collection(LineCollection(frames, color="0.5", lw=0.5))
 
 
-def animate(result: xr.Dataset, path: str | os.PathLike, *, sample: int = 0, fps: float = 8) -> None:
-    """Write a GIF of one sample: its recorded states or, without those, its overlaps as they unfold.
+def animate(
+    result: xr.Dataset, path: str | os.PathLike, *, sample: int = 0, fps: float = 8, kind: str = "auto"
+) -> None:
+    """Write a GIF of one sample: its recorded "states", its "network" or its "trajectories" as they unfold.
 
+    By default the `kind` is the first of these that was recorded.
     It has `fps` frames a second, and at most 200 frames, spread evenly over the records.
     """
     if Path(path).suffix.lower() != ".gif":
@@ -148,7 +152,15 @@ def animate(result: xr.Dataset, path: str | os.PathLike, *, sample: int = 0, fps
     if not 0 < fps <= 50:
         raise InputError(f"fps must be above 0 and at most 50, not {fps}")
     require_writable(path)
-    ax, steps, show = (_film_of_states if "state" in result else _film_of_overlaps)(result, sample)
+    films = {"states": _film_of_states, "network": film_of_network, "trajectories": _film_of_overlaps}
+    if kind == "auto":
+        kind = (
+            "states" if "state" in result else "network" if has_recorded_network(result) else "trajectories"
+        )
+    if kind not in films:
+        raise unknown("kind of film", kind, films)
+    ax, steps, show = films[kind](result, sample)
+    steps = _evenly(steps, _MOST_FRAMES)
     figure = ax.get_figure(root=True)
     assert figure is not None
     plt.close(figure)

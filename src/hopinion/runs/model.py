@@ -120,6 +120,10 @@ class Model(Parameters):
 
     default_steps: ClassVar[int] = 1000
 
+    def report_ties(self, seed: int) -> dict[str, Any] | None:
+        """The counts of people and ties, and of what was dropped in reading them, if it has a network."""
+        return None
+
     @abstractmethod
     def prepare(self, plan: Plan) -> Job:
         """Choose an engine and lay out the outcomes, or raise an `InputError`."""

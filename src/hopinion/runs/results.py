@@ -20,6 +20,8 @@ def as_dataset(model: Model, plan: Plan, job: Job, outcomes: dict[str, np.ndarra
     }
     given: dict[str, np.ndarray] = {}
     attrs = provenance(model, plan, given) | {"engine": job.engine}
+    if report := model.report_ties(plan.seed):
+        attrs["ties"] = json.dumps(report, ensure_ascii=False)
     used = {dim for variable in job.variables.values() for dim in variable.dims}
     coords = {dim: labels for dim, labels in job.coords().items() if dim in used}
     coords["sample"] = np.arange(len(next(iter(outcomes.values()))))

@@ -12,7 +12,10 @@ from hopinion.parameters import Count, Number, Probability, Whole, frozen, whole
 from hopinion.runs.model import Job, Model, Plan
 from hopinion.society import people as persons
 from hopinion.spins import as_spins
+from hopinion.ties.columns import bind_columns
 from hopinion.ties.field import COMPLETE, TiesField
+from hopinion.ties.report import report_of
+from hopinion.ties.zealots import Place, ZealotsField
 
 MOST_NEURONS = 10**12
 MOST_PEOPLE = 10**9
@@ -62,7 +65,7 @@ class Society(Model):
     kind: ClassVar[str] = "society"
 
     people: Annotated[Count, Field(le=MOST_PEOPLE)] = 4
-    """The number of people, k. Given ties set it."""
+    """The number of people, k. Given ties, or a start for each person, set it."""
     neurons: Annotated[Any, PlainValidator(_neurons)] = 10_000
     """Neurons in each person, N: up to 1e12, or inf for the mean-field limit. Given patterns set it."""
     patterns: Annotated[Any, PlainValidator(_patterns)] = 2
@@ -72,7 +75,8 @@ class Society(Model):
     order: Literal["sequential", "synchronous", "random"] = "sequential"
     """The order of turns: sequential, synchronous or random."""
     ties: TiesField = COMPLETE
-    """Who listens to whom: complete (the default), another named network such as ring, or a file."""
+    """Who listens to whom: complete (the default), another named network such as ring or
+    'small_world(degree=6)', or a file such as friends.csv or 'blogs.gml(reverse=true)'."""
     core: Annotated[Any, PlainValidator(persons.count_or_labels)] = 0
     """A count of people, or their labels, who keep their ties to each other while all others are cut."""
     rule: Annotated[Any, PlainValidator(_rule)] = "voter"
@@ -81,14 +85,15 @@ class Society(Model):
     """The noise in thinking, T; one value, or one for each person."""
     bias: Annotated[Any, PlainValidator(persons.numbers)] = 0.0
     """A field along each pattern, such as 0.01,0; or one such list for each person."""
-    zealots: Annotated[Any, PlainValidator(persons.count_or_opinions)] = 0
-    """People held on a signed opinion, such as Ann=1,Bo=-2; or a count of them."""
+    zealots: ZealotsField = 0
+    """People held on a signed opinion, such as Ann=1,Bo=-2; a count of them; or a column, as for start."""
     zealot_opinion: Whole = 1
     """The signed opinion of zealots who are given as a count."""
-    zealot_place: Literal["random", "hubs"] = "random"
+    zealot_place: Place = "random"
     """Where a count of zealots stands: random (drawn for each sample), or hubs (the most heard)."""
     start: Annotated[Any, PlainValidator(persons.start)] = "random"
-    """random; a signed opinion for all or for each person (0 is random); or full states (k, N)."""
+    """random; a signed opinion for all or for each person (0 is random); full states (k, N); or a column
+    of node attributes, 'column=side,mapping={left=1,right=2}', or of a table, with ',table=people.csv'."""
     start_noise: Probability = 0.0
     """The probability that each bit of the start is flipped."""
     agreement: Annotated[Number, Field(gt=0.5, le=1)] = 0.75
@@ -104,10 +109,15 @@ class Society(Model):
         if self.given_patterns is not None:
             neurons["patterns"] = self.patterns.shape[-1]
             people["patterns"] = len(self.patterns) if self.patterns.ndim == 3 else None
+        if self.given_states is None and isinstance(self.start, np.ndarray) and not self.ties.size:
+            people["start"] = None if "people" in self.model_fields_set else len(self.start)
         if self.given_states is not None:
             people["start"], neurons["start"] = self.start.shape
         self._agree_on("people", people)
         self._agree_on("neurons", neurons)
+        if "people" in self.model_fields_set:  # the default may yet be replaced, as in a sweep
+            self.ties.require_people(self.people)
+        bind_columns(self, self.ties)
         persons.check(self)
 
     def _agree_on(self, name: str, sizes: Mapping[str, int | None]) -> None:
@@ -147,11 +157,11 @@ class Society(Model):
                     raise unknown("parameter", name, CHANGEABLE)
                 raise InputError(f"{name} cannot change during a run; only {', '.join(CHANGEABLE)} can")
         after = self.replace(people=self.people, **changes)
-        if after.ties is not self.ties and list(persons.ties_of(after).labels) != list(
-            persons.ties_of(self).labels
-        ):
-            raise InputError("ties that change during a run must keep the same people, with the same labels")
+        after.ties.require_labels_of(self.ties, self.people)
         return after
+
+    def report_ties(self, seed: int) -> dict[str, Any] | None:
+        return report_of(self.ties, self.people, seed)
 
     def prepare(self, plan: Plan) -> Job:
         from hopinion.society.job import SocietyJob

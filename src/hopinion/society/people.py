@@ -1,5 +1,6 @@
 """Parameters that may differ from person to person: how they are given, and their value for each."""
 
+import reprlib
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
 
@@ -8,35 +9,53 @@ import numpy as np
 from hopinion.errors import InputError
 from hopinion.parameters import frozen, real, whole
 from hopinion.spins import as_spins
+from hopinion.ties.columns import Column, as_column
+from hopinion.ties.values import stacked
+from hopinion.ties.zealots import place_zealots
 
 if TYPE_CHECKING:
     from hopinion.society.model import Society
     from hopinion.ties import Ties
 
-_PLACEMENT = 5  # the purpose of the stream that places zealots
+
+_RANGES = {"p": (0, 1), "temperature": (0, np.inf), "bias": (-np.inf, np.inf)}
 
 
-def numbers(value: Any, low: float = -np.inf, high: float = np.inf) -> Any:
-    """A number, an array of numbers, or a mapping from labels to either."""
+def numbers(value: Any, name: str = "bias") -> Any:
+    """A number, an array of numbers, a mapping from labels to either, or a column."""
+    if column := as_column(value):
+        return column
     if hasattr(value, "items"):  # a pandas Series too
-        return {label: numbers(item, low, high) for label, item in value.items()}
-    if np.ndim(value) == 0:
-        checked: Any = real(value)
-    elif (array := np.asarray(value)).dtype.kind in "iuf" and np.isfinite(array).all():
-        checked = frozen(array.astype(float))
+        return {label: _of_person(item, name, label) for label, item in value.items()}
+    return _in_range(value, name)
+
+
+def _of_person(value: Any, name: str, label: Any) -> Any:
+    try:
+        return _in_range(value, name)
+    except ValueError as error:
+        raise InputError(f"{name} of person {label!r} {error}, not {reprlib.repr(value)}") from None
+
+
+def _in_range(value: Any, name: str) -> Any:
+    low, high = _RANGES[name]
+    if not np.iterable(value) or isinstance(value, str):
+        least = most = checked = real(value)
+    elif (array := stacked(value, name)).dtype.kind in "iuf" and array.size and np.isfinite(array).all():
+        least, most, checked = array.min(), array.max(), frozen(array.astype(float))
     else:
         raise ValueError("must hold finite numbers")
-    if np.any(checked < low) or np.any(checked > high):
+    if least < low or most > high:
         raise ValueError(f"must be from {low} to {high}" if high < np.inf else f"must be at least {low}")
     return checked
 
 
 def probabilities(value: Any) -> Any:
-    return numbers(value, 0, 1)
+    return numbers(value, "p")
 
 
 def temperatures(value: Any) -> Any:
-    return numbers(value, 0)
+    return numbers(value, "temperature")
 
 
 def count_or_labels(value: Any) -> int | tuple:
@@ -48,14 +67,6 @@ def count_or_labels(value: Any) -> int | tuple:
     return tuple(sorted(set(labels), key=repr))
 
 
-def count_or_opinions(value: Any) -> int | dict:
-    if hasattr(value, "items"):
-        return {label: whole(opinion) for label, opinion in value.items()}
-    if isinstance(value, str) or not np.isscalar(value):
-        raise ValueError("must be a count, or map people to signed opinions")
-    return _count(value)
-
-
 def _count(value: Any) -> int:
     if whole(value) < 0:
         raise ValueError("must be at least 0")
@@ -63,6 +74,8 @@ def _count(value: Any) -> int:
 
 
 def start(value: Any) -> Any:
+    if column := as_column(value, opinions=True):
+        return column
     if isinstance(value, str):
         if value != "random":
             raise ValueError("must be 'random', signed opinions, or full states")
@@ -100,10 +113,12 @@ def check(society: "Society") -> None:
 
 def _check_opinions(society: "Society", opinions: Any, name: str, *, random: bool) -> None:
     opinions = np.asarray(opinions)
-    wrong = (abs(opinions) > society.pattern_count) | ((opinions == 0) & (not random))
+    if opinions.ndim > 1:
+        raise InputError(f"{name} needs one opinion for each person")
+    wrong = (abs(opinions) > society.pattern_count) | (opinions % 1 != 0) | ((opinions == 0) & (not random))
     if wrong.any():
         known = f"1 to {society.pattern_count}, or their negatives"
-        raise InputError(f"{name} has opinion {opinions[wrong][0]}, but the opinions are {known}")
+        raise InputError(f"{name} has opinion {opinions[wrong][0]:g}, but the opinions are {known}")
 
 
 def ties_of(society: "Society", seed: int = 0, sample: int = 0) -> "Ties":
@@ -114,7 +129,12 @@ def ties_of(society: "Society", seed: int = 0, sample: int = 0) -> "Ties":
 def each(society: "Society", ties: "Ties", name: str, default: float | None = None) -> np.ndarray:
     """Each person's value of a parameter."""
     value = getattr(society, name)
-    values = np.full(ties.people, value) if np.isscalar(value) else ties.per_person(value, name, default)
+    if isinstance(value, Column):
+        values = value.values(ties, name)
+        for place in (values.argmin(), values.argmax()) if name in _RANGES and values.ndim == 1 else ():
+            _of_person(values[place].item(), name, ties.labels[place])
+    else:
+        values = np.full(ties.people, value) if np.isscalar(value) else ties.per_person(value, name, default)
     if values.ndim != 1:
         raise InputError(f"{name} must be one value, or one for each person")
     return values
@@ -125,8 +145,12 @@ def biases(society: "Society", ties: "Ties") -> np.ndarray:
     bias, count = society.bias, society.pattern_count
     if np.isscalar(bias) and (bias == 0 or count == 1):
         return np.full((1, count), bias, float)
-    shared = not isinstance(bias, Mapping) and np.ndim(bias) < 2
-    values = np.atleast_1d(bias)[None] if shared else ties.per_person(bias, "bias", np.zeros(count))
+    if isinstance(bias, Column):
+        values = bias.values(ties, "bias").reshape(ties.people, -1)
+    elif not isinstance(bias, Mapping) and np.ndim(bias) < 2:
+        values = np.atleast_1d(bias)[None]
+    else:
+        values = ties.per_person(bias, "bias", np.zeros(count))
     if values.shape[1:] != (count,):
         raise InputError(f"bias needs a value for each of the {count} patterns, such as [0.01, 0]")
     return np.array(values, float)
@@ -138,7 +162,7 @@ def core(society: "Society", ties: "Ties") -> np.ndarray:
     if isinstance(society.core, int):
         members[: society.core] = True
     else:
-        members[[ties.index(label) for label in society.core]] = True
+        members = ties.per_person(dict.fromkeys(society.core, True), "core", False)
     return members
 
 
@@ -151,23 +175,8 @@ def starts(society: "Society", ties: "Ties") -> np.ndarray:
     return opinions.astype(np.int64)
 
 
-def zealots_vary(society: "Society") -> bool:
-    """Whether the zealots are drawn for each sample."""
-    return isinstance(society.zealots, int) and society.zealots > 0 and society.zealot_place == "random"
-
-
 def zealots(society: "Society", ties: "Ties", seed: int, sample: int) -> np.ndarray:
     """The signed opinion on which each person is held, or 0."""
-    held = np.zeros(ties.people, np.int64)
-    if isinstance(society.zealots, Mapping):
-        _check_opinions(society, list(society.zealots.values()), "zealots", random=False)
-        held[[ties.index(label) for label in society.zealots]] = list(society.zealots.values())
-    elif zealots_vary(society):
-        from hopinion.kernels.streams import generator
-
-        # The head of one permutation, so that a larger count keeps the zealots of a smaller one.
-        held[generator(seed, sample, _PLACEMENT).permutation(ties.people)[: society.zealots]] = 1
-        held *= society.zealot_opinion
-    elif society.zealots:
-        held[np.argsort(-ties.audiences, kind="stable")[: society.zealots]] = society.zealot_opinion
-    return held
+    held = place_zealots(society, ties, seed, sample)
+    _check_opinions(society, held, "zealots", random=True)
+    return held.astype(np.int64)

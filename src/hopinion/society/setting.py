@@ -9,6 +9,7 @@ from hopinion.kernels.compile import expand, inline
 from hopinion.kernels.neighbours import Neighbours
 from hopinion.society import people
 from hopinion.society.model import ORDERS, RULES, Society
+from hopinion.ties.zealots import zealots_vary
 
 SEQUENTIAL, SYNCHRONOUS, RANDOM = range(len(ORDERS))
 VOTER, SZNAJD, AXELROD = range(len(RULES))
@@ -54,7 +55,7 @@ def setting_of(society: Society, seed: int, sample: int) -> Setting:
 
 def varies(society: Society) -> bool:
     """Whether each sample has its own setting."""
-    return society.ties.fresh or people.zealots_vary(society)
+    return society.ties.fresh or zealots_vary(society)
 
 
 @expand

@@ -161,8 +161,21 @@ class Study:
             )
             points[address] = Point(key, seed, job.engine, outcomes)
         self._check_names(whole)
+        if reports := self._report_ties():
+            attrs["ties"] = json.dumps(reports, ensure_ascii=False)
         explicit = sorted(self.model.model_fields_set)
         return Frame(identity, self.grid, self.samples, whole, points, values, explicit, attrs, given)
+
+    def _report_ties(self) -> dict[str, Any]:
+        """The report of the one network; or, if it is swept, of each by the values that decide it."""
+        names = [name for name in self.values if name.split(".")[0] in ("ties", "people")]
+        reports = {}
+        for address in self.grid:
+            labels = self.grid.labels(address)
+            if (title := ", ".join(f"{name} = {labels[name]}" for name in names)) not in reports:
+                values = {name: value for name, value in self.at(address).items() if name != "steps"}
+                reports[title] = self.model.replace(**values).report_ties(self._seed(labels))
+        return {title: found for title, found in reports.items() if found} if names else reports[""] or {}
 
     def _seed(self, labels: dict[str, Label]) -> int:
         """48 bits, like a drawn seed."""

@@ -12,7 +12,7 @@ from pydantic import field_validator
 from hopinion.errors import InputError, unknown
 from hopinion.parameters import Parameters, real
 from hopinion.ties.files import FilePath
-from hopinion.ties.labels import spelling
+from hopinion.ties.labels import digest, pack_cells, spelling
 from hopinion.ties.network import Source, Ties
 from hopinion.ties.table import read_table
 from hopinion.ties.values import stacked
@@ -45,7 +45,7 @@ class Column(Parameters):
         """With the values of a given network's attribute, as a result stores none that it did not use."""
         if self.from_table or not isinstance(ties, Ties) or self.name not in ties.notes.attributes:
             return self
-        return self.replace(cells=_packed(ties.labels, ties.notes.attributes[self.name]))
+        return self.replace(cells=pack_cells(ties.labels, ties.notes.attributes[self.name]))
 
     def values(self, ties: Ties, what: str, absent: Any = None) -> np.ndarray:
         """The values of the parameter `what`, in turn order. People without one get `absent`, if given."""
@@ -64,16 +64,19 @@ class Column(Parameters):
 
     def _cells(self, ties: Ties, what: str) -> tuple[list[Any], dict[str, Any]]:
         """Each person's cell, and those of others."""
-        if self.cells is not None:
+        if not self.from_table and self.name in ties.notes.attributes:
+            return list(ties.notes.attributes[self.name]), {}
+        known = {} if self.from_table else ties.digests or {}
+        if self.cells is not None and known.get(self.name) in (None, digest(self.cells)):
             rows = json.loads(self.cells.tobytes())
             return [rows.pop(spelling(label), None) for label in ties.labels], rows
-        if not ties.notes.attributes:
+        if self.name in known:
             raise InputError(
-                f"{what}: the ties have no node attributes; name the table that holds {self.name!r}"
+                f"{what}: the result does not store the attribute {self.name!r}; give the ties again"
             )
-        if self.name not in ties.notes.attributes:
-            raise InputError(f"{what}: {unknown('node attribute', self.name, ties.notes.attributes)}")
-        return list(ties.notes.attributes[self.name]), {}
+        if known:
+            raise InputError(f"{what}: {unknown('node attribute', self.name, known)}")
+        raise InputError(f"{what}: the ties have no node attributes; name the table that holds {self.name!r}")
 
     def _meaning(self, cell: Any, label: Any, what: str, absent: Any) -> Any:
         has = f"{what}: person {label!r} has"
@@ -116,7 +119,9 @@ class _Request(Parameters):
         names = {name.casefold(): name for name in columns}
         if self.column.casefold() not in names:
             raise InputError(f"{self.table.name}: {unknown('column', self.column, columns)}")
-        return wanted.replace(from_table=True, cells=_packed(labels, columns[names[self.column.casefold()]]))
+        return wanted.replace(
+            from_table=True, cells=pack_cells(labels, columns[names[self.column.casefold()]])
+        )
 
 
 def column(
@@ -173,11 +178,3 @@ def _key(value: Any) -> str:
         return spelling(float(text)) if len(text) < 16 else text
     except ValueError:
         return text
-
-
-def _packed(labels: Any, cells: Any) -> np.ndarray:
-    def plain(cell: Any) -> Any:
-        return cell.tolist() if isinstance(cell, np.generic | np.ndarray) else str(cell)
-
-    rows = {spelling(label): cell for label, cell in zip(labels, cells, strict=True) if cell is not None}
-    return np.frombuffer(json.dumps(rows, sort_keys=True, default=plain).encode(), np.uint8)

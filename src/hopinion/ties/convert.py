@@ -57,7 +57,7 @@ def list_graph(graph: "nx.Graph", reading: Reading, origin: str = "") -> Listing
     edges = list(graph.edges(data=key))
     ends = np.fromiter(chain.from_iterable((place[u], place[v]) for u, v, _ in edges), np.int64)
     names = dict.fromkeys(name for _, data in graph.nodes(data=True) for name in data)
-    attributes = {str(name): [value for _, value in graph.nodes(data=name)] for name in names}
+    attributes = {str(name): [_known(data.get(name)) for _, data in graph.nodes(data=True)] for name in names}
     listing = Listing(list(graph), ends[::2], ends[1::2], None, graph.is_directed(), attributes, origin)
     if reading.directed and not graph.is_directed():
         raise listing.error("the network is undirected, so directed=true has no directions to follow")
@@ -69,6 +69,11 @@ def list_graph(graph: "nx.Graph", reading: Reading, origin: str = "") -> Listing
             raise listing.error(str(unknown("tie attribute", key, sorted(known))))
         raise listing.error(f"the ties have no attribute {key!r}, nor any other")
     return listing
+
+
+def _known(value: Any) -> Any:
+    """None for the NaN with which pandas fills a gap."""
+    return None if isinstance(value, float) and value != value else value
 
 
 def _weight(listing: Listing, tie: int, weight: Any) -> float:

@@ -1,5 +1,6 @@
 """People's labels: their order, their stored form, and finding a person by one."""
 
+import hashlib
 import json
 import re
 import unicodedata
@@ -78,6 +79,8 @@ def _tupled(label: Any) -> Any:
 
 def spelling(label: Any) -> str:
     """The label as it would be typed in a flag, a TOML key or a table, where 7 and "7" are one."""
+    if type(label) is int:
+        return str(label)
     text = unicodedata.normalize("NFC", str(label if isinstance(label, str) else plain(label)))
     text = text.replace("\N{NO-BREAK SPACE}", " ")
     return text.replace(", ", ",") if text.startswith("(") else text
@@ -90,3 +93,22 @@ def from_text(texts: Sequence[str]) -> list[Any]:
         if all(value == int(value) for value in values):
             return [int(value) for value in values]
     return list(texts)
+
+
+def pack_cells(labels: Sequence[Any], cells: Sequence[Any]) -> np.ndarray:
+    """People's values of one attribute, as the bytes of a JSON object."""
+
+    def simple(cell: Any) -> Any:
+        return cell.tolist() if isinstance(cell, np.generic | np.ndarray) else str(cell)
+
+    rows = {
+        spelling(label): str(cell) if isinstance(cell, dict) else cell
+        for label, cell in zip(labels, cells, strict=True)
+        if cell is not None
+    }
+    return np.frombuffer(json.dumps(rows, sort_keys=True, default=simple).encode(), np.uint8)
+
+
+def digest(packed: np.ndarray) -> str:
+    """A short name for packed values."""
+    return hashlib.sha256(packed.data).hexdigest()[:16]

@@ -11,7 +11,7 @@ from pydantic import PrivateAttr, StrictBool
 
 from hopinion.errors import InputError
 from hopinion.parameters import Count, Parameters
-from hopinion.ties.labels import spelling, unpack
+from hopinion.ties.labels import digest, pack_cells, spelling, unpack
 
 if TYPE_CHECKING:
     import networkx as nx
@@ -75,6 +75,8 @@ class Ties(Source):
     weights: np.ndarray | None = None
     directed: StrictBool = False
     names: np.ndarray | None = None  # see `labels.pack`
+    # A digest of each node attribute. Results store no attribute that was not used, as it may be private.
+    digests: dict[str, str] | None = None
 
     _notes: Notes = PrivateAttr(Notes())
 
@@ -106,7 +108,12 @@ class Ties(Source):
 
     def noting(self, **notes: Any) -> "Ties":
         """A copy with some of its `notes` replaced."""
-        copy = self.model_copy()
+        digests = self.digests
+        if notes.get("attributes", self._notes.attributes) is not self._notes.attributes:
+            digests = {
+                name: digest(pack_cells(self.labels, cells)) for name, cells in notes["attributes"].items()
+            }
+        copy = self.model_copy(update={"digests": digests or None})
         copy._notes = replace(self._notes, **notes)
         return copy
 
@@ -224,7 +231,8 @@ class Ties(Source):
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Ties) and all(
-            np.array_equal(getattr(self, name), getattr(other, name)) for name in Ties.model_fields
+            np.array_equal(getattr(self, name), getattr(other, name))
+            for name in Ties.model_fields.keys() - {"digests"}
         )
 
     def __hash__(self) -> int:

@@ -33,7 +33,7 @@ def stacked(values: Any, name: str) -> np.ndarray:
         raise InputError(f"{name} must have the same shape for each person") from None
 
 
-def _in_turn_order(ties: Ties, values: Any, name: str, default: Any) -> list[Any]:
+def _in_turn_order(ties: Ties, values: Any, name: str, default: Any) -> np.ndarray:
     found = {}
     for label, value in values.items():
         try:
@@ -46,4 +46,6 @@ def _in_turn_order(ties: Ties, values: Any, name: str, default: Any) -> list[Any
     if default is None and len(found) < ties.people:
         missing = next(label for place, label in enumerate(ties.labels) if place not in found)
         raise InputError(f"{name} has no value for person {missing!r}")
-    return [found.get(place, default) for place in range(ties.people)]
+    rows = np.full(ties.people, len(found))
+    rows[list(found)] = np.arange(len(found))
+    return stacked([*found.values(), *[default] * (len(found) < ties.people)], name)[rows]
