@@ -14,6 +14,7 @@ COMMANDS = {
     "run": "Run samples of one model and print the outcomes.",
     "sweep": "Run samples over a grid of parameters; it continues if stopped.",
     "plot": "Draw a result.",
+    "reproduce": "Reproduce the figures and claims of the paper.",
     "recall": "Store pictures in one Hopfield network, and recall one from a cue.",
 }
 

@@ -1,0 +1,70 @@
+"""What a figure is made of.
+
+A figure's module has `studies(full) -> {name: Study}`, which says what to compute, and
+`section(results) -> Section`, which is given the finished sweeps under the same names.
+"""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, Literal, NamedTuple
+
+import xarray as xr
+from matplotlib.figure import Figure
+
+from hopinion.runs.model import Model
+
+Results = Mapping[str, xr.Dataset]
+Verdict = Literal["holds", "holds in part", "does not hold"]
+
+
+@dataclass(frozen=True)
+class Study:
+    """One call of `sweep`. Its file is kept, so a full run adds to the samples of a quick one."""
+
+    model: Model
+    over: Any
+    samples: int
+    seconds: float  # roughly the processor time of an average sample; it only paces the progress bar
+    options: Mapping[str, Any] = field(default_factory=dict)  # further arguments of `sweep`
+
+
+class Picture(NamedTuple):
+    """It is written as FIGURE-name.png and .pdf, and shown in the report."""
+
+    name: str
+    figure: Figure
+    caption: str
+
+
+class Claim(NamedTuple):
+    """A statement of a source, and what the data say to it."""
+
+    statement: str
+    theirs: str
+    ours: str  # with its interval
+    verdict: Verdict
+    remark: str = ""
+
+
+class Table(NamedTuple):
+    """It is written as FIGURE-name.csv, and shown in the report."""
+
+    name: str
+    caption: str
+    rows: Sequence[Mapping[str, Any]]  # each maps the columns' headings to its cells
+
+
+@dataclass(frozen=True)
+class Section:
+    """One figure's part of the report. All text is plain; `text` holds paragraphs."""
+
+    title: str
+    text: Sequence[str] = ()
+    pictures: Sequence[Picture] = ()
+    claims: Sequence[Claim] = ()
+    tables: Sequence[Table] = ()
+
+
+def verdict(*tests: Any) -> Verdict:
+    """Whether all, some or none of the tests of a claim were passed."""
+    return "holds" if all(tests) else "holds in part" if any(tests) else "does not hold"
