@@ -10,6 +10,7 @@ from hopinion.kernels.compile import helper, inline, kernel
 from hopinion.kernels.firing import fires, firing_chance
 from hopinion.kernels.machine import high_product, local_words
 from hopinion.kernels.pulse import report, stopped
+from hopinion.kernels.references import stay_apart
 from hopinion.kernels.streams import NOISE, ORDER, STREAM, draw_word, seed_stream
 
 ORDERS = ("random", "fixed", "synchronous")
@@ -115,9 +116,9 @@ def relax(
 
 @inline
 def _fires(field: float, temperature: float, noise: np.ndarray) -> bool:
-    if temperature == 0:
-        return firing_chance(field, 0.0) > 0
-    return fires(field, temperature, draw_word(noise))
+    if temperature > 0:
+        return fires(field, temperature, draw_word(noise))
+    return firing_chance(field, 0.0) > 0
 
 
 @helper
@@ -132,14 +133,15 @@ def _update(
     noise: np.ndarray,
 ) -> int:
     """Update these neurons one at a time, and count the flips."""
-    flips, last_bar, stream = 0, np.uint64(len(bars) - 1), local_words(STREAM)
+    stay_apart()  # and so has the registers to itself
+    flips, own_bar, stream = 0, np.uint64(-np.int64(len(bars) > 1)), local_words(STREAM)
     _copy_stream(noise, stream)
     for turn in range(len(turns)):
         neuron = np.uint64(turns[turn])
-        field = engine.summed(ledger, state, neuron) - bars[min(neuron, last_bar)]
-        if _fires(field, temperature, stream) != (state[neuron] > 0) and not (
-            len(clamped) and clamped[neuron]
-        ):
+        field = engine.summed(ledger, state, neuron) - bars[neuron & own_bar]
+        if _fires(field, temperature, stream) == (state[neuron] > 0):
+            continue
+        if not (len(clamped) and clamped[neuron]):
             state[neuron] = -state[neuron]
             engine.flip(ledger, neuron, state[neuron])
             flips += 1
@@ -160,6 +162,7 @@ def _decide(
     noise: np.ndarray,
 ) -> int:
     """Write the next values of these neurons into `room.new`, and return zero if none changes."""
+    stay_apart()
     engine.sum_piece(ledger, room.state, first, last, room)
     sums, state, new, held = room.sums, room.state[first:last], room.new[first:last], clamped[first:last]
     if temperature == 0 and len(bars) == 1 and bars[0] == 0:  # the common case becomes vector code
@@ -178,6 +181,7 @@ def _decide(
 @helper
 def _shuffle(turns: np.ndarray, shuffles: np.ndarray) -> None:
     """Fisher and Yates. While the places are small, one random word has digits enough for three of them."""
+    stay_apart()
     stream, place = local_words(STREAM), np.uint64(1)
     _copy_stream(shuffles, stream)
     for _ in range((min(len(turns), _SMALL_PLACES) - 1) // 3):

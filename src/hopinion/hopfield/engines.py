@@ -19,7 +19,7 @@ from numba.extending import overload_method
 from hopinion.hopfield.bits import multiply, pack_state, words_for
 from hopinion.hopfield.vectors import add_inverted, add_multiple, move_by_two
 from hopinion.kernels.chunks import lane_sum, repeat
-from hopinion.kernels.compile import OPTIONS, helper, inline
+from hopinion.kernels.compile import INLINE, helper, inline
 from hopinion.kernels.machine import popcount
 
 PIECE = 1024  # neurons whose sums are taken together
@@ -183,9 +183,7 @@ def _compile_method(name: str) -> None:
     def choose(engine: Any, *arguments: Any) -> Any:
         return getattr(engine.instance_class, name, None)
 
-    overload_method(types.BaseNamedTuple, name, jit_options=OPTIONS | {"forceinline": True}, strict=False)(
-        choose
-    )
+    overload_method(types.BaseNamedTuple, name, jit_options=INLINE, strict=False)(choose)
 
 
 for _name in ("summed", "flip", "sum_piece", "adopt"):

@@ -30,9 +30,9 @@ def default_schedule(net: Memory, steps: int, keep_cue: bool) -> np.ndarray:
     if keep_cue:
         schedule[:warm] = _gentle(net) * np.minimum(1, np.linspace(4, 0, warm, endpoint=False))
     else:
-        # A short, hot head melts the cue. Little is decided there, and most neurons flip. A short, steep
+        # A short, hot head melts the cue. Little is decided there, and most neurons flip. A steep
         # tail lets parts of the network with much weaker weights freeze in their turn.
-        head, tail = warm // 50, warm // 16
+        head, tail = warm // 50, warm // 8
         middle = np.linspace(0.6, 0.1, warm - head - tail)
         shares = np.r_[np.geomspace(2, 0.6, head), middle, np.geomspace(0.1, 0.001, tail)]
         schedule[:warm] = _melting(net) * shares
