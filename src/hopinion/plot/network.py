@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Callable, Mapping
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -21,6 +22,7 @@ from hopinion.runs.results import given_arrays
 from hopinion.society import people
 from hopinion.sweeps.dataset import stored_study
 from hopinion.sweeps.rerun import base_model, stored_values
+from hopinion.ties.generators import Lattice
 from hopinion.ties.network import Ties
 from hopinion.ties.zealots import place_zealots
 
@@ -97,7 +99,7 @@ class _Scene:
             self.places = self.first.per_person(positions, "positions")
             if self.places.shape[1:] != (2,) or self.places.dtype.kind not in "iuf":
                 raise InputError("positions must give each person two numbers")
-        self.area = float(np.clip(12_000 / self.first.people, 1, 130))
+        self.area = 0.0  # of a person's mark, in square points
         self._people: list[PathCollection] = []
         self._lines: list[Any] = []
         self._drawn_ties: Any = None
@@ -121,6 +123,11 @@ class _Scene:
     def draw(self, step: int, ax: Axes | None, labels: bool | None) -> Axes:
         """Draw everything."""
         ax = style.axes(ax, size=(6.4, 5.6))
+        side = min(ax.bbox.size) * 72 / ax.figure.dpi
+        crowded = (
+            0.55 if isinstance(self._model(0).ties, Lattice) else 0.13
+        )  # the share of it that marks fill
+        self.area = float(np.clip(crowded * side**2 / self.first.people, 1, 130))
         low, high = self.places.min(axis=0), self.places.max(axis=0)
         margin = 0.06 * (high - low).max() or 1
         ax.set(
@@ -132,7 +139,7 @@ class _Scene:
             for label, place in zip(self.first.labels, self.places, strict=True):
                 ax.annotate(style.literal(label), place, ha="center", fontsize=7, zorder=4, **offset)  # type: ignore[arg-type]
         if handles := self._legend():
-            spot = {"loc": "upper center", "bbox_to_anchor": (0.5, 0), "ncols": min(len(handles), 4)}
+            spot = {"loc": "upper center", "bbox_to_anchor": (0.5, 0), "ncols": min(len(handles), 5)}
             ax.legend(
                 handles=handles, frameon=False, fontsize="small", handletextpad=0.1, columnspacing=1, **spot
             )
@@ -147,7 +154,7 @@ class _Scene:
             self._lines, self._drawn_ties = _draw_ties(ax, self._ties(step), self.places, self.area), source
         for artist in self._people:
             artist.remove()
-        colours, held = self._colours(self.values[self.steps.index(step)]), self._held(step)
+        colours, held = self._colours[self.steps.index(step)], self._held(step)
         rim = min(0.6, self.area / 40)
         self._people = [
             ax.scatter(
@@ -164,12 +171,18 @@ class _Scene:
         ]
         ax.set_title(f"step {step:,}", fontsize="medium")
 
-    def _colours(self, values: np.ndarray) -> np.ndarray:
-        if self.kind == "axelrod":  # a hash, so that a culture keeps its colour through a film
-            hashed = values @ np.random.default_rng(0).random((values.shape[1], 3)) % 1
-            return hsv_to_rgb(hashed * [1, 0.6, 0.5] + [0, 0.35, 0.45])
-        known, places = np.unique(values, return_inverse=True)
-        return np.array([self._colour(opinion) for opinion in known])[places]
+    @cached_property
+    def _colours(self) -> np.ndarray:
+        """By step and person."""
+        if self.kind != "axelrod":
+            known, places = np.unique(self.values, return_inverse=True)
+            return np.array([self._colour(opinion) for opinion in known])[places.reshape(self.values.shape)]
+        # The golden angle keeps the hues of the commonest cultures far apart.
+        cultures = self.values.reshape(-1, self.values.shape[2])
+        _, places, counts = np.unique(cultures, axis=0, return_inverse=True, return_counts=True)
+        rank = np.argsort(np.argsort(-counts, kind="stable"))
+        hues = np.c_[(0.57 + 0.618 * rank) % 1, 0.85 - 0.25 * (rank // 5 % 3), 0.9 - 0.3 * (rank // 3 % 2)]
+        return hsv_to_rgb(hues)[places.reshape(self.values.shape[:2])]
 
     def _colour(self, opinion: int) -> np.ndarray:
         if self.kind != "society":
