@@ -43,7 +43,9 @@ def machinery(out):
     began = time.perf_counter()
     hp.sweep(PAIR, grid(1000), samples=200, steps=0, seed=1, workers=1, out=out, overwrite=True)
     empty = time.perf_counter() - began
-    print(f"machinery: {1 - sum(inside) / total:.1%} of {total:.1f} s is outside the jobs (target: under 10%)")
+    print(
+        f"machinery: {1 - sum(inside) / total:.1%} of {total:.1f} s is outside the jobs (target: under 10%)"
+    )
     print(f"           the same sweep with no steps takes {empty:.2f} s, or {empty / total:.1%}")
 
 
@@ -65,7 +67,9 @@ def growth(out):
     for points in (500, 5000):
         tracemalloc.start()
         with Watched(2) as pool:
-            result = hp.sweep(PAIR, grid(points), samples=200, steps=0, executor=pool, out=out, overwrite=True)
+            result = hp.sweep(
+                PAIR, grid(points), samples=200, steps=0, executor=pool, out=out, overwrite=True
+            )
         beyond = tracemalloc.get_traced_memory()[1] - result.nbytes
         tracemalloc.stop()
         out.unlink()
@@ -115,7 +119,9 @@ def kills(out):
     kept = float(hp.load(out).done.mean())
     result = hp.sweep(PAIR, grid(100), samples=1500, out=out)
     same = result.identical(hp.sweep(PAIR, grid(100), samples=1500, seed=result.attrs["seed"]))
-    print(f"kills: {hits} kills left {kept:.0%} done; identical to an undisturbed sweep: {same} (target: True)")
+    print(
+        f"kills: {hits} kills left {kept:.0%} done; identical to an undisturbed sweep: {same} (target: True)"
+    )
 
 
 if __name__ == "__main__":

@@ -86,3 +86,19 @@ def register(monkeypatch):
     """Make it a built-in model for one test, and start the log of computed samples afresh."""
     monkeypatch.setitem(MODELS, "toy", "toy:Toy")
     COMPUTED.clear()
+
+
+def sweep_in_child(model, over, options, file_limit=None):
+    """A sweep with frequent checkpoints, for another process. It exits with 3 if the disk is full."""
+    import hopinion as hp
+    from hopinion.sweeps import checkpoints, workers
+
+    checkpoints.SECONDS = workers._LOCAL_SECONDS = 0.01
+    if file_limit:
+        import resource
+
+        resource.setrlimit(resource.RLIMIT_FSIZE, (file_limit, file_limit))
+    try:
+        hp.sweep(model, over, **options)
+    except OSError as error:
+        raise SystemExit(3 if options["out"] in str(error) else 1) from None

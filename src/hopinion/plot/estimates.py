@@ -98,16 +98,28 @@ def _is_geometric(values: np.ndarray) -> bool:
     return logarithmic.max() / logarithmic.sum() <= linear.max() / linear.sum()
 
 
+def _tick_logarithmic(axis: Any, values: np.ndarray) -> None:
+    """Label the values themselves if they lie well apart, and else only the powers of ten."""
+    axis.set_minor_formatter("")
+    gaps = np.diff(np.log(np.sort(values)))
+    if gaps.min() >= gaps.sum() / _MOST_TICKS:
+        axis.set_ticks(values, [shown(value) for value in values])
+        axis.minorticks_off()
+
+
 def _lay_out(ax: Axes, labels: list[Any]) -> tuple[dict[Any, float], bool]:
     """The place of each label on the horizontal axis, and whether the places have a scale."""
     if _are_numbers(labels) and np.isfinite(values := np.array(labels, float)).all():
         if _is_geometric(values):
             ax.set_xscale("log")
+            _tick_logarithmic(ax.xaxis, values)
         elif (values % 1 == 0).all() and np.ptp(values) > 1:
             ax.xaxis.get_major_locator().set_params(integer=True)  # type: ignore[call-arg]
         return dict(zip(labels, values, strict=True)), True
     texts = [shown(label) for label in labels]
-    slanted: dict[str, Any] = {"rotation": 30, "ha": "right"} if not _are_numbers(labels) and len("".join(texts)) > 55 else {}
+    slanted: dict[str, Any] = (
+        {"rotation": 30, "ha": "right"} if not _are_numbers(labels) and len("".join(texts)) > 55 else {}
+    )
     ax.set_xticks(range(len(labels)), texts, **slanted)
     ax.set_xlim(-0.5, len(labels) - 0.5)
     return {label: float(place) for place, label in enumerate(labels)}, False
@@ -228,6 +240,7 @@ def _cells(axis: Any, labels: list[Any], set_scale: Any) -> tuple[dict[Any, int]
     centres = np.array(labels if scaled else range(len(labels)), float)
     if logarithmic := scaled and _is_geometric(centres):
         set_scale("log")
+        _tick_logarithmic(axis, centres)
         centres = np.log(centres)
     elif not scaled or len(labels) <= _MOST_TICKS:
         axis.set_ticks(centres, [shown(label) for label in labels])

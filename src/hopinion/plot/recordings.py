@@ -26,6 +26,7 @@ _DASHES = ("-", "--", ":", "-.")
 _IN_A_ROW = 8  # people; more are shown at one step only
 _MOST_STEPS = 6
 _MOST_TITLES = 64
+_MOST_PEOPLE = 1000
 _MOST_PIXELS = 2000  # along a row of tiles; beyond it, only every few neurons are drawn
 _MOST_FRAMES = 200
 
@@ -78,6 +79,10 @@ def _state(result: xr.Dataset, sample: int) -> xr.DataArray:
     state = one_sample(result, "state", sample, "record_states")
     if set(state.dims) != {"state_step", "person", "neuron"}:
         raise InputError("only the states of a society are images")
+    if state.sizes["person"] > _MOST_PEOPLE:
+        raise InputError(
+            f"a picture holds {_MOST_PEOPLE:,} people; choose some, as with isel(person=slice(50))"
+        )
     return state.transpose("state_step", "person", "neuron")
 
 
@@ -110,7 +115,7 @@ def _draw_states(
             ax.text(1.08 * column + 0.5, top - 0.04, title, ha="center", fontsize=min(8.5, 9 * inches))
         _draw_row(ax, neurons, top, _MOST_PIXELS // width)
         top += 1
-    ax.set(xlim=(-0.02, 1.08 * width), ylim=(top + 0.02, 0), aspect="equal")
+    ax.set(xlim=(-0.8 / inches, 1.08 * width), ylim=(top + 0.02, 0), aspect="equal")
     ax.set_axis_off()
     return ax
 

@@ -15,7 +15,7 @@ from hopinion.errors import InputError
 from hopinion.runs import memory
 from hopinion.runs.results import FORMAT
 from hopinion.runs.summary import summarize
-from hopinion.runs.writing import replacing
+from hopinion.runs.writing import replacing, write_unfailing
 
 SUMMARIES = (".csv", ".json")
 
@@ -51,7 +51,8 @@ def write_netcdf(result: xr.Dataset, path: Path) -> None:
             }
             masked = variable.dtype.kind == "f"  # a loaded integer outcome with blanks is stored as before
             encoding[name] = (kept if masked else {}) | {"fletcher32": True, "chunksizes": _chunks(variable)}
-    result.drop_encoding().to_netcdf(path, engine="h5netcdf", encoding=encoding)
+    netcdf: Any = result.drop_encoding().to_netcdf
+    write_unfailing(path, lambda file: netcdf(file, engine="h5netcdf", encoding=encoding))
 
 
 def _chunks(variable: xr.DataArray) -> tuple[int, ...]:

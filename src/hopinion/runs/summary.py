@@ -37,9 +37,19 @@ def estimate(values: np.ndarray, summary: str, done: np.ndarray | bool = True) -
         else:
             squares = np.square(values - mean[..., None]).sum(-1, where=counted)
             error = np.sqrt(squares / (count - 1) / count)
-            low, high = mean - _Z * error, mean + _Z * error
+            half = student(count - 1) * error
+            low, high = mean - half, mean + half
         never = 1 - count / samples if summary == "time" else np.full_like(mean, np.nan)
     return Estimate(mean, error, low, high, samples, never)
+
+
+def student(freedom: np.ndarray) -> np.ndarray:
+    """The 97.5% point of Student's t, to four digits. A mean time may rest on a handful of samples.
+
+    It is Fisher's series in 1/freedom, since importing SciPy's would slow the start of every command.
+    """
+    series = np.polyval([1.5895, 2.5558, 2.8225, 2.37227, _Z], 1 / np.maximum(freedom, 1))
+    return np.select([freedom == few for few in (1, 2, 3, 4)], [12.7062, 4.30265, 3.18245, 2.77645], series)
 
 
 def wilson(rate: np.ndarray, count: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -79,7 +89,9 @@ def summarize(result: "xr.Dataset") -> "pd.DataFrame":
     table = xr.Dataset(columns, coords).to_dataframe([*points, "outcome"])
     if points == ["point"]:  # a listed point is known by its values
         listed = {name: labels for name, labels in result.coords.items() if labels.dims == ("point",)}
-        levels = {str(name): labels.values.repeat(len(rows)) for name, labels in listed.items() if name != "point"}
+        levels = {
+            str(name): labels.values.repeat(len(rows)) for name, labels in listed.items() if name != "point"
+        }
         table = table.assign(**levels).reset_index("outcome").set_index([*levels, "outcome"])
     return table
 

@@ -1,11 +1,14 @@
 """Write a file so that a crash or a full disk leaves the old one or the new one, and never a part."""
 
+import io
 import os
 import secrets
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
 from hopinion.errors import InputError
 
@@ -45,3 +48,39 @@ def replacing(path: str | os.PathLike, *, drafts: Path | None = None) -> Iterato
         raise
     finally:
         draft.unlink(missing_ok=True)
+
+
+def write_unfailing(path: Path, write: Callable[[io.FileIO], object]) -> None:
+    """Call write(file) so that it meets neither a full disk nor Ctrl-C, and raise those afterwards.
+
+    HDF5 crashes the process if a write fails. It runs on another thread, as signals go to the main one.
+    """
+    with _Unfailing(path, "w+") as file, ThreadPoolExecutor(1) as thread:
+        try:
+            thread.submit(write, file).result()
+        except BaseException as error:
+            file.failure = file.failure or error
+    if file.failure:
+        raise file.failure
+
+
+class _Unfailing(io.FileIO):
+    """A file that notes its first failure, and from then on only pretends to write."""
+
+    failure: BaseException | None = None
+
+    def write(self, data: Any) -> int:
+        whole = rest = memoryview(data).cast("B")
+        try:
+            while rest and not self.failure:
+                rest = rest[super().write(rest) :]
+        except OSError as error:
+            self.failure = error
+        return len(whole)
+
+    def truncate(self, size: int | None = None) -> int:
+        try:
+            super().truncate(size)
+        except OSError as error:
+            self.failure = self.failure or error
+        return size or 0

@@ -61,11 +61,16 @@ def base_model(result: xr.Dataset, changes: Mapping[str, Any]) -> Model:
         return kind(**{name: decode(data[name], arrays) for name in names & data.keys()}, **changes)
 
     if "sweep" not in result.attrs:
-        return build(set(data))
+        return build({name for name in data if data[name] != _default(kind, name)})
     # What was left to its default must stay free to follow the swept values, unless the default has changed.
     explicit = set(stored_study(result)["explicit"])
     now = encode(build(explicit), {})
     return build(explicit | {name for name in data if now.get(name) != data[name]})
+
+
+def _default(kind: type[Model], name: str) -> Any:
+    field = kind.model_fields.get(name)
+    return None if field is None or field.is_required() else encode(field.default, {})
 
 
 def stored_values(result: xr.Dataset, labels: Mapping[str, Label]) -> dict[str, Any]:

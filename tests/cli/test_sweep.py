@@ -1,0 +1,123 @@
+from pathlib import Path
+
+import numpy as np
+import pytest
+import toy
+import xarray as xr
+from toy import COMPUTED, Toy
+
+import hopinion as hp
+from hopinion.sweeps.studyfile import first_model, read_study
+from hopinion.sweeps.sweep import Sweep
+
+STUDY = """model = "toy"
+samples = 4
+seed = 1
+
+[parameters]
+people = 3
+
+[over]
+p = "0:0.3:0.1"
+"""
+EXAMPLES = sorted((Path(__file__).parents[2] / "examples").glob("*.toml"))
+
+
+@pytest.fixture(autouse=True)
+def _toy_in_empty_folder(monkeypatch, tmp_path):
+    toy.register(monkeypatch)
+    monkeypatch.chdir(tmp_path)
+
+
+def test_flags_a_study_file_and_python_are_one_study(cli):
+    expected = hp.sweep(Toy(people=3), {"p": [0, 0.1, 0.2, 0.3]}, samples=4, seed=1)
+    assert cli("sweep", "--model=toy", "--people=3", "--p=0:0.2:0.1,0.3", "--samples=4", "--seed=1")[0] == 0
+    xr.testing.assert_identical(hp.load("sweep.nc"), expected)
+    Path("study.toml").write_bytes(b"\xef\xbb\xbf" + STUDY.replace("\n", "\r\n").encode())
+    assert "computed 0 samples" in cli("sweep", "study.toml", "--out", "sweep.nc")[1]
+    assert "computed 8 samples" in cli("sweep", "sweep.nc", "--samples", 6)[1]
+    assert "computed 24 samples" in cli("sweep", "sweep.nc", "--out", "again.nc")[1]
+    xr.testing.assert_identical(hp.load("again.nc").isel(sample=slice(4)), expected)
+
+
+def test_flags_overrule_a_study(cli):
+    Path("study.toml").write_text(STUDY)
+    assert cli("sweep", "study.toml", "--model=toy", "--p=0.5", "--people=2,4", "--steps=5:6")[0] == 0
+    assert hp.load("study.nc").done.sizes == {"people": 2, "steps": 2, "sample": 4}
+
+
+def test_lists_names_sides_and_parts_in_flags(cli):
+    flags = (
+        "--side 3,4 --bias [0.1,0] --zealots 0=1,1=2 --ties ring --people 6 --steps 4 --samples 2 --seed 1"
+    )
+    over = ["--over", "ties.degree=2,4", "--over", "start={same=1,mixed=[1,2,1,2,1,2]}"]
+    assert cli("sweep", *flags.split(), *over, "--record-states=0:4:2", "--changes=2={p=0.2}")[0] == 0
+    model = hp.Society(people=6, ties="ring", bias=[0.1, 0], zealots={0: 1, 1: 2})
+    grid = {"ties.degree": [2, 4], "start": {"same": 1, "mixed": [1, 2] * 3}, "neurons": [9, 16]}
+    expected = hp.sweep(
+        model, grid, steps=4, samples=2, seed=1, record_states=[0, 2, 4], changes={2: {"p": 0.2}}
+    )
+    np.testing.assert_array_equal(hp.load("sweep.nc").state, expected.state)
+
+
+def test_a_study_finds_its_files_and_its_points(cli):
+    Path("work").mkdir()
+    Path("work/friends.csv").write_text("Ann,Bo\nBo,Cy\n")
+    points = '[[points]]\nties = "friends.csv"\n[[points]]\nties = "ring"\np = 0.5\n'
+    Path("work/study.toml").write_text(f"steps = 3\nsamples = 2\n[changes.2]\ntemperature = 1\n{points}")
+    assert cli("sweep", "work/study.toml")[0] == 0
+    result = hp.load("work/study.nc")
+    assert (result.ties.values.tolist(), result.p.values.tolist()) == (["friends.csv", "ring"], [0.9, 0.5])
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "message"),
+    [
+        ("samples", "sampels", "unknown key 'sampels': did you mean 'samples'"),
+        ("people", "peple", "unknown parameter 'peple'"),
+        ("seed = 1", "people = 2", "'people' belongs under [parameters]"),
+        ("people = 3", "seed = 3", "'seed' stands under [parameters]"),
+        ("people = 3", "p = 1", "p stands under both"),
+        ("samples = 4", 'samples = "many"', "samples must be a number, not 'many'"),
+        ("samples = 4", "samples = true", "samples must be a number"),
+        ("seed = 1", "paired = 1", "paired must be a valid boolean"),
+        ('"0:0.3:0.1"', "0.5", "p under [over] must be a list"),
+        ('"0:0.3:0.1"', "[0.5, 2]", "at p = 2: p must be at most 1"),
+        ('"0:0.3:0.1"', '"1:0:0.1"', "never gets from 1 to 0"),
+        ('"0:0.3:0.1"', "0:0.3:0.1", "line 9"),
+        ("[over]", "[over", "line 8"),
+        ('p = "0:0.3:0.1"', "", "nothing to sweep"),
+    ],
+)
+def test_a_bad_study_gets_one_line_with_the_file_and_the_cause(cli, old, new, message):
+    Path("study.toml").write_text(STUDY.replace(old, new))
+    status, _, err = cli("sweep", "study.toml")
+    assert status == 2 and err.startswith("hopinion: study.toml: ") and err.count("\n") == 1
+    assert message in err and not COMPUTED
+
+
+def test_a_summary_is_only_replaced_by_its_own_study(cli):
+    Path("study.toml").write_text(STUDY)
+    assert cli("sweep", "study.toml", "--summary=a.csv")[0] == 0
+    assert cli("sweep", "study.toml", "--summary=a.csv", "--samples=5")[0] == 0
+    before = Path("a.csv").read_text()
+    assert ",5," in before
+    assert "--overwrite" in cli("sweep", "study.toml", "--summary=a.csv", "--seed=2", "--out=b.nc")[2]
+    assert Path("a.csv").read_text() == before and not Path("b.nc").exists()
+
+
+def test_a_dry_run_adds_up_the_times_of_points_and_writes_nothing(cli, monkeypatch):
+    monkeypatch.setattr(
+        "hopinion.sweeps.forecast._time", lambda job, samples: (job.model.p * len(samples), True)
+    )
+    status, out, _ = cli("sweep", "--model=toy", "--p=0:1:0.001", "--samples=360", "--workers=2", "--dry-run")
+    assert status == 0 and not list(Path().iterdir())
+    assert "1,001 points" in out and "coins at 1,001 points" in out and "360,360 samples" in out
+    assert float(out.partition("about ")[2].partition(" h ")[0]) == pytest.approx(25, rel=0.02)
+
+
+@pytest.mark.parametrize("path", EXAMPLES, ids=lambda path: path.name)
+def test_every_point_of_an_example_is_valid(path):
+    kind, parameters, options = read_study(path)
+    sweep = Sweep(first_model(kind, parameters, options["over"]), **options | {"out": None})
+    assert len(sweep.study.grid) > 10
