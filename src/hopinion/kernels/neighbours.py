@@ -53,7 +53,7 @@ def draw_neighbour(stream: np.ndarray, ties: Neighbours, person: int) -> int:
         point = draw_uniform(stream) * ties.cumulative[last - 1]
         return ties.sources[_first_above(ties.cumulative, first, last - 1, point)]
     tie = first + draw_below(stream, last - first - ties.clique)
-    return ties.sources[tie + (ties.clique and ties.sources[tie] >= person)]
+    return ties.sources[tie + (ties.clique & (ties.sources[tie] >= person))]
 
 
 @inline

@@ -48,6 +48,13 @@ def seed_stream(stream: np.ndarray, seed: int, sample: int, purpose: int, part: 
 
 
 @inline
+def copy_stream(source: np.ndarray, target: np.ndarray) -> None:
+    """Copy a stream to or from `local_words`, where a hot loop can keep it in registers."""
+    for place in range(STREAM):
+        target[place] = source[place]
+
+
+@inline
 def _advance(a: Any, b: Any, c: Any, counter: Any, one: Any) -> tuple[Any, Any, Any, Any, Any]:
     """One round of SFC64 on words or chunks: the output, then the new state."""
     output = a + b + counter

@@ -8,14 +8,14 @@ from hopinion.kernels.machine import local_words
 from hopinion.kernels.neighbours import degree
 from hopinion.kernels.pulse import abandoned
 from hopinion.kernels.streams import NOISE, PATTERNS, START, WIDE_STREAM, seed_stream
-from hopinion.society.engines.packed.coins import blend, fill, fill_fairly
+from hopinion.society.engines.packed.coins import blend, fill, fill_fairly, toss
 from hopinion.society.engines.packed.hearing import (
     hear_by_neurons,
     hear_by_rows,
     keep_unless_seconded,
     rows_are_faster,
 )
-from hopinion.society.engines.packed.state import HEARD, KEPT, ONES, REDRAWN, THOUGHT, WINNERS, ZEROS, Packed
+from hopinion.society.engines.packed.state import HEARD, KEPT, REDRAWN, SPARE, THOUGHT, Packed
 from hopinion.society.engines.packed.tally import ENDLESS, count, hear_one_of, rounds_for
 from hopinion.society.engines.packed.thinking import think
 from hopinion.society.setting import SYNCHRONOUS, SZNAJD, VOTER, Setting, bias_of
@@ -94,9 +94,9 @@ def start_block(
         elif setting.start[person]:
             _adopt(_own(patterns, person), setting.start[person], row, chunks)
         if setting.start_noise:
+            toss(stream, setting.start_noise, flipped, chunks)
             for index in range(chunks):
-                store(flipped, index, ~load(row, index))
-            blend(stream, setting.start_noise, flipped, row, row, chunks)
+                store(row, index, load(row, index) ^ load(flipped, index))
     seed_stream(stream, seed, sample, np.int64(NOISE), block)
 
 
@@ -133,7 +133,7 @@ def _listen_by_tally(
     rounds, chance = rounds_for(p, others) if rule == VOTER else (ENDLESS, p)
     hear_one_of(stream, tally, others, rounds, thought, heard, chunks)
     if rule == SZNAJD:
-        first, heard = heard, scratch[WINNERS]
+        first, heard = heard, scratch[SPARE]
         count(tally, first, np.int64(-1), chunks)
         hear_one_of(stream, tally, others - 1, rounds, thought, heard, chunks)
         count(tally, first, np.int64(1), chunks)
@@ -160,11 +160,11 @@ def _listen(packed: Packed, setting: Setting, person: int, block: int, scratch: 
         tie = ties.first[person]
         blend(stream, p, seen[ties.sources[tie + (ties.sources[tie] == person)]], thought, row, chunks)
     elif rows_are_faster(ties, rule, person, p * min(setting.neurons, chunks * BITS), chunks):
-        hear_by_rows(stream, ties, rule, seen, person, packed.likeness, scratch[WINNERS:], chunks)
-        blend(stream, p, scratch[WINNERS], thought, row, chunks)
+        hear_by_rows(stream, ties, rule, seen, person, packed.likeness, scratch[SPARE:], chunks)
+        blend(stream, p, scratch[SPARE], thought, row, chunks)
     else:
         listening = scratch[HEARD]
-        blend(stream, p, scratch[ONES], scratch[ZEROS], listening, chunks)
+        toss(stream, p, listening, chunks)
         trim(packed, block, listening)
         hear_by_neurons(stream, ties, rule, seen, person, packed.likeness, listening, thought, chunks)
         copy(thought, row, chunks)
@@ -178,11 +178,11 @@ def _think(
     patterns: np.ndarray,
     person: int,
     block: int,
-    out: np.ndarray,
+    scratch: np.ndarray,
 ) -> None:
     bias, temperature = bias_of(setting.bias, person), setting.temperature[person]
     stream, chunks = packed.streams[block], chunks_in(packed, block)
-    think(stream, _own(patterns, person), sums[person], bias, setting.neurons, temperature, out, chunks)
+    think(stream, _own(patterns, person), sums[person], bias, setting.neurons, temperature, scratch, chunks)
 
 
 @inline
@@ -203,7 +203,7 @@ def turns_block(
         row, seen = packed.rows[block, person], packed.seen[block, person]
         counted = len(tally) and degree(setting.ties, person)
         if setting.p[person] < 1:
-            _think(packed, setting, sums, patterns, person, block, scratch[THOUGHT])
+            _think(packed, setting, sums, patterns, person, block, scratch)
         if counted:
             count(tally, seen, np.int64(-1), chunks)
         _listen(packed, setting, person, block, scratch)
@@ -238,6 +238,6 @@ def would_change(
     packed: Packed, setting: Setting, sums: np.ndarray, patterns: np.ndarray, person: int, block: int
 ) -> bool:
     thought = packed.scratch[0, THOUGHT]
-    _think(packed, setting, sums, patterns, person, block, thought)
+    _think(packed, setting, sums, patterns, person, block, packed.scratch[0])
     trim(packed, block, thought)
     return differ(thought, packed.rows[block, person], chunks_in(packed, block))

@@ -13,7 +13,7 @@ from hopinion.society.driver import BEGIN, Course, Rota
 from hopinion.society.engines.base import Engine
 from hopinion.society.engines.packed import crew
 from hopinion.society.engines.packed.blocks import chunks_in, draw_patterns
-from hopinion.society.engines.packed.state import GIVEN, KEPT, ONES, REDRAWN, WINNERS, Layout, Packed
+from hopinion.society.engines.packed.state import GIVEN, KEPT, REDRAWN, SPARE, Layout, Packed
 from hopinion.society.model import Society
 from hopinion.society.setting import AXELROD, Setting
 from hopinion.society.verdict import STEP, Book
@@ -36,8 +36,9 @@ def _tally_digits(members: int) -> int:
     return members.bit_length() if members > 2 else 0
 
 
-def _scratch_rows(people: int) -> int:
-    return WINNERS + 2 * people.bit_length() + 1  # Sznajd's rule holds a tournament inside a tournament
+def _scratch_rows(society: Society) -> int:
+    """Two for each binary digit: of a field, or of k, as Sznajd's rule holds a tournament in a tournament."""
+    return SPARE + 2 * max(society.people, society.neurons * society.pattern_count).bit_length() + 2
 
 
 class PackedEngine(Engine):
@@ -59,7 +60,7 @@ class PackedEngine(Engine):
             rows += society.given_patterns.size // society.neurons
         elif _pattern_mode(society, layout) == KEPT:
             rows += count
-        each_worker = (count + _scratch_rows(k)) * layout.words + k * count
+        each_worker = (count + _scratch_rows(society)) * layout.words + k * count
         return rows * layout.row_bytes + 8 * (layout.blocks * _STREAM_WORDS + each_worker)
 
     def __init__(self, society: Society, threads: int) -> None:
@@ -84,11 +85,10 @@ class PackedEngine(Engine):
             tally=aligned_zeros(blocks, 0, words),
             likeness=np.zeros(0),
             streams=aligned_zeros(blocks, _STREAM_WORDS),
-            scratch=aligned_zeros(workers, _scratch_rows(k), words),
+            scratch=aligned_zeros(workers, _scratch_rows(society), words),
             distances=np.zeros((workers, k + math.ceil(16 / count), count), np.int64),
             board=aligned_zeros(crew.BOARD).view(np.int64),
         )
-        self.packed.scratch[:, ONES] = ~np.uint64(0)
         tickets = 1 if workers == 1 else min(blocks, workers * _TICKETS_PER_THREAD)
         self.packed.board[[crew.TICKETS, crew.NEXT_TICKET]] = tickets
 

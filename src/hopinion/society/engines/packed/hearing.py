@@ -10,9 +10,9 @@ from hopinion.kernels.chunks import LANES, copy, load, store, where
 from hopinion.kernels.compile import helper, inline
 from hopinion.kernels.machine import local_floats, local_words, popcount, trailing_zeros
 from hopinion.kernels.neighbours import Neighbours, degree, draw_neighbour, draw_second, weight
-from hopinion.kernels.streams import STREAM, WIDE_STREAM, draw_uniform
+from hopinion.kernels.streams import STREAM, WIDE_STREAM, copy_stream, draw_uniform
 from hopinion.society.engines.packed.coins import blend
-from hopinion.society.setting import AXELROD, SZNAJD, VOTER
+from hopinion.society.setting import AXELROD, SZNAJD
 
 _LEVELS = 32  # enough for 2^31 neighbours
 
@@ -139,25 +139,21 @@ def hear_by_neurons(
 ) -> None:
     """Replace the bits of `thought` that are set in `listening` by what those neurons take."""
     narrow = local_words(STREAM)
-    for place in range(STREAM):
-        narrow[place] = stream[WIDE_STREAM + place]
+    copy_stream(stream[WIDE_STREAM:], narrow)
     for word in range(chunks * LANES):
         left, taken = listening[word], np.uint64(0)
         while left:
             other = draw_neighbour(narrow, ties, person)
+            own, heard = seen[person, word], seen[other, word]
             if rule == SZNAJD:
                 second = draw_second(narrow, ties, np.int64(other), person)
-                own, heard = seen[person, word], seen[other, word]
                 heard = own if second < 0 else heard ^ ((heard ^ seen[second, word]) & (heard ^ own))
-            else:
-                heard = seen[
-                    other if rule == VOTER or draw_uniform(narrow) < likeness[other] else person, word
-                ]
+            elif rule == AXELROD:
+                heard ^= (heard ^ own) * np.uint64(draw_uniform(narrow) >= likeness[other])
             bit = np.uint64(1) << np.uint64(trailing_zeros(left))
             taken, left = taken | (heard & bit), left ^ bit
         thought[word] = taken | (thought[word] & ~listening[word])
-    for place in range(STREAM):
-        stream[WIDE_STREAM + place] = narrow[place]
+    copy_stream(narrow, stream[WIDE_STREAM:])
 
 
 @inline
@@ -167,5 +163,5 @@ def rows_are_faster(ties: Neighbours, rule: int, person: int, listeners: float, 
     each_neuron = (40 if weighted else 8) * (2 if rule == SZNAJD else 1) + 6 * (rule == AXELROD)
     for tie in range(ties.first[person], ties.last[person] if rule == SZNAJD else 0):
         rows += degree(ties, ties.sources[tie])
-    each_row = 30 + chunks * (80 if weighted or rule == AXELROD else 12)
+    each_row = 30 + chunks * (70 if weighted or rule == AXELROD else 12)
     return rows * each_row + 80 * chunks < listeners * each_neuron + 100 * chunks

@@ -9,12 +9,13 @@ from hopinion.kernels.chunks import BITS, LANES, aligned_zeros
 _MOST_CHUNKS = (
     32  # in a block: a person's row is then 2 kB, and a hundred people stay in the core's own cache
 )
+MOST_WORDS = _MOST_CHUNKS * LANES
 
 # How the patterns come about. Many large random ones are not kept, but drawn again whenever they are needed.
 GIVEN, KEPT, REDRAWN = range(3)
 
-# A worker's scratch rows: these, then the winners of a tournament.
-THOUGHT, HEARD, ONES, ZEROS, WINNERS = range(5)
+# A worker's scratch rows: two with a name, then spare ones for a tournament or a sum.
+THOUGHT, HEARD, SPARE = range(3)
 
 
 class Packed(NamedTuple):

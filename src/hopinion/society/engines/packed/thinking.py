@@ -7,15 +7,14 @@ from hopinion.kernels.compile import helper, inline
 from hopinion.kernels.firing import fires, firing_chance
 from hopinion.kernels.machine import local_floats, local_words
 from hopinion.kernels.references import stay_apart
-from hopinion.kernels.streams import STREAM, WIDE_STREAM, draw_word
-from hopinion.society.engines.packed.coins import digits_of, fill, toss
+from hopinion.kernels.streams import STREAM, WIDE_STREAM, copy_stream, draw_word
+from hopinion.society.engines.packed.adding import think_by_adding
+from hopinion.society.engines.packed.coins import fill, toss
+from hopinion.society.engines.packed.state import MOST_WORDS, SPARE, THOUGHT
 from hopinion.society.setting import class_field
 
-# Up to so many patterns it is faster to go through the 2^P classes than through the neurons.
-_MOST_BY_CLASS_COLD, _MOST_BY_CLASS_WARM = 7, 5
-
-# The eight signs in each byte.
-_SIGNS = np.where(np.arange(256)[:, None] >> np.arange(8) & 1, 1.0, -1.0).ravel()
+# Up to so many patterns, going through the 2^P classes is faster than adding, or than each neuron alone.
+_MOST_BEFORE_ADDING, _MOST_BEFORE_EACH_COLD, _MOST_BEFORE_EACH_WARM = 3, 7, 6
 
 
 @inline
@@ -58,33 +57,29 @@ def _think_warm(
     chunks: int,
 ) -> None:
     """A class and its mirror image feel opposite fields, so they follow pattern 1 with one probability."""
-    wide = local_words(WIDE_STREAM)
-    copy(stream, wide, STREAM)
+    strays = local_words(MOST_WORDS)
     copy(patterns[0], out, chunks)
     for bits in range(1, 1 << len(patterns), 2):
-        strays = digits_of(firing_chance(-class_field(bits, sums, bias, neurons), temperature))
+        toss(stream, firing_chance(-class_field(bits, sums, bias, neurons), temperature), strays, chunks)
         for index in range(chunks):
             members = _in_class(patterns, bits, index, 1, ~load(patterns[0], index))
-            store(out, index, load(out, index) ^ toss(wide, strays, members))
-    copy(wide, stream, STREAM)
+            store(out, index, load(out, index) ^ (members & load(strays, index)))
 
 
 @inline
-def _add_fields(fields: np.ndarray, patterns: np.ndarray, amounts: np.ndarray, word: int) -> None:
-    """Σ_μ ξ[μ,i] amounts[μ] for the 64 neurons of a word, added to `fields`."""
+def _sum_fields(fields: np.ndarray, patterns: np.ndarray, amounts: np.ndarray, word: int, bits: int) -> None:
+    """Σ_μ ξ[μ,i] amounts[μ] for the neurons of a word."""
+    for bit in range(bits):
+        fields[bit] = 0
     for pattern in range(len(patterns)):
-        amount = amounts[pattern]
-        if amount:
-            signs = patterns[pattern, word]
-            for byte in range(8):
-                row = (signs >> np.uint64(8 * byte) & np.uint64(255)) * np.uint64(8)
-                for bit in range(8):
-                    fields[8 * byte + bit] += amount * _SIGNS[row + np.uint64(bit)]
+        signs, amount = patterns[pattern, word], amounts[pattern]
+        for bit in range(bits if amount else 0):
+            fields[bit] += amount if signs >> np.uint64(bit) & np.uint64(1) else -amount
 
 
 @inline
 def _think_each(
-    narrow: np.ndarray,
+    stream: np.ndarray,
     patterns: np.ndarray,
     sums: np.ndarray,
     bias: np.ndarray,
@@ -93,23 +88,23 @@ def _think_each(
     out: np.ndarray,
     chunks: int,
 ) -> None:
-    fields, pushed = local_floats(64), local_floats(64)
+    fields, pushed, narrow = local_floats(64), local_floats(64), local_words(STREAM)
+    copy_stream(stream, narrow)
     fill(out, False, chunks)
     for word in range(min(chunks * LANES, (int(neurons) + 63) // 64)):
-        for bit in range(64):
-            fields[bit] = pushed[bit] = 0
-        _add_fields(fields, patterns, sums, word)
-        _add_fields(pushed, patterns, bias, word)
-        for bit in range(64):
+        bits, value = min(64, int(neurons) - 64 * word), np.uint64(0)
+        _sum_fields(fields, patterns, sums, word, bits)
+        _sum_fields(pushed, patterns, bias, word, bits)
+        for bit in range(bits):
             fields[bit] = fields[bit] / neurons + pushed[bit]
-        value = np.uint64(0)
         if temperature == 0:
-            for bit in range(64):
+            for bit in range(bits):
                 value |= np.uint64(firing_chance(fields[bit], 0.0) == 1) << np.uint64(bit)
         else:
-            for bit in range(64):
+            for bit in range(bits):
                 value |= np.uint64(fires(fields[bit], temperature, draw_word(narrow))) << np.uint64(bit)
         out[word] = value
+    copy_stream(narrow, stream)
 
 
 @helper
@@ -120,14 +115,19 @@ def think(
     bias: np.ndarray,
     neurons: float,
     temperature: float,
-    out: np.ndarray,
+    scratch: np.ndarray,
     chunks: int,
 ) -> None:
-    """One block of one person, with patterns (P, words), and sums and bias (P,). T = 0 draws nothing."""
+    """Fill scratch[THOUGHT] for one block, from patterns (P, W), and sums and bias (P,). T = 0 draws nothing."""
     stay_apart()
-    if temperature == 0 and len(patterns) <= _MOST_BY_CLASS_COLD:
+    count, out, biased = len(patterns), scratch[THOUGHT], False
+    for push in bias:
+        biased |= push != 0
+    if temperature == 0 and count <= (_MOST_BEFORE_EACH_COLD if biased else _MOST_BEFORE_ADDING):
         _think_cold(patterns, sums, bias, neurons, out, chunks)
-    elif len(patterns) <= _MOST_BY_CLASS_WARM:
+    elif temperature == 0 and not biased:
+        think_by_adding(patterns, sums, scratch[SPARE:], out, chunks)
+    elif count <= _MOST_BEFORE_EACH_WARM:
         _think_warm(stream, patterns, sums, bias, neurons, temperature, out, chunks)
     else:
         _think_each(stream[WIDE_STREAM:], patterns, sums, bias, neurons, temperature, out, chunks)
