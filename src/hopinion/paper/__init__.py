@@ -8,5 +8,6 @@ FIGURES = {
     "size": "The threshold against the number of neurons and the length of the run.",
     "phases": "Consensus against p and the number of people.",
     "listing": "The agreement test of the paper's program, beside that of its text.",
+    "lecture": "One Hopfield network: recall, energy, capacity, basins, annealing, phases.",
 }
 ON_REQUEST = ("lecture",)  # made only if named

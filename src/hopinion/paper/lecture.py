@@ -1,0 +1,122 @@
+"""The single network, as in J. N. Kok's lecture: the figures that come from sweeps, and the section."""
+
+import matplotlib.pyplot as plt
+import numpy as np
+import xarray as xr
+
+import hopinion as hp
+from hopinion.paper import lecture_runs
+from hopinion.paper.parts import Claim, Picture, Results, Section, Study, verdict
+
+_LECTURE_CAPACITY = 0.14
+
+
+def studies(full: bool) -> dict[str, Study]:
+    """Recall against load, against cue noise, and against load and temperature."""
+    model, effort = hp.hopfield.Retrieval(), 10 if full else 1
+    capacity = {"neurons": [400, 1600, 6400], "load": _grid(0.02, 0.22, 0.01)}
+    basins = {"load": [0.02, 0.06, 0.1, 0.13], "noise": _grid(0, 0.5, 0.02)}
+    phases = {"load": _grid(0.005, 0.195, 0.01), "temperature": _grid(0.05, 1.55, 0.1)}
+    return {
+        "capacity": Study(model, capacity, 50 * effort, 0.003),
+        "basins": Study(model, basins, 100 * effort, 0.0003),
+        "phases": Study(model.replace(neurons=2000), phases, 5 * effort, 0.006),
+    }
+
+
+def _grid(first: float, last: float, step: float) -> list[float]:
+    return np.arange(first, last + step / 2, step).round(6).tolist()
+
+
+def section(results: Results) -> Section:
+    """Seven pictures, each with the claims that it tests."""
+    seed = int(results["capacity"].attrs["seed"])
+    parts = [
+        lecture_runs.recall(seed),
+        lecture_runs.energy(seed),
+        _capacity(results["capacity"]),
+        _basins(results["basins"]),
+        lecture_runs.firing(seed),
+        lecture_runs.escape(seed),
+        _phases(results["phases"]),
+    ]
+    return Section(
+        "One Hopfield network",
+        [
+            "The statements are those of J. N. Kok, Neural Networks, chapter 2: Hopfield Networks (Universiteit "
+            "Leiden). The weights have the factor 1/N where the lecture has 1/P. That changes nothing at T = 0, "
+            "and puts the critical temperature at 1. Lines of theory are solved from the equations of Amit, "
+            "Gutfreund and Sompolinsky for infinitely many neurons."
+        ],
+        [picture for picture, _ in parts],
+        [claim for _, claims in parts for claim in claims],
+    )
+
+
+def _half_way(rates: xr.DataArray, along: str) -> float:
+    """Where a falling rate first passes ½, between the points on either side; NaN if it never does."""
+    places, values = rates[along].values, rates.mean("sample").values
+    after = int(np.argmax(values < 0.5))
+    if not after:
+        return np.nan
+    return float(np.interp(0.5, values[[after, after - 1]], places[[after, after - 1]]))
+
+
+def _capacity(result: xr.Dataset) -> tuple[Picture, list[Claim]]:
+    figure, (left, right) = plt.subplots(1, 2, figsize=(10, 4), layout="constrained")
+    hp.plot.curves(result, "retrieved", x="load", ax=left)
+    hp.plot.curves(result, "stable", x="load", ax=right)
+    sizes = result.neurons.values
+    retrieved, stable = (
+        [_half_way(result[name].sel(neurons=size), "load") for size in sizes]
+        for name in ("retrieved", "stable")
+    )
+
+    def listed(loads: list[float]) -> str:
+        return ", ".join(f"{load:.3f} at N = {size:,}" for load, size in zip(loads, sizes, strict=True))
+
+    caption = (
+        "Capacity, from an undamaged pattern. Left: the share of runs that end at an overlap of at least 0.9. "
+        "Right: the share of patterns that are stable in every neuron."
+    )
+    claim = Claim(
+        "The capacity is about 0.14 N patterns.",
+        f"{_LECTURE_CAPACITY}",
+        f"half of the patterns are retrieved up to a load of {listed(retrieved)}",
+        verdict(abs(retrieved[-1] - _LECTURE_CAPACITY) < 0.02, retrieved[-1] < retrieved[0]),
+        f"The limit for large N is {hp.theory.capacity():.4f}, and allows a few wrong neurons. Half of the "
+        f"patterns are exactly stable only up to {listed(stable)}.",
+    )
+    return Picture("capacity", figure, caption), [claim]
+
+
+def _basins(result: xr.Dataset) -> tuple[Picture, list[Claim]]:
+    figure, ax = plt.subplots(figsize=(6.4, 4.2), layout="constrained")
+    hp.plot.curves(result, "retrieved", x="noise", ax=ax).set_xlabel(
+        "noise (share of the cue's neurons flipped)"
+    )
+    radii = {float(load): _half_way(result.retrieved.sel(load=load), "noise") for load in result["load"]}
+    claim = Claim(
+        "Stored patterns are attractors, each with a basin around it.",
+        "no figure given",
+        "half of the cues return from a noise of "
+        + ", ".join(f"{r:.2f} at load {a:g}" for a, r in radii.items()),
+        verdict(*(radius > 0 for radius in radii.values())),
+    )
+    return Picture("basins", figure, "Basins of attraction at N = 1,000. They shrink as the load grows."), [
+        claim
+    ]
+
+
+def _phases(result: xr.Dataset) -> tuple[Picture, list[Claim]]:
+    figure, (left, right) = plt.subplots(1, 2, figsize=(11, 4.4), layout="constrained")
+    hp.plot.heatmap(result, "overlap", x="load", y="temperature", ax=left)
+    hp.plot.heatmap(result, "persistence", x="load", y="temperature", ax=right)
+    if legend := right.get_legend():
+        legend.remove()
+    caption = (
+        "The phase diagram at N = 2,000, 100 steps after starting on a pattern. Left: the overlap with the "
+        "pattern. Right: the overlap between steps 50 and 100, which stays above 0 in the spin glass, where the "
+        "pattern is lost. So short a run on a finite network holds the pattern a little beyond the line."
+    )
+    return Picture("phases", figure, caption), []

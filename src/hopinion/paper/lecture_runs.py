@@ -1,0 +1,125 @@
+"""The lecture's figures that come from single networks. Each takes a seed, and gives its claims too."""
+
+import matplotlib.pyplot as plt
+import numpy as np
+
+import hopinion as hp
+from hopinion.paper.parts import Claim, Picture, verdict
+from hopinion.plot.style import COLOURS, MARKERS
+
+_CUES = 200
+
+
+def _random_spins(seed: int | tuple[int, int], *shape: int) -> np.ndarray:
+    return np.random.default_rng(seed).choice([-1, 1], shape)
+
+
+def recall(seed: int) -> tuple[Picture, list[Claim]]:
+    """A damaged letter is mended; and damaged random patterns end on the nearest stored one."""
+    letters = hp.hopfield.letters("HOPFIELD")
+    net = hp.Hopfield.store(letters, learning="pseudo-inverse")
+    figure, ax = plt.subplots(figsize=(8, 4.6), layout="constrained")
+    cue = hp.hopfield.damage(letters[0], 0.25, seed=seed)
+    hp.plot.recall(net, net.recall(cue, seed=seed, record_every=0.02), ax=ax)
+    caption = (
+        "Recall of a letter with a quarter of its neurons flipped. Letters resemble each other, so Hebb's rule "
+        f"keeps {hp.Hopfield.store(letters).stable.sum()} of these 8 stable, and the pseudo-inverse rule is used."
+    )
+
+    patterns = _random_spins(seed, 20, 1000)
+    hebb = hp.Hopfield.store(patterns)
+    flips = np.random.default_rng((seed, 1)).random((_CUES, 1000)) < 0.25
+    cues = np.where(flips, -1, 1) * np.resize(patterns, flips.shape)
+    mended = (hebb.recall(cues, seed=seed).state == patterns[hebb.overlap(cues).argmax(1)]).all(1).sum()
+    opposite = (hebb.recall(-patterns, seed=seed).steps == 0).sum()
+    claims = [
+        Claim(
+            "The network answers with the stored pattern that most resembles the cue.",
+            "always",
+            f"{mended} of {_CUES} cues with 25% noise, among 20 random patterns of 1,000 neurons",
+            verdict(mended == _CUES, mended > _CUES / 2),
+            "It needs a low load, patterns that do not resemble each other, and a cue within the basin.",
+        ),
+        Claim(
+            "The opposite of a stored pattern is stable too.",
+            "always",
+            f"{opposite} of those 20 opposites",
+            verdict(opposite == len(patterns)),
+        ),
+    ]
+    return Picture("recall", figure, caption), claims
+
+
+def energy(seed: int) -> tuple[Picture, list[Claim]]:
+    """The energy after every single update, from random states."""
+    net = hp.Hopfield.store(_random_spins(seed, 5, 100))
+    cues = _random_spins((seed, 1), _CUES, 100)
+    changes = np.diff(net.recall(cues, seed=seed, record_every=0.01).energy_history)
+    figure, ax = plt.subplots(figsize=(6.4, 4.2), layout="constrained")
+    hp.plot.energy(net.recall(cues[:6], seed=seed, record_every=0.01), ax=ax)
+    ax.axhline(
+        net.energy(net.patterns).mean(), color="black", ls="--", lw=1.2, label="stored patterns (mean)"
+    )
+    ax.legend(frameon=False)
+    claim = Claim(
+        "Updating one neuron never raises the energy.",
+        "never",
+        f"from {_CUES} random states it fell {(changes < 0).sum():,} times and rose {(changes > 0).sum()} times",
+        verdict((changes <= 0).all()),
+        "A neuron in a field of exactly zero can flip and leave the energy as it was.",
+    )
+    caption = "The energy after each update, from six random states of 100 neurons that store 5 patterns."
+    return Picture("energy", figure, caption), [claim]
+
+
+def firing(seed: int) -> tuple[Picture, list[Claim]]:
+    """Unconnected neurons, whose thresholds set their fields."""
+    fields, fine, draws = np.linspace(-2, 2, 21), np.linspace(-2, 2, 201), 10_000
+    net = hp.Hopfield(np.zeros((len(fields), len(fields))), thresholds=-fields)
+    figure, ax = plt.subplots(figsize=(6.4, 4.2), layout="constrained")
+    worst = 0.0
+    for temperature, colour, marker in zip((0.2, 1, 3), COLOURS, MARKERS, strict=False):
+        shares = (1 + net.sample(temperature=temperature, samples=draws, seed=seed).activity) / 2
+        ax.plot(fields, shares, marker, color=colour, markersize=4, label=f"T = {temperature}")
+        ax.plot(fine, 1 / (1 + np.exp(-2 * fine / temperature)), color=colour, lw=1.2)
+        worst = max(worst, np.abs(shares - 1 / (1 + np.exp(-2 * fields / temperature))).max())
+    ax.set(xlabel="field h", ylabel="share of updates that give +1")
+    ax.legend(frameon=False)
+    error = 0.5 / np.sqrt(draws)
+    claim = Claim(
+        "A stochastic neuron fires with probability 1 / (1 + exp(−2h/T)).",
+        "a definition",
+        f"the largest gap is {worst:.4f}, where the standard error is up to {error:.3f}",
+        verdict(worst < 4.5 * error),
+    )
+    caption = f"The firing curve. Each point is {draws:,} updates, and the lines are 1 / (1 + exp(−2h/T))."
+    return Picture("firing", figure, caption), [claim]
+
+
+def escape(seed: int) -> tuple[Picture, list[Claim]]:
+    """A mixture of three patterns holds at T = 0, and gives way to one of them when warmed."""
+    patterns, runs, steps = _random_spins(seed, 3, 2000), 50, 100
+    net, mixture = hp.Hopfield.store(patterns), np.sign(patterns.sum(0))
+    cold = net.recall([mixture] * runs, seed=seed)
+    warm = net.anneal([mixture] * runs, keep_cue=True, steps=steps, seed=seed, record_every=1)
+    figure, (top, bottom) = plt.subplots(
+        2, figsize=(6.4, 5), sharex=True, height_ratios=(2, 1), layout="constrained"
+    )
+    for number, overlaps in enumerate(warm.overlap_history[0].T):
+        top.plot(warm.times, overlaps, color=COLOURS[number], label=f"pattern {number}")
+    top.set_ylabel("overlap")
+    top.legend(frameon=False)
+    bottom.stairs(net.schedule(steps=steps, keep_cue=True), baseline=None, color="black")
+    bottom.axhline(hp.theory.mixture_temperature(), color="black", ls="--", lw=1.2, label="mixtures melt")
+    bottom.set(xlabel="steps", ylabel="temperature")
+    bottom.legend(frameon=False, loc="lower left")
+    stuck, freed = (cold.found == "mixture").sum(), (warm.found == "pattern").sum()
+    claim = Claim(
+        "Temperature takes the network out of spurious minima.",
+        "no figure given",
+        f"from a mixture, {freed} of {runs} annealed runs end on a pattern; at T = 0, {stuck} stay in it",
+        verdict(freed == runs, stuck == runs),
+        "This is for a low load. At a load of 0.1 the lowest states are spurious ones, and full annealing ends there.",
+    )
+    caption = "Escape from the mixture of three patterns of 2,000 neurons, by gentle annealing."
+    return Picture("escape", figure, caption), [claim]
