@@ -14,11 +14,11 @@ _LECTURE_CAPACITY = 0.14
 def studies(full: bool) -> dict[str, Study]:
     """Recall against load, against cue noise, and against load and temperature."""
     model, effort = hp.hopfield.Retrieval(), 10 if full else 1
-    capacity = {"neurons": [400, 1600, 6400], "load": _grid(0.02, 0.22, 0.01)}
+    capacity = {"neurons": [250, 1000, 4000], "load": _grid(0.02, 0.22, 0.01)}
     basins = {"load": [0.02, 0.06, 0.1, 0.13], "noise": _grid(0, 0.5, 0.02)}
     phases = {"load": _grid(0.005, 0.195, 0.01), "temperature": _grid(0.05, 1.55, 0.1)}
     return {
-        "capacity": Study(model, capacity, 50 * effort, 0.003),
+        "capacity": Study(model, capacity, 120 * effort, 0.003),
         "basins": Study(model, basins, 100 * effort, 0.0003),
         "phases": Study(model.replace(neurons=2000), phases, 5 * effort, 0.006),
     }
@@ -117,6 +117,6 @@ def _phases(result: xr.Dataset) -> tuple[Picture, list[Claim]]:
     caption = (
         "The phase diagram at N = 2,000, 100 steps after starting on a pattern. Left: the overlap with the "
         "pattern. Right: the overlap between steps 50 and 100, which stays above 0 in the spin glass, where the "
-        "pattern is lost. So short a run on a finite network holds the pattern a little beyond the line."
+        "pattern is lost."
     )
     return Picture("phases", figure, caption), []
