@@ -1,17 +1,19 @@
 """Which engine runs a society."""
 
+import math
 from collections.abc import Sequence
 
 from hopinion.errors import InputError, unknown
 from hopinion.runs import memory
 from hopinion.society.engines.base import Engine
 from hopinion.society.engines.counts import CountsEngine
+from hopinion.society.engines.diffusion.engine import DiffusionEngine, undefined_start
 from hopinion.society.engines.packed.engine import PackedEngine
 from hopinion.society.engines.plain import PlainEngine
 from hopinion.society.model import Society
 
 ENGINES: dict[str, type[Engine]] = {
-    engine.name: engine for engine in (PackedEngine, CountsEngine, PlainEngine)
+    engine.name: engine for engine in (PackedEngine, CountsEngine, DiffusionEngine, PlainEngine)
 }
 _EXACT: tuple[type[Engine], ...] = (PackedEngine, CountsEngine, PlainEngine)
 
@@ -27,7 +29,9 @@ def choose(
     `states` says that neurons will be read, and `hands_on` that they may be.
     """
     society = phases[0]
-    if name == "auto":
+    if name == "auto" and math.isinf(society.neurons):
+        engine: type[Engine] = DiffusionEngine
+    elif name == "auto":
         states |= hands_on and society.neurons <= MOST_NEURONS_ON_SPEC
         able = [engine for engine in _EXACT if not _obstacle(engine, phases, states)] or [PackedEngine]
         engine = min(able, key=lambda engine: engine.step_cost(society))
@@ -36,9 +40,21 @@ def choose(
     else:
         raise unknown("engine", name, ["auto", *ENGINES])
     check(engine, phases, states)
-    advice = "no exact engine fits; engine='diffusion' approximates large societies" if name == "auto" else ""
+    if undefined_start(society):
+        raise InputError(
+            "infinitely many neurons have no defined limit at a temperature above 0 from a random start; "
+            "give a bias, a zealot, a start on an opinion, or a finite number of neurons"
+        )
+    advice = _advice(phases, states) if name == "auto" and engine is not DiffusionEngine else ""
     memory.require(working_bytes(engine, phases), f"one sample on the {engine.name} engine", advice)
     return engine
+
+
+def _advice(phases: Sequence[Society], states: bool) -> str:
+    """What to do if no exact engine fits in memory."""
+    if obstacle := _obstacle(DiffusionEngine, phases, states):
+        return f"no exact engine fits, and the approximate diffusion engine cannot run {obstacle}"
+    return "no exact engine fits, but engine='diffusion' (--engine diffusion) approximates large societies"
 
 
 def check(engine: type[Engine], phases: Sequence[Society], states: bool = False) -> None:
