@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from hopinion.runs.files import save
     from hopinion.runs.simulate import simulate
     from hopinion.runs.summary import summarize
+    from hopinion.runs.threshold import threshold
     from hopinion.society.model import Society
     from hopinion.society.run import Run
     from hopinion.sweeps.output import load
@@ -34,6 +35,7 @@ __all__ = [
     "summarize",
     "sweep",
     "theory",
+    "threshold",
     "ties",
 ]
 
@@ -48,6 +50,7 @@ _HOMES = {
     "simulate": "runs.simulate",
     "summarize": "runs.summary",
     "sweep": "sweeps.sweep",
+    "threshold": "runs.threshold",
 }
 
 

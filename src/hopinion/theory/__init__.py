@@ -10,9 +10,20 @@ from hopinion.theory.network import (
     retrieval_temperature,
     spin_glass_temperature,
 )
+from hopinion.theory.society import (
+    approach_overlap,
+    consensus_chance,
+    critical_p,
+    deadlock_overlap,
+    victory_chance,
+)
 
 __all__ = [
+    "approach_overlap",
     "capacity",
+    "consensus_chance",
+    "critical_p",
+    "deadlock_overlap",
     "ground_capacity",
     "mixture_overlap",
     "mixture_temperature",
@@ -20,4 +31,5 @@ __all__ = [
     "overlap",
     "retrieval_temperature",
     "spin_glass_temperature",
+    "victory_chance",
 ]
