@@ -1,4 +1,5 @@
 import json
+from pathlib import Path
 
 import networkx as nx
 import numpy as np
@@ -133,3 +134,17 @@ def test_each_swept_network_brings_its_own_attribute(graph):
     assert json.loads(result.attrs["ties"])["ties = other"]["people"] == 3
     with pytest.raises(hp.InputError, match="does not store the attribute 'leaning'"):
         hp.rerun(result)
+
+
+def test_ties_and_columns_stored_in_format_1_still_open():
+    result = hp.rerun(Path(__file__).with_name("format-1.nc"), steps=0)
+    assert result.opinion[0].to_series().to_dict() == {7: -1, "Zoë": 1, (0, 1): 1}
+    assert json.loads(result.attrs["ties"]) == {
+        "origin": "",
+        "people": 3,
+        "ties": 2,
+        "directed": True,
+        "weighted": True,
+        "hear_nobody": 1,
+        "dropped": {},
+    }

@@ -133,7 +133,10 @@ class _Run:
         self.batch.changed_at[(spins & UP != before).any(axis=1)] = self.step
 
     def _run_until(self, end: int, rule: Rule) -> None:
-        due, at_once = np.searchsorted(self.records, end, "right"), max(1, self.job.rows // len(self.samples))
+        due, at_once = (
+            int(np.searchsorted(self.records, end, "right")),
+            max(1, self.job.rows // len(self.samples)),
+        )
         while self.recorded < due and not self.pulse[STOP]:
             part = slice(self.recorded, min(due, self.recorded + at_once))
             copies = self._advance(rule, self.records[part])

@@ -7,13 +7,14 @@ import numpy as np
 from pydantic import Field, PlainValidator
 
 from hopinion.errors import InputError, unknown
-from hopinion.parameters import Count, Probability, Whole, frozen, whole
+from hopinion.parameters import Count, Probability, Whole
 from hopinion.runs.model import Job, Model, Plan
 from hopinion.ties.columns import Column, as_column, bind_columns
 from hopinion.ties.field import COMPLETE, TiesField
 from hopinion.ties.generators import MOST_PEOPLE
 from hopinion.ties.network import Ties
 from hopinion.ties.report import report_of
+from hopinion.ties.values import signed_opinions
 from hopinion.ties.zealots import Place, ZealotsField, place_zealots
 
 
@@ -63,11 +64,7 @@ def _start(value: Any) -> Any:
         if value != "random":
             raise ValueError("must be 'random', or 1 or -1 for all or for each person")
         return value
-    if hasattr(value, "items"):
-        return {label: whole(opinion) for label, opinion in value.items()}
-    if not np.iterable(value):
-        return whole(value)
-    return frozen(np.array([np.clip(whole(opinion), -9e18, 9e18) for opinion in value], np.int64))
+    return signed_opinions(value)
 
 
 class TwoSided(Classic):
@@ -115,12 +112,12 @@ class TwoSided(Classic):
         return _require_sides(place_zealots(self, ties, seed, sample), "zealots", (1, -1, 0))
 
 
-def _require_sides(opinions: np.ndarray, name: str, allowed: tuple[int, ...]) -> np.ndarray:
-    if opinions.ndim != 1:
+def _require_sides(given: np.ndarray, name: str, allowed: tuple[int, ...]) -> np.ndarray:
+    if given.ndim != 1:
         raise InputError(f"{name} needs one opinion for each person")
-    for stray in opinions[~np.isin(opinions, allowed)][:1]:
+    for stray in given[~np.isin(given, allowed)][:1]:
         raise InputError(f"{name} has opinion {stray:g}, but the opinions of this model are 1 and -1")
-    return opinions.astype(np.int8)
+    return given.astype(np.int8)
 
 
 class Voter(TwoSided):

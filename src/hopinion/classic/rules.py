@@ -37,6 +37,11 @@ def _copy_stream(source: np.ndarray, target: np.ndarray) -> None:
 
 
 @inline
+def _signed(person: np.uint64) -> Any:
+    return np.int64(person)
+
+
+@inline
 def _is_even(ties: Neighbours) -> bool:
     """Whether `_draw_pair` can take person and neighbour from one word, to within k · degree / 2^64."""
     return len(ties.weights) == 0 and len(ties.first) < 2**20
@@ -54,7 +59,7 @@ def _draw_pair(stream: np.ndarray, ties: Neighbours, even: bool, clique: bool) -
     if first == last:
         return person, person
     if not even:
-        return person, np.uint64(draw_neighbour(stream, ties, np.int64(person)))
+        return person, np.uint64(draw_neighbour(stream, ties, _signed(person)))
     # The low half of the product is the part of the word that the person left unused.
     tie = np.uint64(first) + high_product(word * people, np.uint64(last - first - clique))
     if clique:
@@ -63,7 +68,7 @@ def _draw_pair(stream: np.ndarray, ties: Neighbours, even: bool, clique: bool) -
 
 
 @inline
-def _flip(spins: np.ndarray, person: np.uint64, wanted: int, changed: int, update: int) -> int:
+def _flip(spins: np.ndarray, person: Any, wanted: Any, changed: Any, update: int) -> Any:
     """Flip the person if UP is set in `wanted`, unless held. Return `update` if so, and else `changed`.
 
     This is arithmetic because a branch would be a coin toss, which doubles the time.
@@ -115,7 +120,7 @@ def convince(spins: np.ndarray, ties: Neighbours, stream: np.ndarray, count: int
     for update in range(1, count + 1):
         person, heard = _draw_pair(stream, ties, even, ties.clique)
         if (spins[person] ^ spins[heard]) & UP:
-            second = draw_second(stream, ties, np.int64(heard), np.int64(person))
+            second = draw_second(stream, ties, _signed(heard), _signed(person))
             if second >= 0:
                 changed = _flip(spins, person, np.int64(spins[second] ^ spins[person]), changed, update)
     return changed
@@ -163,7 +168,7 @@ def imitate(rule: Rule, cultures: np.ndarray, ties: Neighbours, shared: np.ndarr
         person, heard = _draw_pair(stream, ties, even, ties.clique)
         unlike = differences(rule, cultures, person, heard)
         if (draw_below(stream, rule.features) >= unlike) & (unlike > 0):
-            _copy_feature(rule, cultures, np.int64(person), np.int64(heard), draw_below(stream, unlike))
+            _copy_feature(rule, cultures, _signed(person), _signed(heard), draw_below(stream, unlike))
             changed = update + 1
     _copy_stream(stream, shared)
     return changed

@@ -139,7 +139,11 @@ class _Scene:
             for label, place in zip(self.first.labels, self.places, strict=True):
                 ax.annotate(style.literal(label), place, ha="center", fontsize=7, zorder=4, **offset)  # type: ignore[arg-type]
         if handles := self._legend():
-            spot = {"loc": "upper center", "bbox_to_anchor": (0.5, 0), "ncols": min(len(handles), 5)}
+            spot: dict[str, Any] = {
+                "loc": "upper center",
+                "bbox_to_anchor": (0.5, 0),
+                "ncols": min(len(handles), 5),
+            }
             ax.legend(
                 handles=handles, frameon=False, fontsize="small", handletextpad=0.1, columnspacing=1, **spot
             )
@@ -156,18 +160,11 @@ class _Scene:
             artist.remove()
         colours, held = self._colours[self.steps.index(step)], self._held(step)
         rim = min(0.6, self.area / 40)
+        free = {"s": self.area, "edgecolors": "white", "lw": rim, "zorder": 2}
+        zealots = {"s": 1.5 * self.area + 6, "marker": "s", "edgecolors": "black", "zorder": 3}
         self._people = [
-            ax.scatter(
-                *self.places[~held].T, self.area, colours[~held], edgecolors="white", lw=rim, zorder=2
-            ),
-            ax.scatter(
-                *self.places[held].T,
-                1.5 * self.area + 6,
-                colours[held],
-                marker="s",
-                edgecolors="black",
-                zorder=3,
-            ),
+            ax.scatter(*self.places[some].T, c=colours[some], **look)  # type: ignore[arg-type, misc]
+            for some, look in ((~held, free), (held, zealots))
         ]
         ax.set_title(f"step {step:,}", fontsize="medium")
 
@@ -203,7 +200,7 @@ class _Scene:
                 [],
                 marker="o",
                 ls="",
-                color=self._colour(opinion),
+                color=tuple(self._colour(opinion)),
                 label=names.get(opinion, f"opinion {opinion}".replace("-", "−")),
             )
             for opinion in opinions
@@ -231,7 +228,7 @@ def _draw_ties(ax: Axes, ties: Ties, places: np.ndarray, area: float) -> list[An
         return [_lines(ax, places[ends[drawn]], widths[drawn])]
     look = {"arrowstyle": "-|>", "mutation_scale": 9, "color": "0.6", "shrinkB": np.sqrt(area) / 2}
     return [
-        ax.add_artist(FancyArrowPatch(*map(tuple, places[pair]), lw=0.7 * width, **look))  # type: ignore[arg-type]
+        ax.add_artist(FancyArrowPatch(*map(tuple, places[pair]), lw=0.7 * width, **look))
         for pair, width in zip(ends, widths, strict=True)
     ]
 

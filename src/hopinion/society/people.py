@@ -10,7 +10,7 @@ from hopinion.errors import InputError
 from hopinion.parameters import frozen, real, whole
 from hopinion.spins import as_spins
 from hopinion.ties.columns import Column, as_column
-from hopinion.ties.values import stacked
+from hopinion.ties.values import signed_opinions, stacked
 from hopinion.ties.zealots import place_zealots
 
 if TYPE_CHECKING:
@@ -39,6 +39,7 @@ def _of_person(value: Any, name: str, label: Any) -> Any:
 
 def _in_range(value: Any, name: str) -> Any:
     low, high = _RANGES[name]
+    checked: Any
     if not np.iterable(value) or isinstance(value, str):
         least = most = checked = real(value)
     elif (array := stacked(value, name)).dtype.kind in "iuf" and array.size and np.isfinite(array).all():
@@ -80,15 +81,10 @@ def start(value: Any) -> Any:
         if value != "random":
             raise ValueError("must be 'random', signed opinions, or full states")
         return value
-    if hasattr(value, "items"):
-        return {label: whole(opinion) for label, opinion in value.items()}
-    match np.ndim(value):
-        case 0:
-            return whole(value)
-        case 1:
-            return frozen(np.array([whole(opinion) for opinion in value], np.int64))
-        case 2 if np.size(value):
-            return frozen(as_spins(value, "start states"))
+    if hasattr(value, "items") or np.ndim(value) < 2:
+        return signed_opinions(value)
+    if np.ndim(value) == 2 and np.size(value):
+        return frozen(as_spins(value, "start states"))
     raise InputError(f"start states must have shape (people, neurons), not {np.shape(value)}")
 
 
@@ -132,7 +128,7 @@ def each(society: "Society", ties: "Ties", name: str, default: float | None = No
     if isinstance(value, Column):
         values = value.values(ties, name)
         for place in (values.argmin(), values.argmax()) if name in _RANGES and values.ndim == 1 else ():
-            _of_person(values[place].item(), name, ties.labels[place])
+            _of_person(values[place].item(), name, ties.labels[int(place)])
     else:
         values = np.full(ties.people, value) if np.isscalar(value) else ties.per_person(value, name, default)
     if values.ndim != 1:

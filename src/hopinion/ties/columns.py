@@ -142,7 +142,7 @@ def column(
         table: A file with a header and a row for each person. Without it, `name` is a node attribute.
         label: The column that holds the labels; by default id, person, node, label, name, or the first.
     """
-    return _Request(column=name, mapping=mapping, default=default, table=table, label=label).fetch()
+    return _Request(column=name, mapping=mapping, default=default, table=table, label=label).fetch()  # type: ignore[arg-type]
 
 
 def as_column(value: Any, *, opinions: bool = False) -> Column | None:

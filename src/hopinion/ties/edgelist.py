@@ -36,7 +36,8 @@ def list_edges(text: str, origin: str, reading: "FileReading") -> Listing:
     labels, places = _people(
         np.concatenate([table[end].to_numpy()[rows] for end in ends]), reading.ignore_case, origin
     )
-    listing = Listing(labels, *np.split(places, 2), origin=origin)
+    speakers, listeners = np.split(places, 2)
+    listing = Listing(labels, speakers, listeners, origin=origin)
     listing.line_of = partial(_line_of, sheet, layout, rows)
     _check_labels(listing, sheet)
     if weight is not None:

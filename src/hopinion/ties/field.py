@@ -95,4 +95,4 @@ def _from_table(table: dict[str, Any]) -> Source:
 def _from_file(text: str, options: dict[str, Any]) -> Source:
     if re.fullmatch(r"[\w– -]{0,100}", text) and not Path(text).exists():
         raise unknown("network or file", text, GENERATORS)
-    return FileReading(**options | {"path": text}).read()
+    return _from_table(options | {"path": text})

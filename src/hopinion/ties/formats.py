@@ -105,7 +105,7 @@ def list_pajek(text: str, origin: str, reading: "FileReading") -> Listing:
     directed = not all(both_ways)
     if directed:
         ties += [
-            (v, u, *rest) for (u, v, *rest), edge in zip(ties, both_ways, strict=True) if edge and u != v
+            (v, u, w, at) for (u, v, w, at), edge in zip(ties, both_ways, strict=True) if edge and u != v
         ]
     table = np.array(ties, float).reshape(-1, 4)
     speakers, listeners, lines = (table[:, column].astype(np.int64) for column in (0, 1, 3))

@@ -3,6 +3,7 @@
 from abc import abstractmethod
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from difflib import get_close_matches
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, ClassVar
 
@@ -134,6 +135,9 @@ class Ties(Source):
         """The place in the turn order of the person with this label, which may be spelled as text."""
         if (place := self.find(label)) is None:
             hint = f"; labels run from {self.labels[0]!r} to {self.labels[-1]!r}"
+            if isinstance(label, str) and self.people <= 10_000:
+                for close in get_close_matches(label, map(str, self.labels), n=1, cutoff=0.75):
+                    hint = f"; did you mean {close!r}?"
             raise InputError(f"there is no person {label!r} among the {self.people:,} people{hint}")
         return place
 

@@ -12,13 +12,16 @@ def report_of(source: Source, people: int, seed: int) -> dict[str, Any] | None:
     if isinstance(source, Complete):
         return None
     report = source.build(people, seed, 0).report()
-    return report | {"origin": f"{report['origin']} of sample 0"} if source.fresh else report
+    return report | {"fresh": True} if source.fresh else report
 
 
 def describe(report: Mapping[str, Any]) -> str:
     """A report as one line."""
     kinds = "".join(f"{kind} " for kind in ("directed", "weighted") if report[kind])
-    text = f"{report['people']:,} people, {report['ties']:,} {kinds}ties, {report['hear_nobody']:,} hearing nobody"
+    text = f"{report['people']:,} people, {report['ties']:,} {kinds}ties"
+    text += f", {report['hear_nobody']:,} hearing nobody"
+    if report.get("fresh"):
+        text += " in sample 0"
     if report["dropped"]:
         text += "; dropped " + ", ".join(f"{what}: {count:,}" for what, count in report["dropped"].items())
     return f"{report['origin'] or 'ties'}: {text}"

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from hopinion.errors import InputError
+from hopinion.parameters import frozen, whole
 from hopinion.ties.network import Ties
 
 
@@ -23,6 +24,18 @@ def per_person(ties: Ties, value: Any, name: str, default: Any = None) -> np.nda
         given = len(array) if array.ndim else 1
         raise InputError(f"{name} needs a value for each of the {ties.people:,} people, but has {given:,}")
     return array
+
+
+def signed_opinions(value: Any) -> int | dict[Any, int] | np.ndarray:
+    """A signed opinion for all, or one for each person, by label or in turn order."""
+    if hasattr(value, "items"):  # a pandas Series too
+        return {label: whole(opinion) for label, opinion in value.items()}
+    if not np.iterable(value):
+        return whole(value)
+    try:
+        return frozen(np.array([whole(opinion) for opinion in value], np.int64))
+    except OverflowError:
+        raise ValueError("must hold signed opinions") from None
 
 
 def stacked(values: Any, name: str) -> np.ndarray:

@@ -10,15 +10,16 @@ from hopinion.errors import InputError
 from hopinion.parameters import whole
 from hopinion.ties.columns import Column, as_column
 from hopinion.ties.network import Ties
+from hopinion.ties.values import signed_opinions
 
 _PLACEMENT = 5  # the purpose of the stream that places zealots
 
 
-def _count_or_opinions(value: Any) -> int | dict[Any, int] | Column:
+def _count_or_opinions(value: Any) -> Any:
     if column := as_column(value, opinions=True):
         return column
     if hasattr(value, "items"):
-        return {label: whole(opinion) for label, opinion in value.items()}
+        return signed_opinions(value)
     if isinstance(value, str) or not np.isscalar(value):
         raise ValueError("must be a count, or map people to signed opinions")
     if whole(value) < 0:
