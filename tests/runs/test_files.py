@@ -40,7 +40,9 @@ def test_a_society_runs_again_from_its_file_alone():
     assert result.person.values.tolist() == ["Ann", "Bo", "Cy", (0, 0), (0, 1), (1, 0), (1, 1)]
     Path("friends.csv").unlink()
     xr.testing.assert_identical(hp.load("a.nc"), result)
-    xr.testing.assert_identical(hp.rerun("a.nc"), result)
+    xr.testing.assert_equal(hp.rerun("a.nc"), result)
+    hp.rerun("a.nc", samples=4, out="a.nc")
+    assert "friends.csv" in hp.load("a.nc").attrs["ties"]
 
 
 def test_a_part_of_a_sweep_can_be_saved_with_its_blanks():

@@ -205,6 +205,7 @@ def defined(source):
         "def make(s): return lambda x: np.sum(x) * s\nf = make({})",
         "f = functools.partial(np.max, initial={})",
         "class F:\n def __call__(self, x): return self.s\nf = F()\nf.s = {}",
+        "import networkx\nG = networkx.path_graph({})\ndef f(x): return G.degree[0]",
         "log = []\ndef f(x):\n log.append(x)\n return {}",
     ],
 )

@@ -5,13 +5,16 @@ new samples must not join the old ones.
 """
 
 import dis
-import functools
 import hashlib
 import json
+import os
 import sys
 import sysconfig
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
+from functools import cached_property, partial
+from itertools import pairwise
+from pathlib import Path
 from types import CodeType, FunctionType, MethodType, ModuleType
 from typing import Any
 
@@ -36,19 +39,20 @@ def fingerprints(value: Any) -> list[str]:
         value = {name: getattr(value, name) for name in type(value).model_fields}
     if isinstance(value, Mapping):
         return [found for key in sorted(value, key=str) for found in fingerprints(value[key])]
-    return [digest(_outline(value, ()))] if callable(value) else []
+    return [digest(_outline(value, {}))] if callable(value) else []
 
 
-def _outline(value: Any, within: tuple[int, ...]) -> Any:
-    """JSON data that is the same in every process for the same value. `within` ends cycles."""
+def _outline(value: Any, seen: dict[int, tuple[Any, str]]) -> str:
+    """Text that is the same in every process for the same value. `seen` ends cycles, and keeps ids in use."""
     if value is None or isinstance(value, str | bytes | int | float | complex | range | np.generic):
         return repr(value)
     if isinstance(value, np.ndarray) and value.dtype != object:
-        return [str(value.dtype), value.shape, hashlib.sha256(value.tobytes()).hexdigest()]
-    if id(value) in within:
-        return within.index(id(value))
-    parts = [_outline(part, (*within, id(value))) for part in _parts(value)]
-    return sorted(parts, key=json.dumps) if isinstance(value, set | frozenset) else parts
+        return f"{value.dtype}{value.shape}{hashlib.sha256(value.tobytes()).hexdigest()}"
+    if id(value) not in seen:
+        seen[id(value)] = value, "itself"
+        parts = [_outline(part, seen) for part in _parts(value)]
+        seen[id(value)] = value, digest(sorted(parts) if isinstance(value, set | frozenset) else parts)
+    return seen[id(value)][1]
 
 
 def _parts(value: Any) -> Iterator[Any]:
@@ -61,7 +65,7 @@ def _parts(value: Any) -> Iterator[Any]:
         yield from value
     elif isinstance(value, CodeType):
         yield from (value.co_code, value.co_consts, value.co_names)
-    elif isinstance(value, functools.partial):
+    elif isinstance(value, partial):
         yield from (value.func, value.args, value.keywords)
     elif isinstance(value, MethodType):
         yield from (value.__func__, value.__self__)
@@ -79,10 +83,19 @@ def _parts(value: Any) -> Iterator[Any]:
     elif isinstance(value, property):
         yield value.fget
     else:
-        yield type(value)
-        with suppress(TypeError):  # what cannot be pickled, such as an open file, is known by its type
-            how = value.__reduce_ex__(2)
-            yield how if isinstance(how, str) else (*how[1:3], *(list(items or ()) for items in how[3:5]))
+        yield from (type(value), _state(value))
+
+
+def _state(value: Any) -> Any:
+    """What pickling would keep of an object, without its caches."""
+    try:
+        _, arguments, state, items, pairs = (*value.__reduce_ex__(2), None, None, None)[:5]
+        if isinstance(state, dict):
+            cached = {name for name in state if isinstance(getattr(type(value), name, 0), cached_property)}
+            state = {name: part for name, part in state.items() if name not in cached and name[:2] != "__"}
+        return arguments, state, list(items or ()), list(pairs or ())
+    except Exception:  # what cannot be pickled, such as an open file, is known by its type alone
+        return None
 
 
 def _inputs(function: FunctionType) -> Iterator[tuple[str, Any]]:
@@ -94,13 +107,12 @@ def _inputs(function: FunctionType) -> Iterator[tuple[str, Any]]:
             outer[name] = cell.cell_contents
     read = {
         step.argval
-        for step, following in zip(instructions, instructions[1:], strict=False)  # noqa: RUF007
+        for step, following in pairwise(instructions)
         if step.opname in ("LOAD_GLOBAL", "LOAD_DEREF", "LOAD_NAME") and following.argval != "append"
     }
-    filled = {step.argval for step in instructions if step.opname == "STORE_GLOBAL"}
-    filled |= {step.argval for step in instructions if step.opname == "STORE_DEREF"} & {
-        *function.__code__.co_freevars
-    }
+    stores = {(step.opname, step.argval) for step in instructions if step.opname.startswith("STORE")}
+    filled = {name for name in read if ("STORE_GLOBAL", name) in stores}
+    filled |= {name for name in function.__code__.co_freevars if ("STORE_DEREF", name) in stores}
     attributes = sorted({step.argval for step in instructions if step.opname in ("LOAD_ATTR", "LOAD_METHOD")})
     for name in sorted((read - filled) & outer.keys()):
         yield name, outer[name]
@@ -122,5 +134,5 @@ def _is_users(module: ModuleType | None) -> bool:
 
 def _is_installed(path: str) -> bool:
     """Whether the file belongs to Python, a library or hopinion, whose functions are known by name."""
-    own = __file__.removesuffix("fingerprints.py")[: -len("sweeps/")]
+    own = f"{Path(__file__).parents[1]}{os.sep}"
     return "-packages" in path or path.startswith((sysconfig.get_path("stdlib"), own, "<frozen"))

@@ -3,6 +3,7 @@
 import time
 from collections import Counter
 from contextlib import suppress
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -52,7 +53,7 @@ def forecast(sweep: Sweep) -> Forecast:
 def _groups(addresses: list[Address]) -> list[list[Address]]:
     """Stretches of neighbouring points, for each of which one will be timed."""
     edges = np.linspace(0, len(addresses), min(_TIMED_POINTS, len(addresses)) + 1).round().astype(int)
-    return [addresses[first:stop] for first, stop in zip(edges, edges[1:], strict=False)]  # noqa: RUF007
+    return [addresses[first:stop] for first, stop in pairwise(edges)]
 
 
 class _Enough(Exception):

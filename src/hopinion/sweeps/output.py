@@ -151,12 +151,14 @@ class Output:
 def _extended(stored: Table, frame: Frame) -> Table:
     if stored.frame.covers(frame):
         return stored
-    whole = frame | stored.frame
-    old = stored.frame.attrs
-    earlier = {*old.get("earlier_versions", "").splitlines(), old["versions"]} - {frame.attrs["versions"]}
+    attrs, old = dict(frame.attrs), stored.frame.attrs
+    earlier = {*old.get("earlier_versions", "").splitlines(), old["versions"]} - {attrs["versions"]}
     if earlier:
-        whole = replace(whole, attrs=whole.attrs | {"earlier_versions": "\n".join(sorted(earlier))})
-    return stored.within(whole)
+        attrs["earlier_versions"] = "\n".join(sorted(earlier))
+    if "ties" in old:  # only the first run may have seen the files that the networks came from
+        reports = json.loads(attrs.get("ties", "{}")) | json.loads(old["ties"])
+        attrs["ties"] = json.dumps(reports, ensure_ascii=False)
+    return stored.within(replace(frame | stored.frame, attrs=attrs))
 
 
 def difference(stored: Frame, asked: Frame) -> str | None:

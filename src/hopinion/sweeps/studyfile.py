@@ -143,7 +143,7 @@ def _beside(folder: Path, value: Any) -> Any:
 
 
 def first_model(kind: type[Model], parameters: dict[str, Any], over: Any) -> Model:
-    """The model with the fixed parameters or, if they alone make no valid one, the model at the first point."""
+    """The model with the fixed parameters or, if they alone make no valid one, that of the first point."""
     with suppress(InputError):
         return kind(**parameters)
     if isinstance(over, dict):

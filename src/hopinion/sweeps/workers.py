@@ -66,9 +66,9 @@ def connect(executor: Any, count: int | None) -> Iterator[Workers]:
     """The workers of an executor, a Dask client or a Dask address; `count` of them, if that is given."""
     if isinstance(executor, str):
         with _dask_client(executor) as client:
-            yield _dask_workers(client, count)
+            yield _dask_workers(client, client, count)
     elif hasattr(client := getattr(executor, "_client", executor), "get_executor"):
-        yield _dask_workers(client, count)
+        yield _dask_workers(client, executor, count)
     else:
         # Executors have no common way to tell their size. These are mpi4py's and the standard library's.
         size = count or getattr(executor, "num_workers", None) or getattr(executor, "_max_workers", None)
@@ -87,7 +87,7 @@ def _dask_client(address: str) -> Any:
         raise InputError(f"cannot reach a Dask scheduler at {address}: {error}") from None
 
 
-def _dask_workers(client: Any, count: int | None) -> Workers:
+def _dask_workers(client: Any, executor: Any, count: int | None) -> Workers:
     from distributed import KilledWorker
 
     @lru_cache(maxsize=1)
@@ -96,5 +96,6 @@ def _dask_workers(client: Any, count: int | None) -> Workers:
             raise ConnectionError("the Dask scheduler was lost")
         return count or max(1, sum(client.nthreads().values()))
 
-    executor = client.get_executor(pure=False)
+    if executor is client:
+        executor = client.get_executor(pure=False)
     return Workers(executor, lambda: size(time.monotonic() // 2), _REMOTE_SECONDS, losses=(KilledWorker,))
