@@ -78,7 +78,7 @@ def find_layout(sheet: Sheet, header: bool | None) -> Layout:
     if header is not False:
         for place, row in enumerate(rows[:_MOST_TITLES]):
             ends = _named_ends(row.fields)
-            if ends and not all(sheet.mentions(row.fields[end], row) for end in ends):
+            if ends and not all(sheet.mentions(row.fields[end], row, ends) for end in ends):
                 if all(_is_title(sheet, title, anyhow=True) for title in rows[:place]):
                     return Layout(rows[: place + 1], row.fields, True)
                 break
@@ -115,24 +115,33 @@ def _is_title(sheet: Sheet, row: Row, anyhow: bool = False) -> bool:
 
 def _is_header(sheet: Sheet, row: Row, rest: list[Row]) -> bool:
     ends, others = row.fields[:2], [field for later in rest for field in later.fields[:2]]
-    if len(ends) < 2 or any(sheet.mentions(end, row) for end in ends if end):
+    if len(ends) < 2:
         return False
-    if others and all(map(is_number, others)) and len(set(map(is_number, ends))) == 1:
+    # Words such as "student" name a column, unless the people are called Student A and Student B.
+    words = [_ROLES.intersection(_words(end)) for end in ends]
+    roles = all(words) or ends == ["V1", "V2"]  # as R writes
+    in_use = set().union(*words) <= {word for label in others for word in _words(label)}
+    seen = [bool(end) and sheet.mentions(end, row) for end in ends]
+    if all(seen) or (any(seen) and (in_use or not roles)):
+        return False
+    if others and all(map(is_number, others)) and is_number(ends[0]) == is_number(ends[1]):
         return not is_number(ends[0])
     if len(row.fields) > 2 and is_number(row.fields[2]) and ends != ["0", "1"]:
         return False
     if len(row.fields) > 2 and row.fields[2].casefold() in WEIGHT_NAMES:
         return True
-    shapes = set(map(_shape, others))
-    alike = all(_shape(end) in shapes for end in ends) and "".join(ends).lower() not in ("uv", "ij", "xy")
-    roles = all(_ROLES.intersection(_words(end)) for end in ends) or ends == ["V1", "V2"]  # as R writes
-    if roles != alike:
-        return roles
-    if not rest:
+    alike = set(map(_shape, ends)) <= set(map(_shape, others)) and "".join(ends).lower() not in (
+        "uv",
+        "ij",
+        "xy",
+    )
+    if roles and not (alike or any(seen) or (all(words) and in_use)):
+        return True
+    if not roles and (alike or not rest):
         return False
     raise InputError(
-        f"{sheet.origin}: line {row.line} may be a header or a tie, as {ends[0]!r} and {ends[1]!r} appear "
-        "nowhere else; give header=true or header=false, or head the columns source and target"
+        f"{sheet.origin}: line {row.line} may be a header or a tie between {ends[0]!r} and {ends[1]!r}; "
+        "give header=true or header=false, or head the columns source and target"
     )
 
 

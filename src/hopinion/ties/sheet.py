@@ -107,16 +107,15 @@ class Sheet:
         """The line on which a row of `columns` stands."""
         return next(islice(self.rows(after), row, None), self.head[-1]).line
 
-    def mentions(self, word: str, after: Row) -> bool:
-        """Whether a later line has this field, unless that line is a copy of this one."""
-        word, edge = re.escape(word), rf'\s"{self.separator}'
-        for found in re.compile(rf"{word}(?<![^{edge}]{word})(?![^{edge}])[^\n]*").finditer(
-            self.text, after.end
-        ):
-            line = self.text[self.text.rfind("\n", 0, found.start()) + 1 : found.end()]
-            if (fields := _split(line, self.separator)) != after.fields and any(
-                re.fullmatch(word, field) for field in fields
-            ):
+    def mentions(self, label: str, after: Row, columns: Sequence[int] = (0, 1)) -> bool:
+        """Whether a later line has this label in one of the columns, unless that line is a copy of this one."""
+        word, edge = re.escape(label), rf'\s"{self.separator}'
+        pattern = re.compile(rf"{word}(?<![^{edge}]{word})(?![^{edge}])[^\n]*")
+        for found in pattern.finditer(self.text, after.end):
+            fields = _split(
+                self.text[self.text.rfind("\n", 0, found.start()) + 1 : found.end()], self.separator
+            )
+            if fields != after.fields and any(fields[place : place + 1] == [label] for place in columns):
                 return True
         return False
 
