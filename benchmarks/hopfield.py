@@ -83,8 +83,11 @@ def recall() -> None:
 
 def store() -> None:
     patterns = random_patterns(400, 4096)
+    plain = best(lambda: numpy_store(patterns))[0]
     own, net = best(lambda: hp.Hopfield.store(patterns))
-    compare(f"store ({net.engine})", own, "NumPy float32", best(lambda: numpy_store(patterns))[0], 2)
+    compare(f"store (as chosen: {net.engine})", own, "NumPy float32", plain, 2)
+    own, _ = best(lambda: hp.Hopfield.store(patterns, engine="matrix"))
+    compare("store (engine='matrix')", own, "NumPy float32", plain, 2)
 
 
 def against_annealers(

@@ -74,6 +74,13 @@ def test_matrix_and_packed_are_identical(order, temperature, count, neurons):
         assert np.array_equal(getattr(first, name), getattr(second, name))
 
 
+@pytest.mark.parametrize("count", [30, 1100])
+def test_matrix_and_packed_anneal_alike_and_as_their_weights_would(count):
+    first, second = (network(kind, 1, 300, count) for kind in ("matrix", "packed"))
+    assert np.array_equal(first.schedule(), second.schedule())
+    assert np.allclose(first.schedule(), Hopfield(first.weights).schedule(), rtol=0.05)
+
+
 def test_packed_sums_beyond_int32():
     pattern, count = spins(1, 1, 66_000).astype(np.int8), 33_000
     hebb = Hebb(bits.pack(pattern).repeat(count, 0), 66_000, 1.0, self_coupling=True)
@@ -83,7 +90,7 @@ def test_packed_sums_beyond_int32():
 @pytest.mark.parametrize("order", ["fixed", "synchronous"])
 @pytest.mark.parametrize("form", ["matrix", "packed", "float64", "float32", "summed"])
 def test_a_zero_field_fires(form, order):
-    patterns, states = spins(1, 10, 100), spins(2, 20, 100)
+    patterns, states = spins(1, 10, 100), spins(2, 30, 100)
     sums = plain.hebb_sums(patterns)
     net = {
         "float64": lambda: Hopfield(sums / 100),

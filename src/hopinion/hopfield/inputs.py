@@ -78,8 +78,8 @@ def as_numbers(values: Any, name: str) -> np.ndarray:
     if array.dtype.kind not in "biuf":
         raise InputError(f"{name} must be real numbers, not values of type {array.dtype.name}")
     numbers = np.array(array, float, order="C")
-    if numbers.size and not -1e200 < numbers.min() <= numbers.max() < 1e200:
-        raise InputError(f"{name} must be finite numbers, below 1e200 in size")
+    if numbers.size and not -1e100 < numbers.min() <= numbers.max() < 1e100:
+        raise InputError(f"{name} must be finite numbers, below 1e100 in size")
     return numbers
 
 

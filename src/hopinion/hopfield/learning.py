@@ -51,8 +51,9 @@ class Rule(Parameters):
             return Projection(_basis(bits.unpack(patterns, neurons)), self.self_coupling)
         divisor = {"1/N": neurons, "1/P": count}.get(self.scale) or 1 / self.scale
         hebb = Hebb(patterns, neurons, float(divisor), self.self_coupling)
-        # A flip costs a row of the matrix, and a look at a neuron costs its bits in all patterns.
-        matrix_pays = neurons <= min(16 * count, 2**14)
+        # A flip costs a row of the matrix, and much more once that has outgrown the processor's caches.
+        # Without one, each look at a neuron costs its bits in all patterns.
+        matrix_pays = neurons <= max(min(16 * count, 2**11), min(4 * count, 2**14))
         return (
             HebbMatrix(hebb) if self.engine == "matrix" or (self.engine == "auto" and matrix_pays) else hebb
         )
@@ -71,7 +72,7 @@ def _storkey(patterns: np.ndarray, neurons: int) -> np.ndarray:
     block of patterns are gathered and added in one matrix product, which is many times quicker.
     """
     weights, growth = np.zeros((neurons, neurons)), 1 + 2 / neurons
-    if len(patterns) * np.log(growth) > 500:
+    if len(patterns) * np.log(growth) > 200:
         raise InputError(f"Storkey's rule diverges with {len(patterns):,} patterns in {neurons} neurons")
     for first in range(0, len(patterns), _STORKEY_BLOCK):
         block = bits.unpack(patterns[first : first + _STORKEY_BLOCK], neurons).astype(float)
@@ -83,8 +84,8 @@ def _storkey(patterns: np.ndarray, neurons: int) -> np.ndarray:
             # All is kept in the scale of the block's start, and grown at its end.
             terms[index] = (pattern / 2 / growth**index - field) / neurons / growth
             diagonal += 2 * pattern * terms[index]
-        change = block.T @ terms
-        weights += change + change.T
-        weights *= growth ** len(block)
+        grown = growth ** len(block)
+        weights *= grown
+        weights += np.vstack([block, terms]).T @ np.vstack([grown * terms, grown * block])
         np.fill_diagonal(weights, 0)
-    return weights
+    return (weights + weights.T) / 2  # rounding differs between the halves

@@ -8,10 +8,11 @@ import numpy as np
 
 from hopinion.hopfield import bits
 from hopinion.hopfield.learning import Rule
+from hopinion.hopfield.scales import Scales, of_hebb, probed
 from hopinion.hopfield.weights import Dense, Weights
 
 _THRESHOLD_ROUNDING = 2.0**-48
-_PROBE_SEED = 0x5EED_0F_9A0BE5  # one that no user will have drawn the weights from
+_FEW_PATTERNS = 1000
 
 
 @dataclass(frozen=True, eq=False)
@@ -94,31 +95,7 @@ class Memory:
         return counts
 
     @cached_property
-    def spread(self) -> float:
-        """The root mean square of Σ_j w[i,j] S[j] over neurons and random states: √load for Hebb's rule."""
-        probes = self._probes(min(max(2**14 // self.neurons, 1), 256))
-        return _norm(self.weights.times(probes)) / math.sqrt(probes.size)
-
-    @cached_property
-    def top_eigenvalue(self) -> float:
-        """The largest eigenvalue of the weights, to a few per cent: the best in a small Krylov space."""
-        basis, images = np.empty((0, self.neurons)), []
-        vector = self._probes(1)
-        for _ in range(min(12, self.neurons)):
-            size = _norm(vector)
-            for _ in range(2):  # once leaves too much rounding when the space is nearly used up
-                vector = vector - vector @ basis.T @ basis
-            if _norm(vector) <= 1e-6 * size:
-                break
-            basis = np.vstack([basis, vector / _norm(vector)])
-            vector = self.weights.times(basis[-1:])
-            images.append(vector)
-        return float(np.linalg.eigvalsh(np.vstack(images) @ basis.T)[-1])
-
-    def _probes(self, count: int) -> np.ndarray:
-        """Always the same random vectors, so that what is measured with them depends on the network alone."""
-        return np.random.default_rng(_PROBE_SEED).standard_normal((count, self.neurons))
-
-
-def _norm(values: np.ndarray) -> float:
-    return float(np.linalg.norm(values))
+    def scales(self) -> Scales:
+        """The strength of the weights."""
+        few = self.rule and self.rule.learning == "hebb" and len(self.rows) <= _FEW_PATTERNS
+        return of_hebb(self.rows, self.weights) if few else probed(self.weights)

@@ -41,8 +41,8 @@ def default_schedule(net: Memory, steps: int, keep_cue: bool) -> np.ndarray:
 
 def _melting(net: Memory) -> float:
     """About where order sets in: 1 + √load for Hebb's rule, J for a spin glass, the mean field for a magnet."""
-    disorder = math.hypot(net.spread, math.sqrt(np.mean(np.square(net.thresholds))))
-    return max(net.top_eigenvalue - net.spread, disorder)
+    disorder = math.hypot(net.scales.spread, math.sqrt(np.mean(np.square(net.thresholds))))
+    return max(net.scales.top - net.scales.spread, disorder)
 
 
 def _gentle(net: Memory) -> float:
@@ -51,6 +51,6 @@ def _gentle(net: Memory) -> float:
         some = bits.unpack(net.rows[:8], net.neurons)
         signal = float(net.weights.quadratic(some).mean()) / net.weights.divisor / net.neurons
     else:
-        signal = net.top_eigenvalue - 2 * net.spread  # as if the weights were Hebb's
-    signal = max(signal, net.spread)
-    return max(0.75 * (signal - net.spread / math.sqrt(_CAPACITY)), 0.1 * signal)
+        signal = net.scales.top - 2 * net.scales.spread  # as if the weights were Hebb's
+    signal = max(signal, net.scales.spread)
+    return max(0.75 * (signal - net.scales.spread / math.sqrt(_CAPACITY)), 0.1 * signal)

@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -12,6 +13,8 @@ from hopinion.hopfield.vectors import add_multiple
 from hopinion.kernels.compile import kernel
 from hopinion.kernels.machine import popcount
 from hopinion.runs import memory
+
+_MANY_STATES = 24  # from here on a matrix product repays turning the weights into floats
 
 
 class Weights(ABC):
@@ -87,10 +90,19 @@ class Dense(Weights):
     def sums(self, states: np.ndarray) -> np.ndarray:
         if self.ledger_type is np.float64:
             return states @ self.whole
+        if len(states) >= _MANY_STATES and self._fits_float32:
+            rows = states.astype(np.float32)
+            return np.hstack([rows @ piece.T.astype(np.float32) for piece in _pieces(self.whole)]).astype(
+                np.int32
+            )
         sums = bits.padded_zeros(*states.shape, self.ledger_type)
         for block in bits.blocks(len(states), 32 * self.neurons):  # whose sums stay in the cache
             _add_rows(self.engine.weights, states[block], sums[block])
         return sums[:, : self.neurons]
+
+    @cached_property
+    def _fits_float32(self) -> bool:
+        return self.neurons * max(int(self.whole.max()), -int(self.whole.min())) < 2**24
 
     def times(self, activities: np.ndarray) -> np.ndarray:
         return np.hstack([activities @ piece.T for piece in _pieces(self.whole)]) / self.divisor
