@@ -107,11 +107,32 @@ class Parameters(pydantic.BaseModel):
         given = " ".join(reprlib.repr(problem["input"]).split())
         return InputError(f"{name} {demand}, not {given}")
 
+    def __setattr__(self, name: str, value: Any) -> None:
+        if name in type(self).model_fields:
+            raise InputError(f"{name} cannot be set; replace({name}=...) gives a changed copy")
+        super().__setattr__(name, value)
+
+    def __eq__(self, other: object) -> bool:
+        fields = type(self).model_fields
+        return type(self) is type(other) and all(_same(getattr(self, f), getattr(other, f)) for f in fields)
+
+    def __hash__(self) -> int:
+        values = (getattr(self, name) for name in type(self).model_fields)
+        return hash((type(self), *(value for value in values if isinstance(value, str | int | float))))
+
     def __repr_args__(self) -> Any:
         for name in type(self).model_fields:
             value = getattr(self, name)
             if value is not None:
                 yield name, _Brief(value) if isinstance(value, np.ndarray) and value.size > 12 else value
+
+
+def _same(one: Any, other: Any) -> bool:
+    if isinstance(one, Mapping) and isinstance(other, Mapping):
+        return one.keys() == other.keys() and all(_same(one[key], other[key]) for key in one)
+    if isinstance(one, np.ndarray) or isinstance(other, np.ndarray):
+        return np.array_equal(one, other)
+    return bool(one == other)
 
 
 class _Brief:

@@ -41,10 +41,11 @@ class _Bar:
     def __init__(self, label: str) -> None:
         self.label = label
         self.began = self.logged = time.monotonic()
+        self.first_share = 1.0
         self.display: Any = None
 
     def show(self, share: float) -> None:
-        now = time.monotonic()
+        now, self.first_share = time.monotonic(), min(share, self.first_share)
         if sys.stderr.isatty():
             if self.display is None and now - self.began > _QUIET_SECONDS and 0 < share < 1:
                 self._open(share)
@@ -52,7 +53,9 @@ class _Bar:
                 self.display.update(self.display.task_ids[0], completed=share)
         elif now - self.logged > _LOG_SECONDS:
             self.logged = now
-            print(f"{self.label}: {share:.0%} after {now - self.began:.0f} s", file=sys.stderr)
+            moved = share - self.first_share  # a resumed sweep does not start at zero
+            left = f", about {(now - self.began) * (1 - share) / moved:,.0f} s left" if moved > 0 else ""
+            print(f"{self.label}: {share:.0%} after {now - self.began:,.0f} s{left}", file=sys.stderr)
 
     def _open(self, share: float) -> None:
         from rich import console, markup, progress

@@ -18,20 +18,37 @@ from numba.core.compiler import Compiler
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 
-class _Deferred(Compiler):
-    """Leaves a function to be optimised once, inside its kernel, and not again at each level of calls.
+class _OptimiseOnce(Compiler):
+    """Optimises a helper once, inside each kernel that uses it, and not again at each level of calls.
 
-    That halves the time to compile. If a later Numba renames the method, only that gain is lost.
+    That halves the time to compile. It replaces a private method; if Numba renames it, only that gain is lost.
     """
 
     def __init__(self, *arguments: Any) -> None:
         super().__init__(*arguments)
-        self.state.library = self.state.targetctx.codegen().create_library("deferred")
-        self.state.library._optimize_final_module = lambda: None
+        library = self.state.library = self.state.targetctx.codegen().create_library("hopinion")
+        library.enable_object_caching()
+        is_helper = self.state.flags.no_cpython_wrapper
+
+        def optimise() -> None:
+            if is_helper:
+                return
+            for function in library._final_module.functions:
+                if function.linkage == llvm.Linkage.linkonce_odr and "hopinion" in function.name:
+                    function.linkage = "internal"  # or the call would go to the helper's unoptimised copy
+            type(library)._optimize_final_module(library)
+
+        library._optimize_final_module = optimise
 
 
-OPTIONS = {"nogil": True, "error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
-INLINE = OPTIONS | {"no_cpython_wrapper": True, "pipeline_class": _Deferred, "forceinline": True}
+OPTIONS = {
+    "nogil": True,
+    "error_model": "numpy",
+    "_nrt": False,
+    "no_cfunc_wrapper": True,
+    "pipeline_class": _OptimiseOnce,
+}
+INLINE = OPTIONS | {"no_cpython_wrapper": True, "forceinline": True}
 _PACKAGE = Path(__file__).parents[1]
 
 

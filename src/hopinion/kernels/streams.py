@@ -38,8 +38,7 @@ def _scramble(word: np.uint64) -> np.uint64:
 @helper
 def seed_stream(stream: np.ndarray, seed: int, sample: int, purpose: int, part: int) -> None:
     """Set a stream, or a wide stream, to the start of the sequence with this key."""
-    key = _scramble(np.uint64(seed) + _GOLDEN)
-    key = _scramble(key ^ _scramble(np.uint64(sample) + _GOLDEN))
+    key = _scramble(_scramble(np.uint64(seed) + _GOLDEN) + np.uint64(sample))
     # Two words carry the key, so that no two of even 10^12 streams are likely to coincide.
     place = _scramble(np.uint64(part) * np.uint64(8) + np.uint64(purpose))
     for index in range(len(stream)):

@@ -45,6 +45,14 @@ class Plan(Parameters):
     def _as_tuple(cls, value: Any) -> Any:
         return (value,) if np.isscalar(value) else value
 
+    @field_validator("changes", mode="before")
+    @classmethod
+    def _steps_from_text(cls, changes: Any) -> Any:
+        """The keys of flags and of TOML tables are text."""
+        if not isinstance(changes, Mapping):
+            return changes
+        return {float(step) if isinstance(step, str) else step: change for step, change in changes.items()}
+
     @field_validator("record_states")
     @classmethod
     def _ascending(cls, steps: tuple[int, ...] | None) -> tuple[int, ...] | None:

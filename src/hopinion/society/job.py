@@ -42,7 +42,7 @@ class SocietyJob:
 
     def _lay_out(self) -> dict[str, Variable]:
         society, plan = self.society, self.plan
-        variables = outcomes_of(society)
+        variables = outcomes_of(society, self._engine.lacks)
         for name in self.observers:
             if name in variables or name in _RESERVED or name.endswith("_history") or not name.isidentifier():
                 raise InputError(f"observe cannot use the name {name!r}: it must be a new, plain name")

@@ -24,10 +24,10 @@ NUMBERS = {
 DISCORD, LARGEST_CLUSTER = (list(NUMBERS).index(name) for name in ("discord", "largest_cluster"))
 
 
-def outcomes_of(society: Society) -> dict[str, Variable]:
+def outcomes_of(society: Society, lacking: tuple[str, ...]) -> dict[str, Variable]:
     """The outcomes of one sample at one step."""
     person, pattern = {"person": society.people}, {"pattern": society.pattern_count}
-    absent = () if society.core_size else ("victory", "core_undecided")
+    absent = lacking if society.core_size else (*lacking, "victory", "core_undecided")
     return {name: variable for name, variable in NUMBERS.items() if name not in absent} | {
         "share": Variable("share of people who hold each opinion", sizes=pattern, summary="mean"),
         "overlap": Variable("overlap of each person with each pattern", sizes=person | pattern),

@@ -58,7 +58,7 @@ class Sample:
     @property
     def outcomes(self) -> dict[str, Any]:
         """All that `simulate` would report if the run ended here."""
-        values = self._outcomes(*outcomes_of(self._society))
+        values = self._outcomes(*outcomes_of(self._society, self._engine.lacks))
         return {name: value if value.ndim else value.item() for name, value in values.items()}
 
     @property
@@ -88,7 +88,7 @@ class Sample:
             memory.require(1.25 * rows * self._society.neurons, what)
 
     def _outcomes(self, *names: str) -> dict[str, np.ndarray]:
-        known = outcomes_of(self._society)
+        known = outcomes_of(self._society, self._engine.lacks)
         out = {name: np.zeros(known[name].shape, known[name].dtype) for name in names}
         ledger = open_ledger(self._society, out)
         write_now(self._setting, self._book, ledger, 0)

@@ -18,6 +18,7 @@ class Engine(ABC):
 
     name: ClassVar[str]
     keeps_neurons: ClassVar[bool] = False
+    lacks: ClassVar[tuple[str, ...]] = ()  # outcomes that it cannot give
 
     @classmethod
     def obstacle(cls, society: Society) -> str | None:

@@ -1,0 +1,62 @@
+"""Every exact engine against the whole distribution of a society of three people with three neurons."""
+
+import numpy as np
+import pytest
+from definition import LEVEL, fit, markov_chain
+
+import hopinion as hp
+
+PATTERNS = np.array([[1, 1, 1], [1, 1, -1]])  # overlaps of 1 and −1 make a zero field
+COMPLETE = 1 - np.eye(3)
+WEIGHTED = np.array([[0, 3, 1], [0.5, 0, 0], [1, 2, 0]])
+SAMPLES = {"packed": 50_000, "counts": 50_000, "plain": 700}
+ORDERS = ["sequential", "synchronous", "random"]
+VARIANTS = [
+    {"rule": "sznajd"},
+    {"rule": "axelrod"},
+    {"temperature": 0.7, "bias": [0.2, -0.1]},
+    {"weights": WEIGHTED},
+    {"weights": WEIGHTED, "rule": "sznajd"},
+    {"weights": WEIGHTED, "rule": "axelrod"},
+]
+
+
+def overlap_fit(engine, order, *, law_order=None, weights=COMPLETE, **rules):
+    society = hp.Society(patterns=PATTERNS, ties=weights.T, order=order, p=0.4, **rules)
+    result = hp.simulate(society, steps=2, samples=SAMPLES[engine], seed=1, engine=engine, workers=1)
+    states, chances = markov_chain(PATTERNS, weights, law_order or order, 2, p=0.4, **rules)
+    digits = 7 ** np.arange(6)
+    possible = ((states @ PATTERNS.T).reshape(-1, 6) + 3) @ digits
+    seen = (np.rint(3 * result.overlap.values).astype(int).reshape(-1, 6) + 3) @ digits
+    return fit(np.bincount(seen, minlength=7**6), np.bincount(possible, chances, minlength=7**6))
+
+
+@pytest.mark.parametrize("order", ORDERS)
+@pytest.mark.parametrize("engine", SAMPLES)
+def test_the_papers_model(engine, order):
+    assert overlap_fit(engine, order) > LEVEL
+
+
+@pytest.mark.parametrize("variant", range(len(VARIANTS)))
+@pytest.mark.parametrize("order", ORDERS)
+@pytest.mark.parametrize("engine", ["packed", "counts"])
+def test_other_rules_and_ties(engine, order, variant):
+    assert overlap_fit(engine, order, **VARIANTS[variant]) > LEVEL
+
+
+@pytest.mark.parametrize("variant", range(len(VARIANTS)))
+def test_other_rules_and_ties_on_the_plain_engine(variant):
+    assert overlap_fit("plain", ORDERS[variant % 3], **VARIANTS[variant]) > LEVEL
+
+
+@pytest.mark.parametrize("engine", SAMPLES)
+def test_twin_a_wrong_order_fails(engine):
+    assert overlap_fit(engine, "sequential", law_order="synchronous") < LEVEL
+
+
+def test_recorded_states_follow_the_chain():
+    society = hp.Society(people=3, patterns=PATTERNS, p=0.4)
+    result = hp.simulate(society, steps=2, samples=5000, seed=2, record_states=2, workers=1)
+    codes = (result.state.values.reshape(-1, 9) > 0) @ 2 ** np.arange(8, -1, -1)
+    chances = markov_chain(PATTERNS, COMPLETE, "sequential", 2, p=0.4)[1]
+    assert fit(np.bincount(codes, minlength=512), chances) > LEVEL

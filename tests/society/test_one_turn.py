@@ -1,0 +1,129 @@
+"""The chance of each neuron after one turn, on rows long enough for every path of the packed engine."""
+
+import numpy as np
+import pytest
+from definition import LEVEL, binomial_fit, up_chance
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy import stats
+
+import hopinion as hp
+
+
+def ups_heard(people, up, *, neurons=5000, samples=2000, p=1.0, engine="packed", **more):
+    """How many of person 0's neurons become +1, among zealots of whom `up` are all +1. Thinking gives −1."""
+    zealots = {person: 1 if person <= up else -1 for person in range(1, people)}
+    society = hp.Society(
+        people=people, patterns=np.ones((1, neurons)), p=p, zealots=zealots, start=-1, **more
+    )
+    result = hp.simulate(society, steps=1, samples=samples, seed=1, engine=engine)
+    return np.rint((result.overlap.values[:, 0, 0] + 1) / 2 * neurons)
+
+
+@pytest.mark.parametrize("p", [1, 0.999, 0.95, 0.4])
+@pytest.mark.parametrize(
+    ("people", "up"), [(3, 1), (4, 1), (66, 40), (66, 64), (100, 1), (100, 70), (129, 127)]
+)
+def test_hearing_frequencies(people, up, p):
+    assert binomial_fit(ups_heard(people, up, p=p), 5000, p * up / (people - 1)) > LEVEL
+
+
+@pytest.mark.parametrize("people", [4, 66, 100, 129])
+def test_a_united_crowd_is_heard_by_every_neuron(people):
+    assert (ups_heard(people, people - 1, samples=200) == 5000).all()
+
+
+@pytest.mark.parametrize(("people", "up"), [(4, 1), (66, 40), (600, 100)])
+def test_hearing_frequencies_at_a_hub(people, up):
+    assert binomial_fit(ups_heard(people, up, ties="star", samples=600), 5000, up / (people - 1)) > LEVEL
+
+
+def test_twin_one_partner_for_each_word_is_caught():
+    def by_word(own, others, chances, rng):
+        partners = np.repeat(rng.integers(len(others), size=len(own) // 64 + 1), 64)
+        return others[partners[: len(own)], np.arange(len(own))]
+
+    ups = ups_heard(4, 1, samples=400, engine="plain", rule=by_word)
+    assert ups.mean() == pytest.approx(5000 / 3, rel=0.03)
+    assert binomial_fit(ups, 5000, 1 / 3) < LEVEL
+
+
+def test_twin_a_capped_redraw_is_caught():
+    def capped(own, others, chances, rng):
+        partners = rng.integers(128, size=len(own))
+        for _ in range(5):
+            partners = np.where(partners < 65, partners, rng.integers(128, size=len(own)))
+        return np.where(partners < 65, others[partners % 65, np.arange(len(own))], own)
+
+    assert binomial_fit(ups_heard(66, 40, samples=400, engine="plain", rule=capped), 5000, 40 / 65) < LEVEL
+
+
+@pytest.mark.parametrize("engine", ["packed", "counts"])
+@pytest.mark.parametrize("p", [1e-6, 1 - 1e-6, 0.003, 0.25, 1 / 3, 0.5, 0.5001, 0.97])
+def test_p_is_exact(engine, p):
+    assert binomial_fit(ups_heard(2, 1, neurons=10**6, samples=1000, p=p, engine=engine), 10**6, p) > LEVEL
+
+
+@pytest.mark.parametrize("p", [1e-6, 1 - 1e-6, 1 / 3])
+def test_twin_a_rounded_p_is_caught(p):
+    ups = ups_heard(2, 1, neurons=10**6, samples=3000, p=round(p * 4096) / 4096)
+    assert binomial_fit(ups, 10**6, p) < LEVEL
+
+
+@pytest.mark.parametrize("engine", ["packed", "counts", "plain"])
+def test_p_of_zero_and_one(engine):
+    for p in (0, 1):
+        assert (ups_heard(2, 1, neurons=777, samples=20, p=p, engine=engine) == 777 * p).all()
+
+
+@given(
+    seed=st.integers(0, 10**6),
+    people=st.sampled_from([1, 2, 3, 5, 12]),
+    count=st.sampled_from([1, 2, 3, 4, 7, 9, 40]),
+    ties=st.sampled_from(["complete", "sparse", "weighted"]),
+    rule=st.sampled_from(["voter", "sznajd", "axelrod"]),
+    warm=st.booleans(),
+    biased=st.booleans(),
+    private=st.booleans(),
+    engine=st.sampled_from(["packed", "packed", "plain"]),
+)
+def test_each_neuron_has_its_chance(seed, people, count, ties, rule, warm, biased, private, engine):
+    rng, kinds, copies = np.random.default_rng(seed), 11, 1601  # 17,611 neurons: two blocks, and a ragged end
+    patterns, start = rng.choice([-1, 1], (people, count, kinds)), rng.choice([-1, 1], (people, kinds))
+    patterns = patterns if private else patterns[[0] * people]
+    weights = 1 - np.eye(people)
+    weights *= 1 if ties == "complete" else rng.random(weights.shape) < 0.6
+    weights *= rng.exponential(size=weights.shape) if ties == "weighted" else 1
+    each = {"p": rng.random(people), "temperature": warm * rng.uniform(0.2, 2, people)}
+    each["bias"] = biased * rng.normal(0, 0.3, (people, count))
+    given_patterns, given_start = (
+        np.tile(patterns if private else patterns[0], copies),
+        np.tile(start, copies),
+    )
+    society = hp.Society(
+        patterns=given_patterns, start=given_start, ties=weights.T, rule=rule, order="synchronous", **each
+    )
+    ups = (
+        (hp.Run(society, seed=seed, engine=engine).advance().state > 0).reshape(people, copies, kinds).sum(1)
+    )
+    for j in range(people):
+        own = {name: values[j] for name, values in each.items()}
+        law = stats.binom(copies, np.clip(up_chance(start, j, patterns[j], weights, rule=rule, **own), 0, 1))
+        assert np.minimum(law.cdf(ups[j]), law.sf(ups[j] - 1)).min() > LEVEL / 1000  # about 2,000 are tested
+
+
+@given(st.integers(0, 10**6), st.sampled_from([1, 2, 6, 63, 64, 65, 513, 20_000]), st.integers(1, 70))
+def test_thinking_alone_is_the_sign_of_the_field(seed, neurons, count):
+    run = hp.Run(hp.Society(people=1, neurons=neurons, patterns=count), seed=seed, engine="packed")
+    patterns = run.patterns.astype(int)
+    for _ in range(3):
+        sums = patterns @ run.state[0]
+        assert (run.overlap[0] == sums / neurons).all()
+        assert (run.advance().state[0] == np.where(sums @ patterns >= 0, 1, -1)).all()
+
+
+@pytest.mark.parametrize("engine", ["packed", "plain"])
+@pytest.mark.parametrize("count", [1, 2, 5, 9])
+def test_a_zero_field_gives_plus_one(engine, count):
+    society = hp.Society(patterns=np.ones((count, 6)), start=[[1, 1, 1, -1, -1, -1]])
+    assert (hp.Run(society, seed=1, engine=engine).advance().state == 1).all()
