@@ -16,6 +16,7 @@ COMMANDS = {
     "plot": "Draw a result.",
     "reproduce": "Reproduce the figures and claims of the paper.",
     "recall": "Store pictures in one Hopfield network, and recall one from a cue.",
+    "explore": "Watch a society and a single network live in the browser.",
 }
 
 

@@ -1,0 +1,70 @@
+"""The dialog with the consensus curve."""
+
+from nicegui import ui
+
+from hopinion.explorer import charts
+from hopinion.explorer.curve import P_VALUES, STEPS, Curve
+from hopinion.explorer.player import Player
+from hopinion.explorer.society import Settings
+from hopinion.explorer.widgets import Code, Notices, Verdict, box, button, choice, drawing
+
+_LINES = {
+    "consensus": ("consensus (share of samples, with 95% interval)", charts.COLOURS[2], ""),
+    "victory": ("the core wins (share of samples, with 95% interval)", charts.COLOURS[2], ""),
+    "unanimous": ("unanimous", charts.INK, "dashed"),
+    "undecided": ("undecided (share of people)", charts.COLOURS[3], ""),
+}
+
+
+class CurveView:
+    """It computes only while it is open."""
+
+    def __init__(self) -> None:
+        self._settings = Settings()
+        self._curve = Curve(self._settings, 1)
+        with ui.dialog() as self._dialog, box("card curve"):
+            with box("summary"):
+                self._title = Verdict()
+                self._samples = choice("Samples", [40, 200, 1000]).on_value_change(self._start)
+                button("Close", self._dialog.close, icon="close")
+            self._legend = drawing("legend")
+            self._chart = drawing("chart", "The consensus curve")
+            notices = Notices()
+            self._code = Code("curve.zip")
+        self._player = Player(lambda: self._curve.tick(), self._show, notices)
+        self._dialog.on_value_change(lambda event: event.value or self._abandon())
+        ui.context.client.on_disconnect(self._abandon)
+        ui.context.client.on_connect(lambda: self.is_open and self._start())
+
+    @property
+    def is_open(self) -> bool:
+        return bool(self._dialog.value)
+
+    def open(self, settings: Settings) -> None:
+        self._settings = settings
+        self._start()
+        self._dialog.open()
+
+    def _start(self) -> None:
+        self._abandon()
+        self._curve = Curve(self._settings, self._samples.value)
+        self._show()
+        self._player.do(lambda: None)
+
+    def _abandon(self) -> None:
+        self._curve.wanted = False
+
+    def _show(self) -> None:
+        curve, settings, lines = self._curve, self._settings, []
+        done = len(curve.points)
+        for name in curve.outcomes if done else ():
+            rows = curve.table().xs(name, level="outcome")
+            band = (rows["low"].values, rows["high"].values) if name == curve.outcomes[0] else None
+            lines.append(charts.Line(rows.index.values, rows["mean"].values, *_LINES[name][1:], band))
+        size = f"{settings.people} people of {settings.side} × {settings.side} neurons"
+        progress = "" if curve.complete else f" Computing point {done + 1} of {len(P_VALUES)}…"
+        title = "How often the core wins" if settings.core else "How often they agree"
+        self._title.show(title, f"{size}, after {STEPS:,} steps.{progress}")
+        self._legend.content = charts.legend(_LINES[name] for name in curve.outcomes)
+        self._chart.content = charts.chart(lines, (0, 1), (0, 1), x_label="listening probability p")
+        self._code.show(curve.snippet(), curve.data if curve.complete else None)

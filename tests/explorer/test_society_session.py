@@ -1,0 +1,190 @@
+import json
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+import hopinion as hp
+from hopinion.explorer import pictures
+from hopinion.explorer.curve import P_VALUES, Curve
+from hopinion.explorer.society import MOST_STEPS, PRESETS, Session, Settings
+
+
+def started(**settings):
+    session = Session()
+    session.start(Settings(**settings))
+    return session
+
+
+def move(session, **values):
+    session.configure(dict(session.settings) | values)
+
+
+@pytest.mark.parametrize("side", [32, 100])
+def test_pictures_are_balanced_and_nearly_orthogonal(side):
+    flat = np.array([pictures.picture(name, side).ravel() for name in pictures.NAMES], float)
+    assert abs(flat.mean(1)).max() < 0.02
+    assert abs(flat @ flat.T / side**2 - np.eye(3)).max() < 0.1
+
+
+@given(side=st.integers(10, 60), seed=st.integers(0, 1000))
+def test_every_neuron_has_one_seat(side, seed):
+    patterns = np.random.default_rng(seed).choice([-1, 1], (2, side**2))
+    assert sorted(pictures.seating(patterns, side).ravel()) == list(range(side**2))
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_random_patterns_are_seated_as_the_pictures(seed):
+    session = started(seed=seed)
+    for pattern, name in zip(session.run.patterns, pictures.NAMES, strict=False):
+        assert (pattern[session.seats] == pictures.picture(name, 100)).mean() > 0.97
+
+
+def ending(name):
+    """The preset's own outcomes, and those of other seeds, to show that its seed is not a freak."""
+    session = started(**PRESETS[name].settings)
+    session.advance(300)
+    return session, hp.simulate(session.settings.society(), steps=300, samples=30, seed=0, engine="packed")
+
+
+def test_chance_leaves_everyone_decided_and_apart():
+    session, others = ending("Chance")
+    assert session.verdict()[0] == "No consensus"
+    assert session.outcomes["undecided"] == others.undecided.max() == 0
+    assert others.consensus.mean() < 0.2
+
+
+def test_deadlock_holds_until_p_is_raised():
+    session, others = ending("Deadlock")
+    assert session.verdict() == ("No consensus", "0 heart, 0 boat, 9 undecided")
+    assert others.undecided.mean() > 0.3 > others.consensus.mean()
+    move(session, p=0.9)
+    session.advance(150)
+    assert session.outcomes["consensus_step"] > 300
+
+
+def test_consensus_is_unanimous():
+    session, others = ending("Consensus")
+    assert session.verdict()[0] == f"Consensus on the {pictures.NAMES[session.run.opinion[0] - 1]}"
+    assert session.outcomes["unanimous"] and others.unanimous.mean() > 0.9
+
+
+def test_committee_usually_wins():
+    session, others = ending("Committee")
+    assert session.verdict()[0] == "The core wins the vote"
+    assert others.victory.mean() > 0.6  # 0.806 in theory
+
+
+MOVES = st.fixed_dictionaries(
+    {},
+    optional={
+        "p": st.sampled_from([0, 0.35, 0.97, 1]),
+        "temperature": st.sampled_from([0, 0.4]),
+        "ties": st.sampled_from(["complete", "ring", "star", "lattice", "small_world", "barabasi_albert"]),
+        "rule": st.sampled_from(["voter", "sznajd", "axelrod"]),
+        "zealots": st.integers(0, 2),
+        "zealot_opinion": st.integers(1, 2),
+    },
+)
+
+
+@given(core=st.sampled_from([0, 4]), script=st.lists(st.tuples(MOVES, st.integers(0, 12)), max_size=6))
+def test_the_call_ends_in_the_state_shown(core, script):
+    session = started(side=12, core=core)
+    for values, steps in script:
+        move(session, **values)
+        if steps:
+            session.advance(steps)
+    exec(session.recipe.snippet(session.waiting).python, names := {})
+    for name, value in session.outcomes.items():
+        np.testing.assert_array_equal(names["result"][name][0], value, err_msg=name)
+
+
+def test_the_command_and_the_download_repeat_the_run(shell, python, unpack):
+    session = started(side=30, p=0.6, ties="ring", seed=7)
+    session.advance(7)
+    move(session, p=0.8, rule="sznajd", ties="small_world")
+    session.advance(3)
+    move(session, zealots=2, zealot_opinion=2, temperature=0.3)
+    session.step()
+    move(session, p=0.1)
+    snippet = session.recipe.snippet(session.waiting)
+    assert snippet.command.endswith("# From the next step: p=0.1")
+    printed = json.loads(shell(snippet.command, "--json"))["outcomes"]
+    assert printed["conviction"]["mean"] == session.outcomes["conviction"]
+
+    unpack(session.recipe.data())
+    table = pd.read_csv("overlaps.csv")
+    for step, _, overlap in session.history:
+        np.testing.assert_allclose(table.query(f"step == {step}").overlap, overlap.ravel(), atol=1e-7)
+    np.testing.assert_array_equal(python(Path("repeat.py").read_text()).overlap, hp.load("run.nc").overlap)
+
+
+def test_the_start_can_be_downloaded(unpack):
+    session = started(side=10)
+    unpack(session.recipe.data())
+    np.testing.assert_array_equal(hp.load("run.nc").overlap[0], session.run.overlap)
+
+
+def test_a_frozen_society_rests_until_something_changes():
+    session = started(p=0.9, side=20)
+    session.play(True)
+    while session.tick():
+        pass
+    assert session.run.step == session.outcomes["frozen_step"]
+    move(session, temperature=0.5)
+    assert session.tick() and session.tick()
+
+
+def test_only_a_new_society_starts_again():
+    session = started(side=10)
+    session.advance(5)
+    move(session, p=0.5, zealots=1)
+    assert session.run.step == 5
+    move(session, people=4)
+    assert (session.run.step, session.faces.shape, session.recipe.start.p) == (0, (4, 10, 10), 0.5)
+
+
+@pytest.mark.parametrize(
+    ("values", "message"),
+    [
+        ({"people": 102}, "at most 101 people"),
+        ({"people": 0}, "people must be at least 1"),
+        ({"people": 2.5}, "whole number"),
+        ({"side": 501}, "from 10 to 500"),
+        ({"people": 100, "side": 200}, "at most 2,500,000 neurons"),
+        ({"zealots": 10}, "zealots is 10"),
+        ({"seed": -1}, "seed must"),
+        ({"people": 8, "ties": "lattice"}, "do not fill a lattice"),
+        ({"ties": "friends.csv"}, "ties must be"),
+    ],
+)
+def test_bad_settings_leave_the_run_alone(values, message):
+    session = started(side=10)
+    session.advance(5)
+    with pytest.raises(hp.InputError, match=message):
+        move(session, **values)
+    assert (session.run.step, session.settings) == (5, Settings(side=10))
+
+
+def test_a_run_has_an_end():
+    session = started(side=10)
+    session.advance(2 * MOST_STEPS)
+    with pytest.raises(hp.InputError, match="stops after 10,000 steps"):
+        session.step()
+    assert session.run.step == MOST_STEPS
+
+
+def test_the_curve_is_the_sweep_that_it_shows(python, shell, unpack):
+    curve = Curve(Settings(people=3, side=10, zealots=1, seed=3), 8)
+    while curve.tick() is not None:
+        pass
+    unpack(curve.data())
+    shell(curve.snippet().command)
+    shown = pd.read_csv("curve.csv")
+    assert list(shown.p.unique()) == P_VALUES
+    for result in (python(curve.snippet().python), hp.load("curve.nc")):
+        np.testing.assert_allclose(shown["mean"], hp.summarize(result)["mean"])
