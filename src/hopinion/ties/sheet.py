@@ -108,7 +108,7 @@ class Sheet:
         return next(islice(self.rows(after), row, None), self.head[-1]).line
 
     def mentions(self, label: str, after: Row, columns: Sequence[int] = (0, 1)) -> bool:
-        """Whether a later line has this label in one of the columns, unless that line is a copy of this one."""
+        """Whether a later line, other than a copy of this one, has this label in one of the columns."""
         word, edge = re.escape(label), rf'\s"{self.separator}'
         pattern = re.compile(rf"{word}(?<![^{edge}]{word})(?![^{edge}])[^\n]*")
         for found in pattern.finditer(self.text, after.end):
