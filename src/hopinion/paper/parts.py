@@ -68,3 +68,8 @@ class Section:
 def verdict(*tests: Any) -> Verdict:
     """Whether all, some or none of the tests of a claim were passed."""
     return "holds" if all(tests) else "holds in part" if any(tests) else "does not hold"
+
+
+def grid(full: bool, always: Sequence[float], in_full: Sequence[float]) -> dict[str, list[float]]:
+    """A sweep over p. A quick run's values are among a full run's, so that none of its work is lost."""
+    return {"p": sorted({float(p) for p in (*always, *(in_full if full else ()))})}
