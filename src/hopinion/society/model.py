@@ -160,6 +160,12 @@ class Society(Model):
         after.ties.require_labels_of(self.ties, self.people)
         return after
 
+    def theory(self, x: str, y: str) -> dict[str, tuple]:
+        """The lines that theory draws over a sweep of x against y."""
+        from hopinion.theory.society import lines
+
+        return lines(self, x, y)
+
     def report_ties(self, seed: int) -> dict[str, Any] | None:
         return report_of(self.ties, self.people, seed)
 

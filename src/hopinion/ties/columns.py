@@ -98,11 +98,6 @@ class Column(Parameters):
     def __repr_args__(self) -> Any:
         return (item for item in super().__repr_args__() if item[0] in ("name", "mapping", "default"))
 
-    def __eq__(self, other: object) -> bool:
-        return isinstance(other, Column) and all(
-            np.array_equal(getattr(self, name), getattr(other, name)) for name in Column.model_fields
-        )
-
 
 class _Request(Parameters):
     column: str
