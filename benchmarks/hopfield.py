@@ -32,9 +32,8 @@ def best(work: Callable[[], Any], repeats: int = 5) -> tuple[float, Any]:
 def compare(work: str, own: float, peer: str, theirs: float, target: float | None, unit: str = "ms") -> None:
     scale = 1e3 if unit == "ms" else 1e-6
     verdict = f"target {target:g}x: {'met' if theirs / own >= target else 'MISSED'}" if target else ""
-    print(
-        f"{work:<28} {own * scale:8.3f} {unit}   {peer:<16} {theirs * scale:8.2f} {unit} {theirs / own:6.1f}x  {verdict}"
-    )
+    figures = f"{own * scale:8.3f} {unit}   {peer:<16} {theirs * scale:8.2f} {unit}"
+    print(f"{work:<28} {figures} {theirs / own:6.1f}x  {verdict}")
 
 
 def random_patterns(count: int, neurons: int) -> np.ndarray:

@@ -112,6 +112,13 @@ def test_typed_decimals_that_cancel_are_a_zero_field(other):
     assert net.recall([-1, 1, 1, 1], steps=1, order="fixed").state[0] == 1
 
 
+@pytest.mark.parametrize(("dtype", "huge"), [(np.float32, 2.0**25), (np.float64, 1e13)])
+def test_a_small_weight_beside_a_huge_one_still_counts(dtype, huge):
+    weights = np.zeros((1000, 1000), dtype)
+    weights[0, 1], weights[2, 3] = huge, -1
+    assert Hopfield(weights + weights.T).field(np.ones(1000))[2] == -1
+
+
 def test_why_it_stopped():
     net = Hopfield([[0, 1], [1, 0]])
     results = net.recall([[1, 1], [1, -1]], order="synchronous")

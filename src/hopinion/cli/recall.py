@@ -174,7 +174,8 @@ def _check_outputs(inputs: list[Path], out: Path, result: Path | None, gif: Path
 def _stored_report(net: "Hopfield", names: list[str]) -> str:
     stable, (height, width) = net.stable, net.shape
     lines = [
-        f"Stored {len(names)} picture{'s' * (len(names) > 1)} of {width} × {height} neurons with the {net.learning} rule; "
+        f"Stored {len(names)} picture{'s' * (len(names) > 1)} of {width} × {height} neurons "
+        f"with the {net.learning} rule; "
         f"{stable.sum()} of {len(names)} {'is' if stable.sum() == 1 else 'are'} stable."
     ]
     if net.learning != "pseudo-inverse" and not stable.all():

@@ -72,11 +72,11 @@ def relax(
     """Run `room.state` to its end. Returns why it stopped, and the steps made before it stood still."""
     neurons, last_change = len(room.turns), len(course.temperatures) - 1
     shuffles, noise = local_words(STREAM), local_words(STREAM)
-    seed_stream(shuffles, course.seed, sample, np.int64(ORDER), np.int64(0))
-    seed_stream(noise, course.seed, sample, np.int64(NOISE), np.int64(0))
+    seed_stream(shuffles, course.seed, sample, ORDER, 0)
+    seed_stream(noise, course.seed, sample, NOISE, 0)
     for neuron in range(neurons * (course.order != SYNCHRONOUS)):
         room.turns[neuron] = neuron
-    frame, wait = _record(room.state, frames, np.int64(0), course.skipped, course.stride)
+    frame, wait = _record(room.state, frames, 0, course.skipped, course.stride)
     for step in range(course.steps):
         temperature = course.temperatures[min(step, last_change)]
         cold_from_here = temperature == 0 and step >= last_change
@@ -230,4 +230,4 @@ def _differing(first: np.ndarray, second: np.ndarray) -> int:
     bits = np.uint8(0)
     for neuron in range(len(first)):
         bits = np.uint8(bits | np.uint8(first[neuron] ^ second[neuron]))
-    return np.int64(bits)
+    return int(bits)

@@ -46,15 +46,19 @@ class Scratch(NamedTuple):
         return cls(state, new, old, np.empty(neurons, np.uint32), np.empty(words, np.uint64), sums, tables)
 
 
-def _sum_each(self: Any, ledger: np.ndarray, state: np.ndarray, first: int, last: int, room: Scratch) -> None:
+@inline
+def _sum_each(
+    engine: Any, ledger: np.ndarray, state: np.ndarray, first: int, last: int, room: Scratch
+) -> None:
     for neuron in range(first, last):
-        room.sums[neuron - first] = self.summed(ledger, state, np.uint64(neuron))
+        room.sums[neuron - first] = engine.summed(ledger, state, np.uint64(neuron))
 
 
-def _flip_each(self: Any, ledger: np.ndarray, room: Scratch) -> None:
+@inline
+def _flip_each(engine: Any, ledger: np.ndarray, room: Scratch) -> None:
     for neuron in range(len(room.turns)):
         if room.new[neuron] != room.state[neuron]:
-            self.flip(ledger, np.uint64(neuron), room.new[neuron])
+            engine.flip(ledger, np.uint64(neuron), room.new[neuron])
 
 
 class Matrix(NamedTuple):
@@ -70,12 +74,15 @@ class Matrix(NamedTuple):
         for word in range(len(row) >> 6):
             add_multiple(ledger, row, word, 2 * value)
 
-    sum_piece = _sum_each
-    adopt = _flip_each
+    def sum_piece(self, ledger: np.ndarray, state: np.ndarray, first: int, last: int, room: Scratch) -> None:
+        _sum_each(self, ledger, state, first, last, room)
+
+    def adopt(self, ledger: np.ndarray, room: Scratch) -> None:
+        _flip_each(self, ledger, room)
 
 
 class Packed(NamedTuple):
-    """Hebb's weights, with no matrix. The ledger is Σ_i ξ[μ,i] S[i] as int32, padded with zeros to whole words."""
+    """Hebb's weights, with no matrix. The ledger is Σ_i ξ[μ,i] S[i] as int32, padded with zeros."""
 
     patterns: np.ndarray  # (P, words) uint64
     columns: np.ndarray  # (N, words) uint64, the same bits by neuron
@@ -127,11 +134,11 @@ def _look_up(columns: np.ndarray, patterns: int, tables: np.ndarray, sums: np.nd
     for word in range(columns.shape[1]):
         eight, left = tables[8 * word : 8 * word + 8].reshape(-1), patterns - 64 * word
         if left > 40:
-            _look_up_word(columns, word, eight, np.int64(8), sums)
+            _look_up_word(columns, word, eight, 8, sums)
         elif left > 16:
-            _look_up_word(columns, word, eight, np.int64(5), sums)
+            _look_up_word(columns, word, eight, 5, sums)
         else:
-            _look_up_word(columns, word, eight, np.int64(2), sums)
+            _look_up_word(columns, word, eight, 2, sums)
 
 
 @inline
@@ -157,8 +164,11 @@ class Factored(NamedTuple):
         for place in range(len(row)):
             ledger[place] += 2 * value * row[place]
 
-    sum_piece = _sum_each
-    adopt = _flip_each
+    def sum_piece(self, ledger: np.ndarray, state: np.ndarray, first: int, last: int, room: Scratch) -> None:
+        _sum_each(self, ledger, state, first, last, room)
+
+    def adopt(self, ledger: np.ndarray, room: Scratch) -> None:
+        _flip_each(self, ledger, room)
 
 
 @inline

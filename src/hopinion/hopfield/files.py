@@ -38,7 +38,8 @@ def load(path: str | os.PathLike) -> Memory:
     """Read what `save` wrote, in this version or an earlier one."""
     try:
         with Path(path).open("rb") as file, np.lib.npyio.NpzFile(file) as arrays:
-            memory.require(sum(entry.file_size for entry in arrays.zip.infolist()), f"reading {path}")
+            archive: Any = arrays.zip
+            memory.require(sum(entry.file_size for entry in archive.infolist()), f"reading {path}")
             header = json.loads(arrays["header"].item())
             if header["format"] != FORMAT:
                 raise ValueError

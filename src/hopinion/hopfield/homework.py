@@ -100,7 +100,7 @@ class _Enumeration(Parameters):
     order: Literal["fixed", "synchronous"]
 
 
-def landscape(net: Memory, order: str) -> Landscape:
+def landscape(net: Memory, order: Literal["fixed", "synchronous"]) -> Landscape:
     """Follow every state to its end at T = 0."""
     synchronous, neurons = _Enumeration(order=order).order == "synchronous", net.neurons
     if neurons > MOST_ENUMERATED:

@@ -32,8 +32,8 @@ def read_images(
 ) -> np.ndarray:
     """Pictures as ±1 patterns of one shape, (P, height, width), with dark as +1.
 
-    Each is turned upright, laid on a plain ground where it is transparent, scaled to fit between light margins,
-    and split into dark and light at the grey level that separates its pixels best.
+    Each is turned upright, laid on a plain ground where it is transparent, scaled to fit between light
+    margins, and split into dark and light at the grey level that separates its pixels best.
 
     Args:
         sources: Paths, or the bytes of picture files.
@@ -99,7 +99,7 @@ def _grey(source: Source, side: int) -> "Image":
 def _levels(image: Any) -> np.ndarray:
     if image.mode.startswith(("I", "F")):  # more than 8 bits, which Pillow's conversion would clip
         deep = np.nan_to_num(np.asarray(image, np.float32), posinf=0, neginf=0)
-        return (deep - deep.min()) / np.ptp(deep) if np.ptp(deep) else np.float32(deep > 0)
+        return (deep - deep.min()) / np.ptp(deep) if np.ptp(deep) else (deep > 0).astype(np.float32)
     if not image.has_transparency_data:
         return np.asarray(image.convert("L"), np.float32) / 255
     grey, alpha = (np.asarray(band, np.float32) / 255 for band in image.convert("RGBA").convert("LA").split())

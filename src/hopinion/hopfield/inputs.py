@@ -97,9 +97,8 @@ def as_weights(values: Any) -> tuple[np.ndarray, float]:
         gaps = np.abs(weights - weights.T)
         i, j = np.unravel_index(gaps.argmax(), gaps.shape)
         if gaps[i, j] > max(16 * precision, 1e-10) * np.abs(weights).max():
-            raise InputError(
-                f"weights must be symmetric, but w[{i},{j}] is {weights[i, j]} and w[{j},{i}] is {weights[j, i]}"
-            )
+            found = f"w[{i},{j}] is {weights[i, j]} and w[{j},{i}] is {weights[j, i]}"
+            raise InputError(f"weights must be symmetric, but {found}")
         weights = (weights + weights.T) / 2
     return weights, precision
 

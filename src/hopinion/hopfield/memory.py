@@ -45,7 +45,7 @@ class Memory:
 
     @cached_property
     def _slack(self) -> np.ndarray:
-        """A field this close to zero is zero but for rounding. It is exactly 0 for whole sums and no thresholds."""
+        """A field this close to zero is zero but for rounding. Whole sums need none."""
         return self.weights.rounding + _THRESHOLD_ROUNDING * np.abs(self.thresholds * self.weights.divisor)
 
     @cached_property

@@ -3,7 +3,7 @@
 import dataclasses
 import math
 import os
-from typing import Any, Self
+from typing import Any, Literal, Self
 
 import numpy as np
 
@@ -61,13 +61,13 @@ class Hopfield:
         thresholds: Any = 0,
         scale: str | float = "1/N",
         self_coupling: bool = False,
-        engine: str = "auto",
+        engine: Literal["auto", "matrix", "packed"] = "auto",
     ) -> Self:
         """A network that has learnt these patterns.
 
         Args:
-            patterns: Of shape (P, N) or (P, height, width), or one flat pattern. Put a single image in a list.
-            learning: "hebb", "storkey", or "pseudo-inverse", which also holds patterns that resemble each other.
+            patterns: Of shape (P, N) or (P, height, width), or one flat pattern. Put one image in a list.
+            learning: "hebb", "storkey", or "pseudo-inverse", which also holds correlated patterns.
             thresholds: One number, or one for each neuron.
             scale: The factor in Hebb's rule: "1/N", the lecture's "1/P", or a number.
             self_coupling: Keep the diagonal of the weights instead of setting it to zero.
@@ -92,7 +92,7 @@ class Hopfield:
         files.save(self._net, path)
 
     def add(self, patterns: Any) -> Self:
-        """Learn one more pattern or several, as if they had been stored with the rest. Returns this network."""
+        """Learn one more pattern or several, as if stored with the rest. Returns this network."""
         if not self._net.rule:
             raise InputError("a network made from weights has no learning rule; use Hopfield.store")
         rows, _ = as_patterns(patterns, self.shape)
@@ -116,7 +116,7 @@ class Hopfield:
 
     @property
     def engine(self) -> str:
-        """How the weights are held: as a "matrix", in "packed" patterns, or "factored" (the pseudo-inverse)."""
+        """How the weights are held: as a "matrix", in "packed" patterns, or "factored"."""
         return self._net.weights.name
 
     @property
@@ -161,14 +161,14 @@ class Hopfield:
     def update(
         self, state: Any, neuron: Any, *, temperature: float = 0, seed: int | None = None
     ) -> homework.Update:
-        """Update one neuron, named by its index from 0 or its (row, column). The given state is left alone."""
+        """Update one neuron, named by its index from 0 or its (row, column). It returns a new state."""
         flat, layout = as_states(state, self.shape, "the state")
         if layout.batch:
             raise InputError("update takes one state, not a batch")
         return homework.update(self._net, layout.images(flat), neuron, temperature, seed)
 
-    def landscape(self, *, order: str = "fixed") -> homework.Landscape:
-        """Every state with its energy and basin at T = 0, in "fixed" or "synchronous" order; up to 20 neurons."""
+    def landscape(self, *, order: Literal["fixed", "synchronous"] = "fixed") -> homework.Landscape:
+        """Every state with its energy and basin at T = 0, in "fixed" or "synchronous" order; N ≤ 20."""
         return homework.landscape(self._net, order)
 
     def recall(
@@ -192,7 +192,7 @@ class Hopfield:
             temperature: At 0 a neuron becomes +1 if h ≥ 0; above, with probability 1 / (1 + exp(−2h/T)).
             steps: The most steps to make. A step updates each neuron once. At T = 0 the run may end sooner.
             order: One neuron at a time in a fresh "random" order or in "fixed" order, or "synchronous".
-            clamp: True for each neuron that is known, and keeps the cue's value: one mask, or one for each cue.
+            clamp: True for each neuron that keeps the cue's value: one mask, or one for each cue.
             seed: With a cue's place in the batch, it fixes the run. If left out, one is drawn and reported.
             record_every: The steps between records of the state, energy and overlaps. It may be a fraction.
             match: The overlap from which a state counts as a pattern, complement or mixture in `found`.
@@ -233,7 +233,7 @@ class Hopfield:
             cues: The states to start from; by default, one random state.
             steps: The length of the default schedule: 1,000 if left out.
             schedule: Your own temperatures, one for each step.
-            keep_cue: Use a default schedule that is just warm enough to shake off a mixture and keeps a memory.
+            keep_cue: Make the default schedule just warm enough to shake off a mixture and keep a memory.
                 Otherwise it starts so hot that the cue is forgotten, and seeks the lowest energy.
             order, clamp, seed, record_every, match, workers, progress: As in `recall`.
         """

@@ -27,15 +27,15 @@ class _Finding(NamedTuple):
 
 
 class Recall:
-    """The end of a recall or an annealing. For a batch of cues, each attribute starts with the batch's axes."""
+    """The end of a recall or an annealing. For a batch, each attribute starts with the batch's axes."""
 
     def __init__(self, net: "Memory", ending: Ending, layout: Layout, options: Options) -> None:
         self._net, self._ending, self._layout, self._options = net, ending, layout, options
 
-    @property
+    @cached_property
     def state(self) -> np.ndarray:
         """The last state, as ±1 in the shape of the cue."""
-        return self._layout.images(self._ending.states)
+        return self._layout.images(self._ending.states.copy())  # editing it must not change the rest
 
     @property
     def stop(self) -> Any:
@@ -66,19 +66,19 @@ class Recall:
     def found(self) -> Any:
         """What the last state is: a stored "pattern", its "complement", or a "mixture" of 3, 5 or 7.
 
-        It is the closest of these, if the overlap with that is at least `match`. Any other state is "spurious"
-        if the network has settled there, and "nothing" if it has not or if it stores no patterns.
+        It is the closest of these, if the overlap with that is at least `match`. Any other state is
+        "spurious" if the network has settled there, and "nothing" if not or if it stores no patterns.
         """
         return self._layout.each(np.array(FINDINGS)[self._finding.kind])
 
     @property
     def pattern(self) -> Any:
-        """The index, from 0, of the stored pattern that is nearest or whose complement is; −1 if none is stored."""
+        """The index of the stored pattern that is nearest, or whose complement is; −1 if none is stored."""
         return self._layout.each(self._finding.pattern)
 
     @property
     def distance(self) -> Any:
-        """The Hamming distance to that pattern, or to its complement if that is nearer; −1 if none is stored."""
+        """The Hamming distance to that pattern, or to its complement if nearer; −1 if none is stored."""
         return self._layout.each(self._finding.distance)
 
     @property
@@ -201,4 +201,5 @@ class Samples:
         return self._layout.each(self._net.overlaps_of_rows(self._frames))
 
     def __repr__(self) -> str:
-        return f"<Samples: {self._frames.shape[0] * self._frames.shape[1]:,} states of {self._net.neurons:,} neurons>"
+        chains, count, _ = self._frames.shape
+        return f"<Samples: {chains * count:,} states of {self._net.neurons:,} neurons>"

@@ -101,6 +101,6 @@ def relax_states(
     first: int,
     pulse: np.ndarray,
 ) -> None:
-    """Run states in place on this thread. The arrays are those of a `Batch`, and `first` numbers its first."""
+    """Run states in place on this thread. The arrays are a `Batch`'s, and `first` numbers its first."""
     batch = Batch(states, weights.ledgers(states), clamped, frames, ends)
     relax_batch(weights.engine, course, batch, first, weights.scratch(), pulse)

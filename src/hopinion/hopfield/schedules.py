@@ -11,7 +11,7 @@ from hopinion.hopfield.inputs import as_numbers
 from hopinion.hopfield.memory import Memory
 from hopinion.runs import memory
 
-_CAPACITY = 0.14
+_CAPACITY = 0.1  # the load from which on even a little heat loses memories, in a finite network
 
 
 def as_schedule(values: Any) -> np.ndarray:
@@ -40,17 +40,17 @@ def default_schedule(net: Memory, steps: int, keep_cue: bool) -> np.ndarray:
 
 
 def _melting(net: Memory) -> float:
-    """About where order sets in: 1 + √load for Hebb's rule, J for a spin glass, the mean field for a magnet."""
+    """About where order sets in: 1 + √load for Hebb's rule, J for a spin glass, 1 for a magnet of 1/N."""
     disorder = math.hypot(net.scales.spread, math.sqrt(np.mean(np.square(net.thresholds))))
     return max(net.scales.top - net.scales.spread, disorder)
 
 
 def _gentle(net: Memory) -> float:
-    """Above the 0.46 at which mixtures melt, and below the line where memories do; both fall with the load."""
+    """Above the 0.46 at which mixtures melt, and well below where memories do; both fall with the load."""
     if len(net.rows):
         some = bits.unpack(net.rows[:8], net.neurons)
         signal = float(net.weights.quadratic(some).mean()) / net.weights.divisor / net.neurons
     else:
         signal = net.scales.top - 2 * net.scales.spread  # as if the weights were Hebb's
     signal = max(signal, net.scales.spread)
-    return max(0.75 * (signal - net.scales.spread / math.sqrt(_CAPACITY)), 0.1 * signal)
+    return max(0.75 * (signal - net.scales.spread / math.sqrt(_CAPACITY)), 0.02 * signal)

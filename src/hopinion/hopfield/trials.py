@@ -180,7 +180,7 @@ def _hebb_trials(
 def _draw_patterns(patterns: np.ndarray, room: Scratch, seed: int, sample: int) -> int:
     """Fill in fair bits, choose one pattern, and put the state on it."""
     stream, neurons = local_words(STREAM), len(room.turns)
-    seed_stream(stream, seed, sample, np.int64(PATTERNS), np.int64(0))
+    seed_stream(stream, seed, sample, PATTERNS, 0)
     target = draw_below(stream, len(patterns))
     for pattern in range(len(patterns)):
         for word in range(patterns.shape[1]):
@@ -196,7 +196,7 @@ def _draw_patterns(patterns: np.ndarray, room: Scratch, seed: int, sample: int) 
 def _damage(room: Scratch, flips: int, seed: int, sample: int) -> None:
     """Flip exactly so many neurons of the state, each set being as likely as any other."""
     stream, neurons = local_words(STREAM), len(room.turns)
-    seed_stream(stream, seed, sample, np.int64(START), np.int64(0))
+    seed_stream(stream, seed, sample, START, 0)
     for neuron in range(neurons * (flips > 0)):
         chosen = draw_below(stream, neurons - neuron) < flips
         room.state[neuron] *= 1 - 2 * chosen

@@ -28,7 +28,7 @@ def firing_bits(_: Any, state: Any, word: Any) -> Any:
 
     def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         spins = ir.VectorType(ir.IntType(8), 64)
-        values = builder.load(_address(context, builder, state, *args, spins), align=1)
+        values = builder.load(_address(context, builder, state, args[0], args[1], spins), align=1)
         return builder.bitcast(builder.icmp_signed(">", values, spins(None)), ir.IntType(64))
 
     return types.uint64(state, types.intp), build

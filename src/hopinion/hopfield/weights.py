@@ -78,12 +78,15 @@ class Dense(Weights):
         neurons, exact = len(weights), _common_divisor(weights, precision)
         divisor = exact or _finest_divisor(weights)
         padded = bits.padded_zeros(neurons, neurons, np.int16 if exact else np.float64)
+        moved = 0.0
         for rows in bits.blocks(neurons, neurons):
-            padded[rows, :neurons] = np.rint(weights[rows] * divisor)
-        return cls(padded, divisor, rounding=0 if exact else neurons / 2 + 4)
+            scaled = weights[rows] * divisor
+            padded[rows, :neurons] = whole = np.rint(scaled)
+            moved = 0 if exact else max(moved, np.abs(whole - scaled).sum(1).max())
+        return cls(padded, divisor, rounding=moved and moved + 4)  # the weights were rounded once before
 
     def ledgers(self, states: np.ndarray) -> np.ndarray:
-        ledgers = bits.padded_zeros(*states.shape, self.ledger_type)
+        ledgers = bits.padded_zeros(len(states), self.neurons, self.ledger_type)
         ledgers[:, : self.neurons] = self.sums(states)
         return ledgers
 
@@ -95,7 +98,7 @@ class Dense(Weights):
             return np.hstack([rows @ piece.T.astype(np.float32) for piece in _pieces(self.whole)]).astype(
                 np.int32
             )
-        sums = bits.padded_zeros(*states.shape, self.ledger_type)
+        sums = bits.padded_zeros(len(states), self.neurons, self.ledger_type)
         for block in bits.blocks(len(states), 32 * self.neurons):  # whose sums stay in the cache
             _add_rows(self.engine.weights, states[block], sums[block])
         return sums[:, : self.neurons]
@@ -133,19 +136,19 @@ def _finest_divisor(weights: np.ndarray) -> float:
 
 
 def _common_divisor(weights: np.ndarray, precision: float) -> float | None:
-    """A number that turns all weights into small whole numbers, as it does for most that are typed or Hebbian."""
+    """A number that turns all weights into small whole numbers; most typed or Hebbian ones have one."""
     sizes = np.abs(weights)
     largest = float(sizes.max())
     if largest == 0:
         return 1.0
-    tolerance = max(2 * precision, 2.0**-48) * largest
-    smallest = float(sizes.min(where=sizes > tolerance, initial=largest))
+    residue = 2.0**-48 * largest  # what adding up floats leaves of a zero
+    smallest = float(sizes.min(where=sizes > residue, initial=largest))
     for parts in range(1, 101):
         most = round(largest / smallest * parts)
         if most >= 2**15 or most * len(weights) >= 2**31 or not np.isfinite(divisor := most / largest):
             break
         multiples = (piece * divisor for piece in _pieces(sizes))
-        if all(np.abs(part - np.rint(part)).max() <= tolerance * divisor for part in multiples):
+        if all(np.allclose(part, np.rint(part), 2 * precision, residue * divisor) for part in multiples):
             return divisor
     return None
 
@@ -250,7 +253,7 @@ def _hebb_rows(
 
 
 class HebbMatrix(Dense):
-    """Hebb's weights in a matrix. Sums of a whole state still come from the patterns, where that is quicker."""
+    """Hebb's weights in a matrix. Sums of a whole state still come from the patterns, if quicker."""
 
     def __init__(self, hebb: Hebb) -> None:
         size = np.dtype(hebb.whole_type).itemsize * hebb.neurons**2

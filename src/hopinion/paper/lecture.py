@@ -43,10 +43,10 @@ def section(results: Results) -> Section:
     return Section(
         "One Hopfield network",
         [
-            "The statements are those of J. N. Kok, Neural Networks, chapter 2: Hopfield Networks (Universiteit "
-            "Leiden). The weights have the factor 1/N where the lecture has 1/P. That changes nothing at T = 0, "
-            "and puts the critical temperature at 1. Lines of theory are solved from the equations of Amit, "
-            "Gutfreund and Sompolinsky for infinitely many neurons."
+            "The statements are those of J. N. Kok, Neural Networks, chapter 2: Hopfield Networks "
+            "(Universiteit Leiden). The weights have the factor 1/N where the lecture has 1/P. That changes "
+            "nothing at T = 0, and puts the critical temperature at 1. Lines of theory are solved from the "
+            "equations of Amit, Gutfreund and Sompolinsky for infinitely many neurons."
         ],
         [picture for picture, _ in parts],
         [claim for _, claims in parts for claim in claims],
@@ -76,7 +76,7 @@ def _capacity(result: xr.Dataset) -> tuple[Picture, list[Claim]]:
         return ", ".join(f"{load:.3f} at N = {size:,}" for load, size in zip(loads, sizes, strict=True))
 
     caption = (
-        "Capacity, from an undamaged pattern. Left: the share of runs that end at an overlap of at least 0.9. "
+        "Capacity, from a whole pattern. Left: the share of runs that end at an overlap of 0.9 or more. "
         "Right: the share of patterns that are stable in every neuron."
     )
     claim = Claim(
@@ -116,7 +116,7 @@ def _phases(result: xr.Dataset) -> tuple[Picture, list[Claim]]:
         legend.remove()
     caption = (
         "The phase diagram at N = 2,000, 100 steps after starting on a pattern. Left: the overlap with the "
-        "pattern. Right: the overlap between steps 50 and 100, which stays above 0 in the spin glass, where the "
-        "pattern is lost."
+        "pattern. Right: the overlap between steps 50 and 100, which stays above 0 in the spin glass, "
+        "where the pattern is lost."
     )
     return Picture("phases", figure, caption), []

@@ -22,8 +22,9 @@ def recall(seed: int) -> tuple[Picture, list[Claim]]:
     cue = hp.hopfield.damage(letters[0], 0.25, seed=seed)
     hp.plot.recall(net, net.recall(cue, seed=seed, record_every=0.02), ax=ax)
     caption = (
-        "Recall of a letter with a quarter of its neurons flipped. Letters resemble each other, so Hebb's rule "
-        f"keeps {hp.Hopfield.store(letters).stable.sum()} of these 8 stable, and the pseudo-inverse rule is used."
+        "Recall of a letter with a quarter of its neurons flipped. Letters resemble each other, so Hebb's "
+        f"rule keeps {hp.Hopfield.store(letters).stable.sum()} of these 8 stable, and the pseudo-inverse "
+        "rule is used."
     )
 
     patterns = _random_spins(seed, 20, 1000)
@@ -64,7 +65,7 @@ def energy(seed: int) -> tuple[Picture, list[Claim]]:
     claim = Claim(
         "Updating one neuron never raises the energy.",
         "never",
-        f"from {_CUES} random states it fell {(changes < 0).sum():,} times and rose {(changes > 0).sum()} times",
+        f"in {_CUES} runs it fell {(changes < 0).sum():,} times and rose {(changes > 0).sum()} times",
         verdict((changes <= 0).all()),
         "A neuron in a field of exactly zero can flip and leave the energy as it was.",
     )
@@ -119,7 +120,7 @@ def escape(seed: int) -> tuple[Picture, list[Claim]]:
         "no figure given",
         f"from a mixture, {freed} of {runs} annealed runs end on a pattern; at T = 0, {stuck} stay in it",
         verdict(freed == runs, stuck == runs),
-        "This is for a low load. At a load of 0.1 the lowest states are spurious ones, and full annealing ends there.",
+        "This is for a low load. At a load of 0.1 the lowest states are themselves spurious.",
     )
     caption = "Escape from the mixture of three patterns of 2,000 neurons, by gentle annealing."
     return Picture("escape", figure, caption), [claim]

@@ -25,7 +25,7 @@ def patterns(images: Any, *, columns: int | None = None, ax: Axes | None = None)
     """Patterns or states side by side, at most the first 64.
 
     Args:
-        images: Of shape (count, height, width), or (count, N), which is folded into squares. Put one in a list.
+        images: Of shape (count, height, width), or (count, N), folded into squares. Put one in a list.
         columns: How many stand in a row.
         ax: The axes to draw on.
     """

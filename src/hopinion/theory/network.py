@@ -93,7 +93,7 @@ def capacity(temperature: float = 0) -> float:
 
 @_elementwise
 def ground_capacity(temperature: float = 0) -> float:
-    """The load below which the retrieval states have a lower free energy than the spin glass: 0.0519 at T = 0."""
+    """The load below which retrieval has a lower free energy than the spin glass: 0.0519 at T = 0."""
     if temperature > 1 - 1e-4:  # the line's end, below a load of 1e-8
         return 0.0
 
@@ -153,16 +153,16 @@ def _average(signal: float, noise: float, temperature: float) -> _State:
     if noise < temperature:
         reduced = (signal + noise * _NODES) / temperature
         activity = np.tanh(reduced)
-        mean, frozen = _NORMAL @ activity, _NORMAL @ activity**2
-        binding = temperature * (_NORMAL @ np.logaddexp(reduced, -reduced))
+        mean, frozen = float(_NORMAL @ activity), float(_NORMAL @ activity**2)
+        binding = temperature * float(_NORMAL @ np.logaddexp(reduced, -reduced))
         return _State(mean, noise, temperature, frozen, (1 - frozen) / temperature, binding)
     # Here tanh is too steep for the nodes. But it is the mean sign of h + Tu over u of density ½ sech²u, and
     # for each u the average over z has a closed form.
     shifted = (signal + temperature * _NODES) / noise
     signs, density = special.erf(shifted / math.sqrt(2)), np.exp(-(shifted**2) / 2) * math.sqrt(2 / math.pi)
-    response = _LOGISTIC @ density / noise
-    binding = noise * (_LOGISTIC @ (density + shifted * signs))
-    return _State(_LOGISTIC @ signs, noise, temperature, 1 - temperature * response, response, binding)
+    response = float(_LOGISTIC @ density) / noise
+    binding = noise * float(_LOGISTIC @ (density + shifted * signs))
+    return _State(float(_LOGISTIC @ signs), noise, temperature, 1 - temperature * response, response, binding)
 
 
 def _retrieval_at(noise: float, temperature: float) -> _State:
