@@ -1,5 +1,6 @@
 """The explorer's server and a headless browser, for the tests and the benchmark."""
 
+import os
 import re
 import shutil
 import signal
@@ -24,6 +25,8 @@ def find_browser():
 def serving(**options):
     """Runs the real command on a free port, and gives its address and process."""
     command = [sys.executable, "-m", "hopinion", "explore", "--port", "0", "--no-browser"]
+    # NiceGUI behaves differently if it sees that pytest is running.
+    options["env"] = {name: value for name, value in os.environ.items() if not name.startswith("PYTEST")}
     with subprocess.Popen(command, stdout=subprocess.PIPE, text=True, **options) as process:
         try:
             yield re.search(r"http://\S+", process.stdout.readline())[0], process

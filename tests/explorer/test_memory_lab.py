@@ -4,7 +4,8 @@ import pytest
 
 import hopinion as hp
 from hopinion.explorer import pictures
-from hopinion.explorer.memory import LESSONS, MOST_PICTURES, Lab
+from hopinion.explorer.lessons import LESSONS
+from hopinion.explorer.memory import MOST_PICTURES, Lab
 
 
 def lesson(name):

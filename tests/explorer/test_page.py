@@ -21,16 +21,14 @@ import hopinion as hp
 from hopinion.explorer import pictures
 from hopinion.explorer.memory import MOST_UPLOAD
 
-PATIENCE = 15_000  # ms; the server may have to compile first
+PATIENCE = 120_000  # ms; the server may have to compile first
 expect.set_options(timeout=PATIENCE)
 
 
 @pytest.fixture(scope="module")
 def server(tmp_path_factory):
     folder = tmp_path_factory.mktemp("server")
-    # NiceGUI behaves differently if it sees that pytest is running.
-    environment = {name: value for name, value in os.environ.items() if not name.startswith("PYTEST")}
-    with serving(cwd=folder, env=environment, stderr=subprocess.PIPE) as (address, process):
+    with serving(cwd=folder, stderr=subprocess.PIPE) as (address, process):
         yield address, psutil.Process(process.pid)
         process.send_signal(signal.SIGINT)
         assert process.stderr.read().strip() == "hopinion: interrupted"
@@ -196,7 +194,7 @@ def test_uploads_are_limited_and_their_names_stay_text(new_tab, tmp_path):
     expect(page.locator(".memory .legend")).to_contain_text(name)
     upload(name, b"words")
     expect(page.get_by_role("alert")).to_contain_text(f"{name} is not a picture")
-    assert page.locator("main b").count() == 0
+    assert page.locator("section b").count() == 0
     upload("large.png", bytes(MOST_UPLOAD + 1))
     expect(page.get_by_role("alert")).to_contain_text("at most 20 MB")
     expect(page.locator(".stored")).to_have_count(4)
@@ -210,6 +208,7 @@ def test_everything_fits_laptops_and_projectors(new_tab):
     for _ in ("Society", "Memory"):
         for width, height in ((1024, 768), (1280, 620), (1920, 1080)):
             page.set_viewport_size({"width": width, "height": height})
+            page.wait_for_function("innerHeight == document.querySelector('.q-page').clientHeight")
             assert page.evaluate(overflowing) == []
         open_memory(page)
 

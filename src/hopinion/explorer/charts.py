@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from hopinion.explorer import pictures
+from hopinion.ties import Ties
 
 # Okabe and Ito's colours, as in the figures.
 COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9")
@@ -120,17 +121,17 @@ def crowd(faces: np.ndarray, opinions: np.ndarray, roles: Sequence[str]) -> tupl
     return source(pictures.as_png(sheet, ("#FFFFFF", *OPINIONS))), f"<svg {box}>{''.join(marks)}</svg>"
 
 
-def web(speakers: np.ndarray, listeners: np.ndarray, people: int) -> str:
+def web(ties: Ties) -> str:
     """The ties, with people on a circle, clockwise from the top."""
-    seats, once = _circle(people), speakers < listeners
+    speakers, listeners = ties.arcs()
+    seats, once = _circle(ties.people), speakers < listeners
     # Each bends towards the centre, or a tie between neighbours would hide behind them.
     path = "".join(
         "M{} {}Q{} {} {} {}".format(*seats[a], *(seats[a] + seats[b]) // 4, *seats[b])
         for a, b in zip(speakers[once], listeners[once], strict=True)
     )
-    return (
-        f'<svg viewBox="-120 -120 240 240"><path d="{path}" stroke-width="{min(3, 20 / people):.2f}"/></svg>'
-    )
+    width = 14 / math.sqrt(max(ties.count, 20))
+    return f'<svg viewBox="-120 -120 240 240"><path d="{path}" stroke-width="{width:.2f}"/></svg>'
 
 
 def dots(opinions: np.ndarray) -> str:

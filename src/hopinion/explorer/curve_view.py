@@ -32,9 +32,9 @@ class CurveView:
             notices = Notices()
             self._code = Code("curve.zip")
         self._player = Player(lambda: self._curve.tick(), self._show, notices)
-        self._dialog.on_value_change(lambda event: event.value or self._abandon())
+        self._dialog.on_value_change(self._follow_dialog)
         ui.context.client.on_disconnect(self._abandon)
-        ui.context.client.on_connect(lambda: self.is_open and self._start())
+        ui.context.client.on_connect(self._follow_dialog)
 
     @property
     def is_open(self) -> bool:
@@ -42,8 +42,13 @@ class CurveView:
 
     def open(self, settings: Settings) -> None:
         self._settings = settings
-        self._start()
         self._dialog.open()
+
+    def _follow_dialog(self) -> None:
+        if self.is_open:
+            self._start()
+        else:
+            self._abandon()
 
     def _start(self) -> None:
         self._abandon()
@@ -67,4 +72,4 @@ class CurveView:
         self._title.show(title, f"{size}, after {STEPS:,} steps.{progress}")
         self._legend.content = charts.legend(_LINES[name] for name in curve.outcomes)
         self._chart.content = charts.chart(lines, (0, 1), (0, 1), x_label="listening probability p")
-        self._code.show(curve.snippet(), curve.data if curve.complete else None)
+        self._code.show(curve.snippet(), (lambda _: curve.data()) if curve.complete else None)

@@ -1,7 +1,6 @@
 """The single network in one browser tab: what it stores, its state, and the run that is being shown."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -9,17 +8,15 @@ import numpy as np
 import hopinion as hp
 from hopinion.errors import InputError
 from hopinion.explorer import pictures
-from hopinion.explorer.snippets import Snippet, archive, call, flags
 from hopinion.explorer.society import FRAME_RATE
+from hopinion.explorer.trial import STEPS, Trial
 
 SIDE = 32
 SHAPE = (SIDE, SIDE)
 MOST_PICTURES = 16
 MOST_RANDOM = 400
 MOST_UPLOAD = 20 * 10**6  # bytes
-STEPS = 100
 
-_RECORD_EVERY = 0.025  # a cold recall is over in two or three steps
 _PEN = 1.3  # its radius, in neurons
 
 
@@ -34,55 +31,6 @@ class Moment(NamedTuple):
     temperature: float
     energy: float
     overlap: np.ndarray  # with the pictures
-
-
-@dataclass(frozen=True)
-class Trial:
-    """One call of `recall`, or of `anneal` if the temperature is None."""
-
-    net: hp.Hopfield
-    cue: np.ndarray
-    temperature: float | None
-    seed: int
-
-    def run(self) -> hp.hopfield.Recall:
-        method, options = self._method()
-        return getattr(self.net, method)(self.cue, record_every=_RECORD_EVERY, **options)
-
-    def temperatures(self) -> np.ndarray:
-        if self.temperature is None:
-            return self.net.schedule(steps=STEPS, keep_cue=True)
-        return np.full(STEPS, self.temperature)
-
-    def snippet(self) -> Snippet:
-        """The code that makes this run from the files in `data`."""
-        (method, options), note = self._method(), "# Download has the files"
-        python = (
-            f"import glob, hopinion as hp  {note}\n"
-            'files = sorted(glob.glob("stored/*.png"))\n'
-            'cue, *stored = hp.hopfield.read_images(["cue.png", *files])\n'
-            f"net = {call('hp.Hopfield.store', 'stored', learning=self.net.learning)}\n"
-            f"result = {call(f'net.{method}', 'cue', **options)}"
-        )
-        anneal = " --anneal" * options.pop("keep_cue", False)
-        typed = flags({"store": "stored", "cue": "cue.png", "learning": self.net.learning} | options)
-        return Snippet(python, f"{note}\nhopinion recall {typed}{anneal}")
-
-    def data(self) -> bytes:
-        """A zip archive with the patterns, the cue, the end state, the energy on the way, and the code."""
-        result = self.run()
-        images = {f"stored/{place:03}.png": pattern for place, pattern in enumerate(self.net.patterns)}
-        images |= {"cue.png": self.cue, "end.png": result.state}
-        rows = [
-            f"{step},{energy}\n" for step, energy in zip(result.times, result.energy_history, strict=True)
-        ]
-        files = {name: pictures.as_png(spins > 0) for name, spins in images.items()}
-        return archive(self.snippet(), {**files, "energy.csv": "".join(["step,energy\n", *rows])})
-
-    def _method(self) -> tuple[str, dict[str, Any]]:
-        if self.temperature is None:
-            return "anneal", {"keep_cue": True, "steps": STEPS, "seed": self.seed}
-        return "recall", {"temperature": self.temperature, "steps": STEPS, "seed": self.seed}
 
 
 class Lab:
@@ -204,6 +152,11 @@ class Lab:
         self._film, self.ending = None, None
         self.trial = Trial(self.net, self.state, self.temperature, self._seed)
 
+    def halt(self) -> None:
+        """Stop if a run is being shown."""
+        if self.playing:
+            self.stop()
+
     def recall(self) -> None:
         self._play(self.temperature)
 
@@ -243,11 +196,16 @@ class Lab:
             next(self._film, None)
         return 1 / FRAME_RATE if self.playing else None
 
+    @property
+    def confused(self) -> bool:
+        """Whether the pictures alone are too alike for the learning rule."""
+        return not (self.random or self.stable.all() or self.learning == "pseudo-inverse")
+
     def report(self) -> str:
         """How well the network holds what it stores."""
         load, capacity = len(self.stable) / self.net.neurons, hp.theory.capacity()
         counts = f"{len(self.stable)} stored, {self.stable.sum()} exactly stable."
-        if self.random or self.stable.all() or self.learning == "pseudo-inverse":
+        if not self.confused:
             return f"{counts} Load {load:.3f}; Hebb's rule holds random patterns up to {capacity:.3f}."
         return f"{counts} Pictures that resemble each other need the pseudo-inverse."
 
@@ -274,50 +232,3 @@ class Lab:
 def _letters(text: str) -> list[Picture]:
     text = "".join(text.split())[: MOST_PICTURES + 1]  # enough to be refused
     return [*map(Picture, text, hp.hopfield.letters(text, size=SIDE))] if text else []
-
-
-class Lesson(NamedTuple):
-    learning: str
-    random: int
-    letters: str
-    cue: str  # "damaged", "intact" or "mixed"
-    story: str
-
-    def set_up(self, lab: Lab, damage: float) -> None:
-        lab.begin(self.learning, self.random, self.letters)
-        if self.cue == "damaged":
-            lab.damage(damage)
-        elif self.cue == "mixed":
-            lab.mix()
-
-
-LESSONS = {
-    "Repair": Lesson(
-        "hebb",
-        0,
-        "",
-        "damaged",
-        "Press Recall: neurons flip one at a time, each flip lowers the energy, and the picture returns.",
-    ),
-    "Letters": Lesson(
-        "pseudo-inverse",
-        0,
-        "HOPFIELD",
-        "damaged",
-        "Letters resemble each other. The pseudo-inverse rule recalls them, but Hebb's rule fails.",
-    ),
-    "Overload": Lesson(
-        "hebb",
-        300,
-        "",
-        "intact",
-        "Among 300 random patterns, even the intact heart falls apart on Recall. Among 100 it holds.",
-    ),
-    "Spurious": Lesson(
-        "hebb",
-        0,
-        "",
-        "mixed",
-        "This mixture was never stored, yet Recall cannot leave it. Heat and cool shakes the network out.",
-    ),
-}

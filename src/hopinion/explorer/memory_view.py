@@ -8,7 +8,8 @@ import numpy as np
 from nicegui import events, ui
 
 from hopinion.explorer import charts, pictures
-from hopinion.explorer.memory import LESSONS, MOST_RANDOM, MOST_UPLOAD, Lab, Moment
+from hopinion.explorer.lessons import LESSONS
+from hopinion.explorer.memory import MOST_RANDOM, MOST_UPLOAD, Lab, Moment
 from hopinion.explorer.player import Player
 from hopinion.explorer.widgets import (
     Code,
@@ -114,7 +115,7 @@ class MemoryView:
 
     def leave(self) -> None:
         """Nothing is computed for a view that is not seen."""
-        self._player.do(lambda: self._lab.playing and self._lab.stop())
+        self._player.do(self._lab.halt)
 
     def _doing(self, action: Callable[[Lab], None]) -> Callable[[], None]:
         return lambda: self._player.do(action, self._lab)
@@ -184,7 +185,7 @@ class MemoryView:
         if temperature.any():
             named.append(("T", temperature, charts.INK, "dashed"))
         self._legend.content = charts.legend((name, colour, style) for name, _, colour, style in named)
-        lines = [charts.Line(steps, *rest) for _, *rest in named]
+        lines = [charts.Line(steps, values, colour, style) for _, values, colour, style in named]
         self._overlaps.content = charts.chart(lines, span, (-1, max(1, temperature.max())), x_label="step")
 
     def _show_shelf(self) -> None:
@@ -199,6 +200,7 @@ class MemoryView:
                     )
                     ui.label(picture.name)
         self._load.text = lab.report()
+        self._load.classes(replace="detail load" + " advice" * lab.confused)
         self._bring_back.visible = bool(lab.set_aside)
 
     def _choose(self, place: int) -> None:

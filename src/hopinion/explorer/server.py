@@ -22,13 +22,14 @@ def page() -> None:
     ui.colors(primary="#1F3A5F")
     with box("top", "header"):
         ui.label("hopinion").classes("name")
-        with ui.tabs(value="Society").props("dense no-caps") as tabs:
+        with ui.tabs().props("dense no-caps") as tabs:
             for name in ("Society", "Memory"):
                 ui.tab(name)
+        tabs.value = "Society"
         ui.label("Opinion dynamics with Hopfield networks").classes("motto")
     views: dict[str, SocietyView | MemoryView] = {}
     for name, view in (("Society", SocietyView), ("Memory", MemoryView)):
-        with box("sheet", "main").bind_visibility_from(tabs, "value", value=name):
+        with box("sheet", "section").bind_visibility_from(tabs, "value", value=name):
             views[name] = view()
 
     def switch(event: events.ValueChangeEventArguments) -> None:

@@ -13,6 +13,7 @@ from hopinion.errors import InputError
 from hopinion.explorer import pictures
 from hopinion.explorer.snippets import Snippet, archive, call, flags
 from hopinion.parameters import Number, Parameters, Whole
+from hopinion.runs.threads import Progress
 
 MOST_PEOPLE = 101  # the paper's largest committee
 SIDES = range(10, 501)
@@ -73,6 +74,7 @@ class Preset(NamedTuple):
     story: str
 
 
+# Each seed is picked to show its regime clearly. The tests check that, and that the regime is the usual one.
 PRESETS = {
     "Chance": Preset(
         {"p": 0.1, "seed": 1},
@@ -119,9 +121,9 @@ class Recipe:
         )
         return Snippet(python + note, f"hopinion run {flags(self.start.arguments() | self._options())}{note}")
 
-    def data(self) -> bytes:
+    def data(self, progress: Progress | None = None) -> bytes:
         """A zip archive with every step's overlaps, the whole result, and the code."""
-        result = hp.simulate(self.start.society(), record_every=1, **self._options())
+        result = hp.simulate(self.start.society(), record_every=1, progress=progress, **self._options())
         overlaps = result["overlap_history"].isel(sample=0, drop=True).rename("overlap").to_dataframe()
         with tempfile.TemporaryDirectory() as folder:
             hp.save(result, path := Path(folder, "run.nc"))

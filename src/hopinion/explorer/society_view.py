@@ -206,7 +206,7 @@ class SocietyView:
         if self._web_of != (shape := (settings.ties, settings.people, settings.core)):
             ties, self._web_of = session.run.ties, shape
             kept = ties.among(np.arange(settings.people) < settings.core) if settings.core else ties
-            self._web.content = charts.web(*kept.arcs(), settings.people)
+            self._web.content = charts.web(kept)
 
 
 def _overlaps(session: Session) -> str:

@@ -1,5 +1,6 @@
 """Parts that the views share."""
 
+import asyncio
 import re
 from collections.abc import Callable, Iterable
 from html import escape
@@ -8,6 +9,7 @@ from typing import Any
 from nicegui import run, ui
 
 from hopinion.explorer.snippets import Snippet
+from hopinion.runs.threads import Progress
 
 
 def box(classes: str, tag: str = "div") -> ui.element:
@@ -102,7 +104,7 @@ class Code:
 
     def __init__(self, file: str) -> None:
         self._file, self._snippet = file, Snippet("", "")
-        self._data: Callable[[], bytes] | None = None
+        self._data: Callable[[Progress], bytes] | None = None
         with box("card code"):
             with box("bar"):
                 self._kind = toggle({"python": "Python", "command": "Command"}).on_value_change(self._list)
@@ -115,7 +117,7 @@ class Code:
     def _text(self) -> str:
         return getattr(self._snippet, self._kind.value)
 
-    def show(self, snippet: Snippet, data: Callable[[], bytes] | None) -> None:
+    def show(self, snippet: Snippet, data: Callable[[Progress], bytes] | None) -> None:
         self._snippet, self._data = snippet, data
         self._download.enabled = data is not None
         self._list()
@@ -124,10 +126,14 @@ class Code:
         # A browser would otherwise break lines at the hyphens of an option.
         self._listing.content = re.sub(r"--[\w-]+", r"<span>\g<0></span>", escape(self._text))
 
+    def _poll(self, _: float) -> None:
+        if not self._download.client.has_socket_connection:
+            raise asyncio.CancelledError  # the tab has closed
+
     async def _send(self) -> None:
         if self._data:
             self._download.props("loading")
             try:
-                ui.download.content(await run.io_bound(self._data), self._file, "application/zip")
+                ui.download.content(await run.io_bound(self._data, self._poll), self._file, "application/zip")
             finally:
                 self._download.props(remove="loading")
