@@ -4,7 +4,7 @@ import math
 import reprlib
 from collections.abc import Mapping
 from numbers import Integral, Real
-from typing import Annotated, Any, ClassVar, Self
+from typing import Annotated, Any, ClassVar, Self, cast
 
 import numpy as np
 import pydantic
@@ -18,7 +18,7 @@ def real(value: Any) -> float:
         value = value.item()
     if isinstance(value, bool) or not isinstance(value, Real):
         raise ValueError("must be a number")
-    if not abs(value) < 1e308:
+    if not (-1e308 < cast(float, value) < 1e308):
         raise ValueError("must be a finite number")
     return float(value) + 0.0  # adding zero turns -0.0 into 0.0
 

@@ -65,17 +65,24 @@ def kernel(function: Function) -> Function:
 
 def helper(function: Function) -> Function:
     """Compile a function that only compiled code calls."""
-    return numba.njit(**INLINE | {"forceinline": False})(function)  # left unsaid, it would be the caller's
+    return _once_for_all_constants(numba.njit(**INLINE | {"forceinline": False})(function))  # else inherited
 
 
 def inline(function: Function) -> Function:
     """Compile a short function that only compiled code calls, and merge it into each caller."""
-    return numba.njit(**INLINE)(function)
+    return _once_for_all_constants(numba.njit(**INLINE)(function))
 
 
 def expand(function: Function) -> Function:
     """Paste a function into its compiled callers before they are typed. Only such a one may return a view."""
     return numba.njit(**OPTIONS, inline="always")(function)
+
+
+def _once_for_all_constants(compiled: Any) -> Any:
+    """Numba would compile the function again for each constant that it is called with."""
+    template = compiled.get_call_template
+    compiled.get_call_template = lambda args, kws: template(tuple(map(numba.types.unliteral, args)), kws)
+    return compiled
 
 
 @cache

@@ -94,7 +94,7 @@ def draw_uniform(stream: np.ndarray) -> float:
 
 
 @inline
-def draw_below(stream: np.ndarray, count: int) -> int:
+def draw_below(stream: np.ndarray, count: int) -> Any:
     """Uniform among 0 .. count − 1, to within count / 2^64."""
     return np.int64(high_product(draw_word(stream), np.uint64(count)))
 

@@ -135,7 +135,7 @@ def _gather_stretch(order: int, rota: Rota, turn: int, waiting: int) -> tuple[in
 @inline
 def _step(engine: Any, setting: Setting, sums: np.ndarray, rota: Rota, pulse: np.ndarray) -> None:
     """One step. Someone who thinks alone at T = 0, and whose sums a turn left unchanged, rests from then on."""
-    turn, waiting, settled = np.int64(0), np.int64(-1), False
+    turn, waiting, settled = 0, -1, False
     while turn < len(sums):
         length, turn, waiting = _gather_stretch(setting.order, rota, turn, waiting)
         turns = rota.turns[:length]
@@ -166,7 +166,7 @@ def _is_frozen(engine: Any, setting: Setting, sums: np.ndarray, awake: np.ndarra
             return False
         if setting.p[person] > 0 and not compared:
             for other in ties.sources[ties.first[person] : ties.last[person]]:
-                if other != person and not alike(engine, person, np.int64(other)):
+                if other != person and not alike(engine, person, int(other)):
                     return False
             compared = ties.clique  # there, one listener's comparisons serve all
     for person in awake:  # noqa: SIM110 (Numba does not compile generators)
@@ -182,7 +182,7 @@ def drive(engine: Any, setting: Setting, book: Book, rota: Rota, course: Course,
     for row in range(course.first_row, course.last_row):
         if course.entry == BEGIN:
             open_book(marks)
-            seed_stream(rota.stream, course.seed, course.origin + row, np.int64(ORDER), np.int64(0))
+            seed_stream(rota.stream, course.seed, course.origin + row, ORDER, 0)
             start(engine, setting, course.seed, course.origin + row, pulse)
         if course.entry != CONTINUE:
             hold(engine, setting, sums, pulse)

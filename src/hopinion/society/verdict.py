@@ -146,7 +146,7 @@ def _largest_cluster(ties: Neighbours, held: np.ndarray, votes: np.ndarray, root
     for person in range(len(held)):
         for tie in range(ties.first[person], ties.last[person]):
             if held[person] and held[ties.sources[tie]] == held[person]:
-                one, other = _root(roots, person), _root(roots, np.int64(ties.sources[tie]))
+                one, other = _root(roots, person), _root(roots, int(ties.sources[tie]))
                 if one != other:
                     one, other = (one, other) if roots[one] <= roots[other] else (other, one)
                     roots[one] += roots[other]
@@ -177,9 +177,9 @@ def write(setting: Setting, book: Book, ledger: Ledger, slot: int) -> None:
     discord = _discord(setting.ties, held, votes) if ledger.columns[DISCORD] >= 0 else 0.0
     clustered = ledger.columns[LARGEST_CLUSTER] >= 0
     cluster = _largest_cluster(setting.ties, held, votes, book.roots) if clustered else 0
-    core_winner = _count_votes(votes, held, setting.core, np.bool_(False))
+    core_winner = _count_votes(votes, held, setting.core, False)
     core_undecided = votes[0]
-    winner = _count_votes(votes, held, setting.core, np.bool_(True))
+    winner = _count_votes(votes, held, setting.core, True)
     consensus = winner > 0 and votes[winner] == people
     since = marks[SINCE] if winner == marks[AGREED] else marks[STEP]  # a change may just have made it
     numbers = (

@@ -110,7 +110,7 @@ def _clear(cells: np.ndarray) -> None:
 def _start(counts: Counts, setting: Setting, seed: int, sample: int, pulse: np.ndarray) -> None:
     sizes, stream = counts.sizes, counts.stream
     if not counts.given_patterns:
-        seed_stream(stream, seed, sample, np.int64(PATTERNS), np.int64(0))
+        seed_stream(stream, seed, sample, PATTERNS, 0)
         sizes[0], known = int(setting.neurons), 1
         while known < len(sizes):  # each pattern halves every class so far
             for bits in range(known):
@@ -122,9 +122,9 @@ def _start(counts: Counts, setting: Setting, seed: int, sample: int, pulse: np.n
         counts.cells[0, bits] = sizes[bits]
     own = local_words(STREAM)
     for person in range(len(counts.place)):
-        seed_stream(own, seed, sample, np.int64(START), person)
+        seed_stream(own, seed, sample, START, person)
         _impose(counts, person, setting.start[person], setting.start_noise, own)
-    seed_stream(stream, seed, sample, np.int64(NOISE), np.int64(0))
+    seed_stream(stream, seed, sample, NOISE, 0)
 
 
 @implements(driver.hold, Counts)

@@ -79,13 +79,13 @@ class Minds:
     def step(self) -> None:
         k, n = self.state.shape
         seen = self.state.copy() if self.order == "synchronous" else self.state
-        for j in self.turn_order.integers(k, size=k) if self.order == "random" else range(k):
+        for j in self.turn_order.integers(k, size=k).tolist() if self.order == "random" else range(k):
             if not self.setting.zealot[j]:
                 new, p = self.think(j), self.setting.p[j]
                 self.state[j] = np.where(self.noise.random(n) < p, self.listen(j, seen), new) if p else new
 
     def frozen(self) -> bool:
-        for j in np.flatnonzero(self.setting.zealot == 0):
+        for j in np.flatnonzero(self.setting.zealot == 0).tolist():
             p, own = self.setting.p[j], self.state[j]
             if p < 1 and (self.setting.temperature[j] > 0 or (self.think(j) != own).any()):
                 return False

@@ -41,7 +41,7 @@ def draw_patterns(
 ) -> None:
     """One block of the random patterns, (P, W). The `tail` trims it, and is empty except for the last block."""
     wide = local_words(WIDE_STREAM)
-    seed_stream(wide, seed, sample, np.int64(PATTERNS), block)
+    seed_stream(wide, seed, sample, PATTERNS, block)
     for pattern in range(len(patterns)):
         fill_fairly(wide, patterns[pattern], chunks)
         if len(tail):
@@ -83,9 +83,9 @@ def start_block(
 ) -> None:
     chunks, stream, flipped = chunks_in(packed, block), packed.streams[block], packed.scratch[worker, THOUGHT]
     wide = local_words(WIDE_STREAM)
-    seed_stream(wide, seed, sample, np.int64(START), 2 * block)
+    seed_stream(wide, seed, sample, START, 2 * block)
     if setting.start_noise:
-        seed_stream(stream, seed, sample, np.int64(START), 2 * block + 1)
+        seed_stream(stream, seed, sample, START, 2 * block + 1)
     for person in range(len(setting.start)):
         row = packed.rows[block, person]
         fill_fairly(wide, row, chunks)  # even if unused, so that the others' starts stay paired
@@ -97,7 +97,7 @@ def start_block(
             toss(stream, setting.start_noise, flipped, chunks)
             for index in range(chunks):
                 store(row, index, load(row, index) ^ load(flipped, index))
-    seed_stream(stream, seed, sample, np.int64(NOISE), block)
+    seed_stream(stream, seed, sample, NOISE, block)
 
 
 @inline
@@ -114,7 +114,7 @@ def hold_block(packed: Packed, setting: Setting, patterns: np.ndarray, block: in
     for digit in range(len(tally)):
         fill(tally[digit], False, chunks)
     for member in setting.ties.sources[: len(setting.ties.sources) if len(tally) else 0]:
-        count(tally, packed.rows[block, member], np.int64(1), chunks)
+        count(tally, packed.rows[block, member], 1, chunks)
 
 
 @inline
@@ -134,9 +134,9 @@ def _listen_by_tally(
     hear_one_of(stream, tally, others, rounds, thought, heard, chunks)
     if rule == SZNAJD:
         first, heard = heard, scratch[SPARE]
-        count(tally, first, np.int64(-1), chunks)
+        count(tally, first, -1, chunks)
         hear_one_of(stream, tally, others - 1, rounds, thought, heard, chunks)
-        count(tally, first, np.int64(1), chunks)
+        count(tally, first, 1, chunks)
         keep_unless_seconded(own, first, heard, chunks)
     blend(stream, chance, heard, thought, row, chunks)
 
@@ -205,11 +205,11 @@ def turns_block(
         if setting.p[person] < 1:
             _think(packed, setting, sums, patterns, person, block, scratch)
         if counted:
-            count(tally, seen, np.int64(-1), chunks)
+            count(tally, seen, -1, chunks)
         _listen(packed, setting, person, block, scratch)
         trim(packed, block, row)
         if counted:
-            count(tally, seen, np.int64(1), chunks)
+            count(tally, seen, 1, chunks)
         _measure(_own(patterns, person), row, packed.distances[worker, person], chunks)
 
 
@@ -220,8 +220,8 @@ def publish_block(packed: Packed, setting: Setting, turns: np.ndarray, block: in
     for person in turns:
         row, seen = packed.rows[block, person], packed.seen[block, person]
         if len(tally) and degree(setting.ties, person):
-            count(tally, seen, np.int64(-1), chunks)
-            count(tally, row, np.int64(1), chunks)
+            count(tally, seen, -1, chunks)
+            count(tally, row, 1, chunks)
         copy(row, seen, chunks)
 
 

@@ -73,7 +73,7 @@ def _on_all_blocks(
     board[TASK], board[FIRST_TURN], board[LAST_TURN] = task, first, last
     atomic_write(board, FINISHED, 0)
     atomic_write(board, NEXT_TICKET, 0)
-    _work(packed, setting, sums, turns, np.int64(0), pulse)
+    _work(packed, setting, sums, turns, 0, pulse)
     while atomic_read(board, FINISHED) < board[TICKETS]:
         pass
 
@@ -92,14 +92,12 @@ def _collect(distances: np.ndarray, neurons: float, sums: np.ndarray, person: in
 @implements(driver.start, Packed)
 def _start(packed: Packed, setting: Setting, seed: int, sample: int, pulse: np.ndarray) -> None:
     packed.board[SEED], packed.board[SAMPLE] = seed, sample
-    _on_all_blocks(
-        np.int64(_START), np.int64(0), np.int64(0), packed, setting, setting.bias, setting.start, pulse
-    )
+    _on_all_blocks(_START, 0, 0, packed, setting, setting.bias, setting.start, pulse)
 
 
 @implements(driver.hold, Packed)
 def _hold(packed: Packed, setting: Setting, sums: np.ndarray, pulse: np.ndarray) -> None:
-    _on_all_blocks(np.int64(_HOLD), np.int64(0), np.int64(0), packed, setting, sums, setting.start, pulse)
+    _on_all_blocks(_HOLD, 0, 0, packed, setting, sums, setting.start, pulse)
     for person in range(len(sums)):
         _collect(packed.distances, setting.neurons, sums, person)
 
@@ -126,9 +124,9 @@ def _take_turns(
     for first in range(0, len(turns), at_once):
         if setting.rule == AXELROD and not abandoned(pulse):
             _measure_likeness(packed, setting, turns[first])
-        _on_all_blocks(np.int64(_TURNS), first, first + at_once, packed, setting, sums, turns, pulse)
+        _on_all_blocks(_TURNS, first, first + at_once, packed, setting, sums, turns, pulse)
     if setting.order == SYNCHRONOUS:
-        _on_all_blocks(np.int64(_PUBLISH), np.int64(0), len(turns), packed, setting, sums, turns, pulse)
+        _on_all_blocks(_PUBLISH, 0, len(turns), packed, setting, sums, turns, pulse)
     for person in turns:
         _collect(packed.distances, setting.neurons, sums, person)
 
@@ -144,9 +142,7 @@ def _alike(packed: Packed, one: int, other: int) -> bool:
 @implements(driver.at_rest, Packed)
 def _at_rest(packed: Packed, setting: Setting, sums: np.ndarray, person: int) -> bool:
     for block in range(len(packed.rows)):
-        patterns = blocks.patterns_in(
-            packed, block, np.int64(0), packed.board[SEED], packed.board[SAMPLE], np.bool_(False)
-        )
+        patterns = blocks.patterns_in(packed, block, 0, packed.board[SEED], packed.board[SAMPLE], False)
         if blocks.would_change(packed, setting, sums, patterns, person, block):
             return False
     return True

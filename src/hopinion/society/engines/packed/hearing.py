@@ -96,7 +96,7 @@ def _hear_pairs(
 ) -> None:
     totals, entered, own = local_floats(_LEVELS), 0, seen[person]
     for tie in range(ties.first[person], ties.last[person]):
-        other = np.int64(ties.sources[tie])
+        other = int(ties.sources[tie])
         if other != person:
             inner = winners[popcount(np.uint64(entered)) :]
             seconded = _hear_neighbours(stream, ties, seen, other, person, nothing, inner, chunks)
@@ -146,7 +146,7 @@ def hear_by_neurons(
             other = draw_neighbour(narrow, ties, person)
             own, heard = seen[person, word], seen[other, word]
             if rule == SZNAJD:
-                second = draw_second(narrow, ties, np.int64(other), person)
+                second = draw_second(narrow, ties, int(other), person)
                 heard = own if second < 0 else heard ^ ((heard ^ seen[second, word]) & (heard ^ own))
             elif rule == AXELROD:
                 heard ^= (heard ^ own) * np.uint64(draw_uniform(narrow) >= likeness[other])
