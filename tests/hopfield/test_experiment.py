@@ -28,7 +28,7 @@ def test_stability_and_retrieval_at_the_lectures_capacity():
     assert close(result.stable, stable)
     assert close(result.retrieved, [row[place % 20] for place, row in enumerate(retrieved)])
     assert not close(hp.simulate(Retrieval(neurons=400, load=0.16), samples=4000, seed=1).stable, stable)
-    assert float(result.stable.mean()) == pytest.approx(0.32, abs=0.04)
+    assert float(result.stable.mean()) == pytest.approx(0.307, abs=0.033)  # plain NumPy, 168,000 patterns
     assert float(result.retrieved.mean()) == pytest.approx(0.92, abs=0.025)
 
 
