@@ -2,7 +2,7 @@
 
 A frame counts when the browser is about to paint and holds a loaded picture that it has not yet painted.
 
-python benchmarks/explorer.py [--all]
+python benchmarks/explorer.py [--large]
 """
 
 import sys
@@ -14,7 +14,7 @@ from browsing import browsing, serving
 TARGET = 20  # for 9 people of 100 × 100 neurons
 SECONDS = 4
 CASES = [(9, 100, 1366, 768), (9, 100, 1920, 1080)]
-MORE_CASES = [(4, 500, 1366, 768), (25, 100, 1366, 768), (101, 100, 1366, 768)]
+LARGE_CASES = [(4, 500, 1366, 768), (25, 100, 1366, 768), (101, 100, 1366, 768)]
 
 COUNT_FRAMES = """seconds => new Promise(resolve => {
     const image = document.querySelector(".faces"), began = performance.now();
@@ -40,7 +40,7 @@ def frame_rate(page, people, side):
 
 if __name__ == "__main__":
     with serving() as (address, _), browsing() as browser:
-        for people, side, width, height in CASES + MORE_CASES * ("--all" in sys.argv):
+        for people, side, width, height in LARGE_CASES if "--large" in sys.argv else CASES:
             with browser.new_page(viewport={"width": width, "height": height}) as page:
                 page.goto(address)
                 rate = frame_rate(page, people, side)

@@ -154,6 +154,11 @@ def test_the_curve_is_drawn_and_all_work_ends_with_the_tab(new_tab, server):
     page.close()
     assert any(resting() for _ in range(60))
 
+    click(page := new_tab(), "Deadlock")  # it would go on for five minutes
+    expect(page.locator(".clock")).to_have_text(re.compile(r"step [1-9]"))
+    page.close()
+    assert any(resting() for _ in range(60))
+
 
 def test_a_drawing_is_stored_damaged_and_recalled(new_tab, unpack, python):
     open_memory(page := new_tab())

@@ -82,7 +82,7 @@ PRESETS = {
         "At p = 0.1 people hardly listen. Each recalls the nearest opinion, so they agree only by chance.",
     ),
     "Deadlock": Preset(
-        {"p": 0.6, "seed": 5},
+        {"p": 0.6, "seed": 8},
         30,
         "At p = 0.6 people listen too much to make up their minds, and too little to give in. "
         "Raise p to 0.9 to end it.",
@@ -93,7 +93,7 @@ PRESETS = {
         "At p = 0.97 people mostly listen. They pool their first leanings, and find one opinion together.",
     ),
     "Committee": Preset(
-        {"people": 15, "core": 3, "p": 0.97, "seed": 4},
+        {"people": 15, "core": 3, "p": 0.97, "seed": 8},
         10,
         "Only a core of 3 confer. The other 12 decide alone, at random, "
         "so the core's bloc usually wins the vote.",
