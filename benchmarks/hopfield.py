@@ -83,10 +83,9 @@ def recall() -> None:
 def store() -> None:
     patterns = random_patterns(400, 4096)
     plain = best(lambda: numpy_store(patterns))[0]
-    own, net = best(lambda: hp.Hopfield.store(patterns))
-    compare(f"store (as chosen: {net.engine})", own, "NumPy float32", plain, 2)
-    own, _ = best(lambda: hp.Hopfield.store(patterns, engine="matrix"))
-    compare("store (engine='matrix')", own, "NumPy float32", plain, 2)
+    for engine in ("auto", "packed"):
+        own, net = best(lambda engine=engine: hp.Hopfield.store(patterns, engine=engine))
+        compare(f"store ({engine}: {net.engine})", own, "NumPy float32", plain, 2)
 
 
 def against_annealers(

@@ -53,7 +53,7 @@ class Rule(Parameters):
         hebb = Hebb(patterns, neurons, float(divisor), self.self_coupling)
         # A flip costs a row of the matrix, and much more once that has outgrown the processor's caches.
         # Without one, each look at a neuron costs its bits in all patterns.
-        matrix_pays = neurons <= max(min(16 * count, 2**11), min(4 * count, 2**14))
+        matrix_pays = neurons <= max(min(12 * count, 2**12), min(4 * count, 2**14))
         return (
             HebbMatrix(hebb) if self.engine == "matrix" or (self.engine == "auto" and matrix_pays) else hebb
         )
