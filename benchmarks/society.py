@@ -29,7 +29,7 @@ FLAGS = ["-O3", "-march=native", "-fwrapv", "-std=legacy", "-mcmodel=medium"]
 SHARE_OF_TARGET = 1 if get_host_cpu_features().get("avx512f") else 1 / 3
 COMMAND = [sys.executable, "-m", "hopinion"]
 
-# People, side, p, samples, the target ratio with AVX-512, and the random chunks that 512 updates need at most.
+# People, side, p, samples, the target ratio with AVX-512, and the random chunks drawn for 512 updates.
 RACES = [
     (2, 1000, 0.5, 20, 200, 1),
     (2, 1000, 0.97, 8, None, 8),

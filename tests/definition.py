@@ -49,7 +49,7 @@ def markov_chain(patterns, weights, order, steps, **rules):
 
 
 def fit(counts, chances):
-    """The p-value of Pearson's test, with the cells that expect under 10 pooled. 0 if the impossible happened."""
+    """The p-value of Pearson's test, pooling cells that expect under 10. Zero if the impossible happened."""
     counts = np.asarray(counts)
     expected = np.asarray(chances) * counts.sum()
     if counts[expected == 0].any():

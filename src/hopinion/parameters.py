@@ -114,7 +114,7 @@ class Parameters(pydantic.BaseModel):
 
     def __eq__(self, other: object) -> bool:
         fields = type(self).model_fields
-        return type(self) is type(other) and all(_same(getattr(self, f), getattr(other, f)) for f in fields)
+        return type(self) is type(other) and all(same(getattr(self, f), getattr(other, f)) for f in fields)
 
     def __hash__(self) -> int:
         values = (getattr(self, name) for name in type(self).model_fields)
@@ -127,9 +127,10 @@ class Parameters(pydantic.BaseModel):
                 yield name, _Brief(value) if isinstance(value, np.ndarray) and value.size > 12 else value
 
 
-def _same(one: Any, other: Any) -> bool:
+def same(one: Any, other: Any) -> bool:
+    """Whether two values of a parameter are equal, arrays included."""
     if isinstance(one, Mapping) and isinstance(other, Mapping):
-        return one.keys() == other.keys() and all(_same(one[key], other[key]) for key in one)
+        return one.keys() == other.keys() and all(same(one[key], other[key]) for key in one)
     if isinstance(one, np.ndarray) or isinstance(other, np.ndarray):
         return np.array_equal(one, other)
     return bool(one == other)

@@ -101,7 +101,7 @@ def test_heavy_libraries_stay_out_of_quick_commands():
 @pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX signals")
 def test_ctrl_c_ends_an_endless_sample():
     code = "from hopinion.cli import main, progress; progress._LOG_SECONDS = 0; main.main()"
-    arguments = "run --people 100 --temperature 1 --steps 1e12 --samples 1".split()
+    arguments = ["run", "--people", "100", "--temperature", "1", "--steps", "1e12", "--samples", "1"]
     with subprocess.Popen(
         [sys.executable, "-c", code, *arguments], stderr=subprocess.PIPE, text=True
     ) as process:

@@ -1,4 +1,4 @@
-"""Values from an independent neuron-by-neuron program, and closed forms. The tolerance is 4.5 standard errors."""
+"""Values from an independent neuron-by-neuron program, and closed forms, within 4.5 standard errors."""
 
 import csv
 import math

@@ -21,7 +21,7 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 class _OptimiseOnce(Compiler):
     """Optimises a helper once, inside each kernel that uses it, and not again at each level of calls.
 
-    That halves the time to compile. It replaces a private method; if Numba renames it, only that gain is lost.
+    That halves the compile time. It replaces a private method; if Numba renames that, only the gain is lost.
     """
 
     def __init__(self, *arguments: Any) -> None:

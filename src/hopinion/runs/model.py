@@ -10,8 +10,9 @@ from typing import Annotated, Any, ClassVar, Literal, Protocol
 import numpy as np
 from pydantic import Field, field_validator
 
+from hopinion.display import html_table
 from hopinion.errors import InputError, unknown
-from hopinion.parameters import Count, Parameters, Whole
+from hopinion.parameters import Count, Parameters, Whole, same
 
 # The built-in models by kind. They are named, not imported, as models stand above this module.
 MODELS = {
@@ -131,6 +132,18 @@ class Model(Parameters):
     def report_ties(self, seed: int) -> dict[str, Any] | None:
         """The counts of people and ties, and of what was dropped in reading them, if it has a network."""
         return None
+
+    def __repr_args__(self) -> Any:
+        """The leading parameters, which size the model, and the others where they are not the default."""
+        for place, (name, value) in enumerate(super().__repr_args__()):
+            if place < 4 or not same(getattr(self, name), type(self).model_fields[name].default):
+                yield name, value
+
+    def __str__(self) -> str:
+        return repr(self)
+
+    def _repr_html_(self) -> str:
+        return html_table(type(self).__name__, super().__repr_args__())
 
     @abstractmethod
     def prepare(self, plan: Plan) -> Job:

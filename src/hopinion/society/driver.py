@@ -10,19 +10,18 @@ from typing import Any, NamedTuple
 import numpy as np
 from numba.extending import overload
 
-from hopinion.kernels.compile import INLINE, Function, expand, inline
-from hopinion.kernels.pulse import report, stopped
+from hopinion.kernels.compile import INLINE, Function, expand, inline, kernel
+from hopinion.kernels.pulse import abandoned, report, stopped
+from hopinion.kernels.references import refer
 from hopinion.kernels.streams import ORDER, STREAM, draw_below, seed_stream
 from hopinion.society.outcomes import Ledger
 from hopinion.society.setting import RANDOM, Setting
 from hopinion.society.verdict import (
-    FROZEN,
     RECORDS,
     STEP,
     Book,
     note_consensus,
     note_frozen,
-    open_book,
     write,
 )
 
@@ -134,7 +133,7 @@ def _gather_stretch(order: int, rota: Rota, turn: int, waiting: int) -> tuple[in
 
 @inline
 def _step(engine: Any, setting: Setting, sums: np.ndarray, rota: Rota, pulse: np.ndarray) -> None:
-    """One step. Someone who thinks alone at T = 0, and whose sums a turn left unchanged, rests from then on."""
+    """One step. Whoever thinks alone at T = 0 rests once a turn has left their sums unchanged."""
     turn, waiting, settled = 0, -1, False
     while turn < len(sums):
         length, turn, waiting = _gather_stretch(setting.order, rota, turn, waiting)
@@ -175,37 +174,57 @@ def _is_frozen(engine: Any, setting: Setting, sums: np.ndarray, awake: np.ndarra
     return True
 
 
+@inline
+def _take_stock(
+    setting: Setting, book: Book, course: Course, row: int, moved: bool, frozen: bool, pulse: np.ndarray
+) -> bool:
+    """Judge and record the present state. If a step is to follow, count it and return True."""
+    marks = book.marks
+    if moved:
+        note_consensus(marks, book.sums, setting.neurons, setting.agreement)
+    if frozen:
+        note_frozen(marks)
+        marks[STEP] = course.until
+    while marks[RECORDS] < course.record_count:
+        if min(marks[RECORDS] * course.record_every, course.steps) > marks[STEP] or abandoned(pulse):
+            break
+        write(setting, book, course.history, row * course.record_count + marks[RECORDS])
+        marks[RECORDS] += 1
+    if marks[STEP] == course.steps:
+        write(setting, book, course.final, row)
+    report(pulse, row + marks[STEP] / max(course.steps, 1))
+    if marks[STEP] == course.until or stopped(pulse):
+        return False
+    marks[STEP] += 1
+    return True
+
+
+@kernel
+def take_stock(
+    setting: Setting, book: Book, course: Course, row: int, moved: bool, frozen: bool, pulse: np.ndarray
+) -> bool:
+    """The driver's part between two steps, for an engine that makes its steps in Python."""
+    return _take_stock(refer(setting), refer(book), refer(course), row, moved, frozen, pulse)
+
+
 @expand
 def drive(engine: Any, setting: Setting, book: Book, rota: Rota, course: Course, pulse: np.ndarray) -> None:
     """Bring each of the course's samples to step `course.until`, writing its records on the way."""
-    marks, sums = book.marks, book.sums
     for row in range(course.first_row, course.last_row):
         if course.entry == BEGIN:
-            open_book(marks)
+            for mark in range(len(book.marks)):
+                book.marks[mark] = 0
             seed_stream(rota.stream, course.seed, course.origin + row, ORDER, 0)
             start(engine, setting, course.seed, course.origin + row, pulse)
         if course.entry != CONTINUE:
-            hold(engine, setting, sums, pulse)
+            hold(engine, setting, book.sums, pulse)
             _wake_all(setting.zealot, rota)
         moved = course.entry == BEGIN
-        while True:
-            if moved:
-                note_consensus(marks, sums, setting.neurons, setting.agreement)
-            note_frozen(marks, _is_frozen(engine, setting, sums, rota.awake[: rota.awake_count[0]]))
-            if marks[FROZEN]:
-                marks[STEP] = course.until
-            while marks[RECORDS] < course.record_count and (
-                min(marks[RECORDS] * course.record_every, course.steps) <= marks[STEP]
-            ):
-                write(setting, book, course.history, row * course.record_count + marks[RECORDS])
-                marks[RECORDS] += 1
-            if stopped(pulse):
-                return
-            report(pulse, row + marks[STEP] / max(course.steps, 1))
-            if marks[STEP] == course.until:
+        while not abandoned(pulse):
+            frozen = _is_frozen(engine, setting, book.sums, rota.awake[: rota.awake_count[0]])
+            if not _take_stock(setting, book, course, row, moved, frozen, pulse):
                 break
-            _step(engine, setting, sums, rota, pulse)
-            marks[STEP] += 1
+            _step(engine, setting, book.sums, rota, pulse)
             moved = True
-        if marks[STEP] == course.steps:
-            write(setting, book, course.final, row)
+        if stopped(pulse):
+            return

@@ -123,7 +123,7 @@ class SocietyJob:
         return float(value)
 
     def _setting(self, society: Society, since: int, number: int) -> Setting:
-        """The setting that holds after a step (−1 for the start). It is shared by all samples where it can be."""
+        """The setting that holds after a step (−1 for the start). Samples share it where they can."""
         if varies(society):
             return setting_of(society, self.plan.seed, number)
         if since not in self._settings:

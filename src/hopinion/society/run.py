@@ -5,6 +5,7 @@ from typing import Any, Self
 
 import numpy as np
 
+from hopinion.display import html_table
 from hopinion.errors import InputError
 from hopinion.runs.model import Plan
 from hopinion.runs.simulate import Effort, make_plan
@@ -57,6 +58,10 @@ class Run(Sample):
 
     def __repr__(self) -> str:
         return f"<Run at step {self.step}, seed {self.seed}, {self.engine} engine, of {self.society!r}>"
+
+    def _repr_html_(self) -> str:
+        facts = {"society": self.society, "seed": self.seed, "engine": self.engine} | self.outcomes
+        return html_table(f"Run at step {self.step}", facts.items())
 
 
 def _on_thread(work: Callable[[np.ndarray], None], on_stop: int) -> None:

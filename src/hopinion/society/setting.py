@@ -66,7 +66,7 @@ def bias_of(bias: np.ndarray, person: int) -> np.ndarray:
 
 @inline
 def class_sign(bits: int, pattern: int) -> int:
-    """The value that a pattern has in a class: the neurons where pattern μ is +1 if bit μ of `bits` is set."""
+    """A pattern's value in a class: the neurons where pattern μ is +1 if bit μ of `bits` is set."""
     return 2 * ((bits >> pattern) & 1) - 1
 
 

@@ -15,10 +15,9 @@ from hopinion.society.setting import Setting
 STEP = 0  # the steps made so far
 AGREED = 1  # the |opinion| of the present consensus, or 0
 SINCE = 2  # the step at which that began
-FROZEN = 3  # whether nothing can change under the present setting
-FIRST_FROZEN = 4  # the step at which that first was so, or −1
-RECORDS = 5  # how many records of this sample are written
-MARKS = 6
+FROZEN = 3  # one more than the first step at which nothing could change, or 0
+RECORDS = 4  # how many records of this sample are written
+MARKS = 5  # all are zero at the start of a sample
 
 
 class Book(NamedTuple):
@@ -61,14 +60,6 @@ def _common_opinion(sums: np.ndarray, neurons: float, agreement: float) -> int:
 
 
 @inline
-def open_book(marks: np.ndarray) -> None:
-    """Clear the marks for a new sample."""
-    for mark in range(MARKS):
-        marks[mark] = 0
-    marks[FIRST_FROZEN] = -1
-
-
-@inline
 def note_consensus(marks: np.ndarray, sums: np.ndarray, neurons: float, agreement: float) -> None:
     """Call this at step 0 and after each step."""
     agreed = _common_opinion(sums, neurons, agreement)
@@ -77,11 +68,10 @@ def note_consensus(marks: np.ndarray, sums: np.ndarray, neurons: float, agreemen
 
 
 @inline
-def note_frozen(marks: np.ndarray, frozen: bool) -> None:
-    """Call this at step 0, and after each step and each change."""
-    marks[FROZEN] = frozen
-    if frozen and marks[FIRST_FROZEN] < 0:
-        marks[FIRST_FROZEN] = marks[STEP]
+def note_frozen(marks: np.ndarray) -> None:
+    """Call this whenever nothing can change."""
+    if not marks[FROZEN]:
+        marks[FROZEN] = marks[STEP] + 1
 
 
 @helper
@@ -188,7 +178,7 @@ def write(setting: Setting, book: Book, ledger: Ledger, slot: int) -> None:
         conviction / (people * setting.neurons),
         votes[0] / people,
         float(since) if consensus else math.nan,
-        float(marks[FIRST_FROZEN]) if marks[FIRST_FROZEN] >= 0 else math.nan,
+        marks[FROZEN] - 1.0 if marks[FROZEN] else math.nan,
         1.0 * (core_winner > 0 and core_winner == winner),
         float(core_undecided),
         discord,
@@ -206,14 +196,3 @@ def write(setting: Setting, book: Book, ledger: Ledger, slot: int) -> None:
 def write_now(setting: Setting, book: Book, ledger: Ledger, slot: int) -> None:
     """`write`, for Python."""
     write(refer(setting), refer(book), refer(ledger), slot)
-
-
-@kernel
-def note_now(book: Book, neurons: float, agreement: float, step: int, frozen: bool, changed: bool) -> None:
-    """The marks of a step, or of a change, for an engine that runs in Python."""
-    if not changed:
-        if step == 0:
-            open_book(book.marks)
-        book.marks[STEP] = step
-        note_consensus(book.marks, book.sums, neurons, agreement)
-    note_frozen(book.marks, frozen)

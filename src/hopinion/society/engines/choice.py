@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from hopinion.errors import InputError, unknown
 from hopinion.runs import memory
 from hopinion.society.engines.base import Engine
-from hopinion.society.engines.counts import CountsEngine
+from hopinion.society.engines.counts.engine import CountsEngine
 from hopinion.society.engines.diffusion.engine import DiffusionEngine, undefined_start
 from hopinion.society.engines.packed.engine import PackedEngine
 from hopinion.society.engines.plain import PlainEngine

@@ -6,17 +6,17 @@ import numpy as np
 
 from hopinion.errors import InputError
 from hopinion.kernels.streams import NOISE, ORDER, PATTERNS, START, generator
-from hopinion.runs.threads import DONE, STOP
-from hopinion.society.driver import BEGIN, CONTINUE, Course, Rota
+from hopinion.runs.threads import ABANDON, STOP
+from hopinion.society.driver import BEGIN, Course, Rota, take_stock
 from hopinion.society.engines.base import Engine
 from hopinion.society.model import Society
 from hopinion.society.setting import Setting
-from hopinion.society.verdict import FROZEN, RECORDS, STEP, Book, note_now, write_now
+from hopinion.society.verdict import Book
 from hopinion.spins import as_spins
 
 
 class Minds:
-    """The neurons of one sample. It shares no arithmetic with the compiled engines, so that it can check them."""
+    """The neurons of one sample. It shares no arithmetic with the engines that it checks."""
 
     def __init__(self, society: Society, setting: Setting, seed: int, sample: int) -> None:
         k, n = society.people, society.neurons
@@ -76,11 +76,11 @@ class Minds:
                 )
         return np.where(convinced, heard, own)
 
-    def step(self) -> None:
+    def step(self, pulse: np.ndarray) -> None:
         k, n = self.state.shape
         seen = self.state.copy() if self.order == "synchronous" else self.state
-        for j in self.turn_order.integers(k, size=k).tolist() if self.order == "random" else range(k):
-            if not self.setting.zealot[j]:
+        for j in self.turn_order.choice(k, k) if self.order == "random" else np.arange(k):
+            if not self.setting.zealot[j] and pulse[STOP] != ABANDON:
                 new, p = self.think(j), self.setting.p[j]
                 self.state[j] = np.where(self.noise.random(n) < p, self.listen(j, seen), new) if p else new
 
@@ -126,34 +126,20 @@ class PlainEngine(Engine):
         self.society, self.setting = society, setting
 
     def drive(self, book: Book, rota: Rota, course: Course, pulse: np.ndarray) -> None:
-        marks = book.marks
         for row in range(course.first_row, course.last_row):
             if course.entry == BEGIN:
                 self.minds = Minds(self.society, self.setting, course.seed, course.origin + row)
-            if course.entry != CONTINUE:
-                self.minds.tune(self.society, self.setting)
-                self._note(book, 0, changed=course.entry != BEGIN)
+                book.marks[:] = 0
+            self.minds.tune(self.society, self.setting)
+            moved = course.entry == BEGIN
             while True:
-                if marks[FROZEN]:
-                    marks[STEP] = course.until
-                while marks[RECORDS] < course.record_count and (
-                    min(marks[RECORDS] * course.record_every, course.steps) <= marks[STEP]
-                ):
-                    write_now(self.setting, book, course.history, row * course.record_count + marks[RECORDS])
-                    marks[RECORDS] += 1
-                if pulse[STOP]:
-                    return
-                pulse[DONE] = row + marks[STEP] / max(course.steps, 1)
-                if marks[STEP] == course.until:
+                book.sums[:] = [self.minds.sums(j) for j in range(len(book.sums))]
+                if not take_stock(self.setting, book, course, row, moved, self.minds.frozen(), pulse):
                     break
-                self.minds.step()
-                self._note(book, marks[STEP] + 1, changed=False)
-            if marks[STEP] == course.steps:
-                write_now(self.setting, book, course.final, row)
-
-    def _note(self, book: Book, step: int, *, changed: bool) -> None:
-        book.sums[:] = [self.minds.sums(j) for j in range(len(book.sums))]
-        note_now(book, self.setting.neurons, self.setting.agreement, step, self.minds.frozen(), changed)
+                self.minds.step(pulse)
+                moved = True
+            if pulse[STOP]:
+                return
 
     def states(self) -> np.ndarray:
         return self.minds.state.copy()

@@ -39,7 +39,7 @@ def trim(packed: Packed, block: int, row: np.ndarray) -> None:
 def draw_patterns(
     patterns: np.ndarray, tail: np.ndarray, chunks: int, seed: int, sample: int, block: int
 ) -> None:
-    """One block of the random patterns, (P, W). The `tail` trims it, and is empty except for the last block."""
+    """One block of the random patterns, (P, W). Only the last block has a `tail` to trim it."""
     wide = local_words(WIDE_STREAM)
     seed_stream(wide, seed, sample, PATTERNS, block)
     for pattern in range(len(patterns)):

@@ -1,7 +1,7 @@
 """Random masks in which each bit is set with a given probability, exactly.
 
-Fair bits folded by OR and AND, one for each binary digit, give the probability's first eight digits. The rest,
-which is about one bit in a chunk, is a binomial number of bits set at random places.
+Fair bits folded by OR and AND, one for each binary digit, give the probability's first eight digits. The
+rest, which is about one bit in a chunk, is a binomial number of bits set at random places.
 """
 
 import numpy as np

@@ -118,8 +118,8 @@ def _measure_likeness(packed: Packed, setting: Setting, person: int) -> None:
 def _take_turns(
     packed: Packed, setting: Setting, sums: np.ndarray, turns: np.ndarray, pulse: np.ndarray
 ) -> None:
-    # A turn needs from other blocks only the person's sums, which are known. So a block can take all the turns
-    # while it is in the cache, except under Axelrod's rule, where each turn needs a likeness over all blocks.
+    # A turn needs from other blocks only the person's sums, which are known. So a block can take all turns
+    # while it is in the cache, except under Axelrod's rule, which needs a likeness over all blocks.
     at_once = 1 if setting.rule == AXELROD else max(len(turns), 1)
     for first in range(0, len(turns), at_once):
         if setting.rule == AXELROD and not abandoned(pulse):

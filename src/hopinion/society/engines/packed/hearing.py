@@ -27,7 +27,7 @@ def _enter(
     share: float,
     chunks: int,
 ) -> None:
-    """Add a row to the tournament. Like a binary counter, it holds one winner for each set bit of `entered`."""
+    """Add a row to the tournament. Like a binary counter, it has a winner for each set bit of `entered`."""
     top = popcount(np.uint64(entered))
     if entered & 1 == 0:
         copy(row, winners[top], chunks)

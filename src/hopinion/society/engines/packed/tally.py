@@ -1,6 +1,6 @@
 """Hearing on complete ties, at a cost of log k.
 
-The tally counts, for each neuron, the people who hold +1 there. It is kept as one row for each binary digit. A
+The tally counts, for each neuron, the people who hold +1 there. It has one row for each binary digit. A
 random other is +1 exactly when a uniform number below k − 1 is less than the others' count.
 """
 
@@ -39,8 +39,8 @@ def _digits_below(others: int) -> int:
 def rounds_for(p: float, others: int) -> tuple[int, float]:
     """How often to draw a number for a neuron, and the probability to listen that makes up for stopping.
 
-    A number of k − 1 or more is drawn again. A neuron that has had no luck after the last round thinks instead,
-    so the others must listen a little more often for the whole to be exactly p. At p = 1 there is no last round.
+    A number of k − 1 or more is drawn again. A neuron with no luck by the last round thinks instead, so the
+    others must listen a little more often for the whole to be exactly p. At p = 1 there is no last round.
     """
     miss = 1 - others / (1 << _digits_below(others))
     rounds, unlucky = 1, miss
@@ -74,7 +74,7 @@ def hear_one_of(
     out: np.ndarray,
     chunks: int,
 ) -> None:
-    """For each neuron, the value of one of the `others` people in the tally; `fallback` where all rounds miss."""
+    """For each neuron, the value of one of the `others` in the tally; `fallback` where all rounds miss."""
     wide, digits = local_words(WIDE_STREAM), _digits_below(others)
     copy(stream, wide, STREAM)
     for index in range(chunks):

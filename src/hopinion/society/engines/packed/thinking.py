@@ -118,7 +118,7 @@ def think(
     scratch: np.ndarray,
     chunks: int,
 ) -> None:
-    """Fill scratch[THOUGHT] for one block, from patterns (P, W), and sums and bias (P,). T = 0 draws nothing."""
+    """Fill scratch[THOUGHT] from a block of patterns (P, W), sums and bias (P,). T = 0 draws nothing."""
     stay_apart()
     count, out, biased = len(patterns), scratch[THOUGHT], False
     for push in bias:

@@ -1,0 +1,6 @@
+"""The counts engine: exact, for few people and any number of neurons.
+
+A class is the set of neurons with the same value in every pattern, and a column is the value that each
+person holds at a neuron. Neurons of one class and column are interchangeable, so only their number is kept,
+and a turn redraws those numbers by binomials. People outside a core need no place in the column.
+"""

@@ -1,0 +1,86 @@
+"""The counts engine's Python side: what it takes, and its arrays."""
+
+import numpy as np
+
+from hopinion.kernels.streams import STREAM
+from hopinion.society.driver import Course, Rota
+from hopinion.society.engines.base import Engine
+from hopinion.society.engines.classes import class_sizes
+from hopinion.society.engines.counts import hooks
+from hopinion.society.engines.counts.cells import Counts
+from hopinion.society.model import Society
+from hopinion.society.setting import (
+    Setting,
+)
+from hopinion.society.verdict import Book
+
+MOST_BITS = 22  # people in the column + patterns; in synchronous order a person counts twice, against 28
+_MOST_SYNCHRONOUS_BITS = 28
+
+
+def _in_column(society: Society) -> int:
+    return society.core_size or society.people
+
+
+class CountsEngine(Engine):
+    name = "counts"
+
+    @classmethod
+    def obstacle(cls, society: Society) -> str | None:
+        g, count = _in_column(society), society.pattern_count
+        if society.given_states is not None:
+            return "a start that is given neuron by neuron"
+        if society.given_patterns is not None and society.given_patterns.ndim == 3:
+            return "private patterns"
+        if g + count > MOST_BITS:
+            return f"{g} people who talk and {count} patterns: the two must add up to at most {MOST_BITS}"
+        if society.order == "synchronous" and 2 * g + count > _MOST_SYNCHRONOUS_BITS:
+            return f"more than {(_MOST_SYNCHRONOUS_BITS - count) // 2} people who talk in synchronous order"
+        return super().obstacle(society)
+
+    @classmethod
+    def step_cost(cls, society: Society) -> float:
+        g, classes = _in_column(society), 2**society.pattern_count
+        pairs = classes * (4**g if society.order == "synchronous" else g * 2 ** (g - 1))
+        draws = min(pairs, g * society.neurons)
+        return 3 * pairs + 20 * draws + 5 * g * classes * society.pattern_count
+
+    @classmethod
+    def working_bytes(cls, society: Society) -> int:
+        return 8 * 2**society.pattern_count * (3 * 2 ** _in_column(society) + 2 * society.people)
+
+    def __init__(self, society: Society, threads: int) -> None:
+        g, count, given = _in_column(society), society.pattern_count, society.given_patterns
+        columns, classes, synchronous = 2**g, 2**count, society.order == "synchronous"
+        self.counts = Counts(
+            cells=np.zeros((columns, classes), np.int64),
+            fresh=np.zeros((columns * synchronous, classes), np.int64),
+            splits=np.zeros(columns * synchronous, np.int64),
+            sizes=np.zeros(classes, np.int64) if given is None else class_sizes(given),
+            given_patterns=given is not None,
+            ups=np.zeros((society.people, classes), np.int64),
+            place=np.zeros(society.people, np.int64),
+            weights=np.zeros((g, g)),
+            clique=False,
+            likeness=np.zeros((g, g)),
+            thought=np.zeros((g, classes)),
+            heard=np.zeros(g),
+            stream=np.zeros(STREAM, np.uint64),
+        )
+
+    def tune(self, society: Society, setting: Setting) -> None:
+        ties, counts = setting.ties, self.counts
+        members = np.flatnonzero(setting.core) if society.core_size else np.arange(society.people)
+        counts.place[:] = -1
+        counts.place[members] = range(len(members))
+        counts.weights[:] = 0
+        for place, person in enumerate(members):
+            span = slice(ties.first[person], ties.last[person])
+            counts.weights[place, counts.place[ties.sources[span]]] = (
+                ties.weights[span] if len(ties.weights) else 1
+            )
+        np.fill_diagonal(counts.weights, 0)
+        self.counts, self.setting = counts._replace(clique=ties.clique), setting
+
+    def drive(self, book: Book, rota: Rota, course: Course, pulse: np.ndarray) -> None:
+        hooks.drive(self.counts, self.setting, book, rota, course, pulse)
