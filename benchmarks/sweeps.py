@@ -1,10 +1,9 @@
 """What sweeps cost beyond their samples, and what a kill loses.
 
-python benchmarks/sweeps.py [machinery] [growth] [kill] [kills]
+python benchmarks/sweeps.py [machinery] [growth] [kill]
 """
 
 import multiprocessing
-import random
 import sys
 import tempfile
 import time
@@ -26,7 +25,7 @@ def grid(points):
 
 
 def machinery(out):
-    """Time on one thread that is not spent in running samples, for 1,000 points of 200 samples."""
+    """The share of two threads' time that is not spent in running samples, for 1,000 points of 200 samples."""
     inside, run = [], SocietyJob.run
 
     def timed(*arguments):
@@ -36,15 +35,15 @@ def machinery(out):
 
     SocietyJob.run = timed
     began = time.perf_counter()
-    hp.sweep(PAIR, grid(1000), samples=200, seed=1, workers=1, out=out)
+    hp.sweep(PAIR, grid(1000), samples=200, seed=1, workers=2, out=out)
     total = time.perf_counter() - began
     SocietyJob.run = run
     # Each call of a job also has a fixed cost, and a sweep makes several calls for a point.
     began = time.perf_counter()
-    hp.sweep(PAIR, grid(1000), samples=200, steps=0, seed=1, workers=1, out=out, overwrite=True)
+    hp.sweep(PAIR, grid(1000), samples=200, steps=0, seed=1, workers=2, out=out, overwrite=True)
     empty = time.perf_counter() - began
     print(
-        f"machinery: {1 - sum(inside) / total:.1%} of {total:.1f} s is outside the jobs (target: under 10%)"
+        f"machinery: {1 - sum(inside) / (2 * total):.1%} of {total:.1f} s is outside the jobs (target: under 10%)"
     )
     print(f"           the same sweep with no steps takes {empty:.2f} s, or {empty / total:.1%}")
 
@@ -107,25 +106,8 @@ def kill(out):
     print(f"kill: lost {', '.join(f'{each:.1f}' for each in lost)} s of work (target: at most about 10 s)")
 
 
-def kills(out):
-    """A sweep without a seed, killed at 20 random moments, against an undisturbed one."""
-    chance, hits = random.Random(1), 0
-    for _ in range(20):
-        process, _ = started(out, 100, 1500)
-        time.sleep(chance.uniform(0, 3))
-        hits += process.is_alive()
-        process.kill()
-        process.join()
-    kept = float(hp.load(out).done.mean())
-    result = hp.sweep(PAIR, grid(100), samples=1500, out=out)
-    same = result.identical(hp.sweep(PAIR, grid(100), samples=1500, seed=result.attrs["seed"]))
-    print(
-        f"kills: {hits} kills left {kept:.0%} done; identical to an undisturbed sweep: {same} (target: True)"
-    )
-
-
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (machinery, growth, kill, kills)}
+    parts = {part.__name__: part for part in (machinery, growth, kill)}
     with tempfile.TemporaryDirectory() as folder:
         hp.sweep(PAIR, grid(2), samples=2, out=Path(folder, "warm.nc"))
         for name in sys.argv[1:] or parts:

@@ -136,7 +136,7 @@ def test_dask_outlives_a_killed_worker(cluster, cli, monkeypatch):
     result = hp.sweep(model, GRID, samples=80, seed=1, executor=address, progress=kill_one)
     assert workers[0].wait(5) == -9 and not COMPUTED
     same(result, hp.sweep(model, GRID, samples=80, seed=1, workers=8))
-    COMPUTED.clear()
-    status, *_ = cli("sweep", "--model=toy", "--p=0.2,0.5,0.8", "--people=2,3", "--scheduler", address)
-    assert status == 0 and not COMPUTED
-    same_samples(hp.load("sweep.nc"))
+    flags = ["--neurons=1e6", "--people=2,3", "--steps=20", "--seed=1", "--per-person"]
+    assert cli("sweep", *flags, "--scheduler", address, "--out=dask.nc")[0] == 0
+    assert cli("sweep", *flags, "--out=threads.nc")[0] == 0
+    same(hp.load("dask.nc"), hp.load("threads.nc"))

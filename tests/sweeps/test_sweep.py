@@ -93,6 +93,12 @@ def test_bad_input_is_found_before_any_work(over, options, message, tmp_path):
     assert not COMPUTED and not list(tmp_path.iterdir())
 
 
+def test_a_malformed_dask_address_is_named():
+    pytest.importorskip("distributed")
+    with pytest.raises(hp.InputError, match="cannot reach a Dask scheduler at nonsense://"):
+        hp.sweep(Toy(), {"p": [0.5]}, executor="nonsense://")
+
+
 def test_few_tasks_are_queued_and_each_sample_is_computed_once():
     class Watched(ThreadPoolExecutor):
         def submit(self, *arguments):

@@ -10,6 +10,7 @@ import pandas as pd
 import xarray as xr
 from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
+from matplotlib.patheffects import withStroke
 
 from hopinion.errors import InputError, unknown
 from hopinion.plot import style
@@ -134,6 +135,11 @@ def _colours(count: int, ordered: bool) -> list[Any]:
 def _line_with_band(ax: Axes, rows: pd.DataFrame, label: str, look: dict[str, Any]) -> None:
     ax.plot(rows["place"], rows["mean"], label=label, lw=1.4, **look)
     ax.fill_between(rows["place"], rows["low"], rows["high"], color=look["color"], alpha=0.2, lw=0)
+    known = rows["low"].notna()
+    alone = rows[known & ~known.shift(1, fill_value=False) & ~known.shift(-1, fill_value=False)]
+    if len(alone):  # a band needs a neighbour
+        ax.vlines(alone["place"], alone["low"], alone["high"], color=look["color"], alpha=0.4, lw=3)
+    ax.update_datalim(np.c_[rows["place"], rows["place"]], updatey=False)  # points without samples count too
 
 
 def _quantity(outcome: str, variable: xr.DataArray) -> str:
@@ -227,7 +233,8 @@ def heatmap(
         for key in keys:
             key.remove()
     if x_scaled and y_scaled:
-        _draw_theories(ax, [(theory_lines(result, x, y, {}), "black")], gapcolor="white")
+        halo = [withStroke(linewidth=2.6, foreground="white")]
+        _draw_theories(ax, [(theory_lines(result, x, y, {}), "black")], path_effects=halo)
     ax.set(xlabel=style.literal(x), ylabel=style.literal(y))
     _finish(ax, result)
     return ax

@@ -23,7 +23,7 @@ from hopinion.sweeps.table import Table
 FORMAT = 1
 SECONDS = 2.0  # between checkpoints
 
-_MOST_BYTES = 2**25  # that wait for a checkpoint
+_MOST_BYTES = 2**22  # that wait for a checkpoint
 # A small, young checkpoint is replaced by the next, which repeats it. Else a night would leave 15,000 files.
 _SMALL_BYTES, _YOUNG_SECONDS = 2**18, 300
 
@@ -107,8 +107,9 @@ def write(pieces: list[Piece], path: Path) -> None:
     index = {"format": FORMAT, "layouts": [[one.outcomes, one.extents] for one in layouts], "pieces": entries}
     with zipfile.ZipFile(path, "w") as archive:
         archive.writestr("index.json", json.dumps(index))
-        arrays = (piece.arrays[outcome.name] for piece in pieces for outcome in piece.layout.outcomes)
-        archive.writestr("samples", b"".join(array.tobytes() for array in arrays))
+        with archive.open("samples", "w", force_zip64=True) as samples:
+            for piece in pieces:
+                samples.write(b"".join(piece.arrays[one.name].tobytes() for one in piece.layout.outcomes))
 
 
 def read(path: Path) -> list[Piece]:

@@ -15,7 +15,7 @@ from hopinion.sweeps.tasks import Part, Report, Task, perform
 from hopinion.sweeps.workers import Workers
 
 _POLL_SECONDS = 0.1
-_TASK_BYTES = 2**23  # of outcomes
+_TASK_BYTES = 2**21  # of outcomes
 _TASK_POINTS = 500
 
 Missing = list[tuple[Address, range]]

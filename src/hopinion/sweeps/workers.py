@@ -78,10 +78,11 @@ def connect(executor: Any, count: int | None) -> Iterator[Workers]:
 
 def _dask_client(address: str) -> Any:
     try:
-        from distributed import Client
+        from distributed import Client, comm
     except ImportError:
         raise InputError('a Dask scheduler needs the dask extra: pip install ".[dask]" in a clone') from None
     try:
+        comm.resolve_address(address)  # a client that starts with a malformed one hangs at exit
         return Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
     except (OSError, ValueError) as error:
         raise InputError(f"cannot reach a Dask scheduler at {address}: {error}") from None
