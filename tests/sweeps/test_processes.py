@@ -65,12 +65,14 @@ def test_threads_processes_and_shards_agree(children):
 
 def test_a_sweep_without_a_seed_survives_twenty_kills(children):
     chance, slow, kept = random.Random(1), Toy(pause=0.004), [0]
-    for _ in range(20):
-        before = set(Path().glob("a.nc.checkpoints/*"))
+    for turn in range(20):
+        # The first kills come as it writes its file, and the others once it has written a checkpoint.
+        written = "a.nc.checkpoints/*" + ".zip" * (turn > 3)
+        before = set(Path().glob(written))
         process = started(children, slow, samples=400, workers=1)
-        while set(Path().glob("a.nc.checkpoints/*")) == before and process.is_alive():
+        while set(Path().glob(written)) <= before and process.is_alive():
             time.sleep(0.002)
-        time.sleep(chance.uniform(0, 0.15))  # it has begun to write its file, or a checkpoint
+        time.sleep(chance.uniform(0, 0.1))
         process.kill()
         process.join()
         assert process.exitcode == -9
