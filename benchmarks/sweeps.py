@@ -25,7 +25,7 @@ def grid(points):
 
 
 def machinery(out):
-    """The share of two threads' time that is not spent in running samples, for 1,000 points of 200 samples."""
+    """The share of two threads' time that is not spent on samples, for 1,000 points of 200 samples."""
     inside, run = [], SocietyJob.run
 
     def timed(*arguments):
@@ -42,9 +42,8 @@ def machinery(out):
     began = time.perf_counter()
     hp.sweep(PAIR, grid(1000), samples=200, steps=0, seed=1, workers=2, out=out, overwrite=True)
     empty = time.perf_counter() - began
-    print(
-        f"machinery: {1 - sum(inside) / (2 * total):.1%} of {total:.1f} s is outside the jobs (target: under 10%)"
-    )
+    outside = 1 - sum(inside) / (2 * total)
+    print(f"machinery: {outside:.1%} of {total:.1f} s is outside the jobs (target: under 10%)")
     print(f"           the same sweep with no steps takes {empty:.2f} s, or {empty / total:.1%}")
 
 

@@ -27,7 +27,9 @@ same = xr.testing.assert_identical
 @pytest.fixture(scope="module")
 def children():
     context = multiprocessing.get_context("forkserver")
-    context.set_forkserver_preload(["hopinion.sweeps.sweep", "h5netcdf", "h5py", "dask.array"])
+    context.set_forkserver_preload(
+        ["hopinion.sweeps.sweep", "h5netcdf", "h5py", "dask.array", "distributed", "pytest"]
+    )
     return context
 
 
