@@ -16,6 +16,7 @@ VARIANTS = [
     {"rule": "axelrod"},
     {"temperature": 0.7, "bias": [0.2, -0.1]},
     {"weights": WEIGHTED},
+    {"weights": np.pad(COMPLETE[1:, 1:], (1, 0))},  # a pair, and someone without ties
     {"weights": WEIGHTED, "rule": "sznajd"},
     {"weights": WEIGHTED, "rule": "axelrod"},
 ]

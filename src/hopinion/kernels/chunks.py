@@ -108,6 +108,28 @@ def store(_: Any, row: Any, index: Any, chunk: Any) -> Any:
 
 
 @intrinsic
+def _fetch(_: Any, row: Any, index: Any) -> Any:
+    def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        address, number = (
+            builder.bitcast(_chunk_address(context, builder, row, args), cgutils.voidptr_t),
+            ir.IntType(32),
+        )
+        signature = ir.FunctionType(ir.VoidType(), [address.type, number, number, number])
+        function = cgutils.get_or_insert_function(builder.module, signature, "llvm.prefetch.p0")
+        builder.call(function, [address, number(0), number(3), number(1)])  # to read, kept close, data
+        return context.get_dummy_value()
+
+    return types.none(row, types.intp), build
+
+
+@inline
+def prefetch(row: np.ndarray, chunks: int) -> None:
+    """Start to bring a row into the cache. After eight chunks the processor follows on by itself."""
+    for index in range(min(chunks, 8)):
+        _fetch(row, index)
+
+
+@intrinsic
 def repeat(_: Any, word: Any) -> Any:
     """The same word in each lane: repeat(0) has no bit set and repeat(-1) has all."""
     return _CHUNK(types.int64), lambda context, builder, signature, args: _repeat(builder, args[0])

@@ -31,7 +31,7 @@ class Counts(NamedTuple):
     ups: np.ndarray  # (k, C) int64, each person's neurons at +1
     place: np.ndarray  # (k,) int64, a person's bit in the column, or −1
     weights: np.ndarray  # (g, g), how much each place hears each other
-    clique: bool
+    clique: bool  # whether everyone in the column hears everyone else in it equally
     likeness: np.ndarray  # (g, g), for Axelrod's rule
     thought: np.ndarray  # (g, C), the chance that thinking gives +1
     heard: np.ndarray  # (g,), the chance that listening does, in the column at hand

@@ -80,7 +80,8 @@ class CountsEngine(Engine):
                 ties.weights[span] if len(ties.weights) else 1
             )
         np.fill_diagonal(counts.weights, 0)
-        self.counts, self.setting = counts._replace(clique=ties.clique), setting
+        self.counts = counts._replace(clique=ties.clique and len(ties.sources) == len(members))
+        self.setting = setting
 
     def drive(self, book: Book, rota: Rota, course: Course, pulse: np.ndarray) -> None:
         hooks.drive(self.counts, self.setting, book, rota, course, pulse)

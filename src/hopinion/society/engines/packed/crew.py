@@ -6,7 +6,7 @@ until none is left. It never waits for an assistant who holds no ticket.
 
 import numpy as np
 
-from hopinion.kernels.chunks import distance
+from hopinion.kernels.chunks import distance, prefetch
 from hopinion.kernels.compile import helper, inline, kernel
 from hopinion.kernels.machine import atomic_increment, atomic_read, atomic_write
 from hopinion.kernels.pulse import abandoned
@@ -104,8 +104,10 @@ def _hold(packed: Packed, setting: Setting, sums: np.ndarray, pulse: np.ndarray)
 
 @inline
 def _measure_likeness(packed: Packed, setting: Setting, person: int) -> None:
-    ties = setting.ties
-    for other in ties.sources[ties.first[person] : ties.last[person]]:
+    others = setting.ties.sources[setting.ties.first[person] : setting.ties.last[person]]
+    for other in others:
+        prefetch(packed.seen[0, other], blocks.chunks_in(packed, 0))
+    for other in others:
         unlike = 0
         for block in range(len(packed.seen)):
             unlike += distance(

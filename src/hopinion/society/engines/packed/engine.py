@@ -37,8 +37,9 @@ def _tally_digits(members: int) -> int:
 
 
 def _scratch_rows(society: Society) -> int:
-    """Two for each binary digit: of a field, or of k, as Sznajd's rule holds a tournament in a tournament."""
-    return SPARE + 2 * max(society.people, society.neurons * society.pattern_count).bit_length() + 2
+    """Two for each binary digit of a field, or for each round of two tournaments."""
+    field = society.neurons * society.pattern_count
+    return SPARE + 2 * max(field.bit_length(), 2 * society.people.bit_length()) + 4
 
 
 class PackedEngine(Engine):

@@ -1,78 +1,41 @@
 """Hearing on any ties: each neuron gets the value of a neighbour drawn for it alone.
 
-The neighbours' rows meet in a knock-out tournament, in which each match is a blend by the two sides' total
-weights. Where that costs more than a draw for each neuron, as at a hub, the neurons draw one by one.
+The neighbours' rows meet in a tournament. Where that costs more than a draw for each neuron, as at a hub, the
+neurons draw one by one.
 """
 
 import numpy as np
 
-from hopinion.kernels.chunks import LANES, copy, load, store, where
+from hopinion.kernels.chunks import LANES, load, prefetch, store, where
 from hopinion.kernels.compile import helper, inline
-from hopinion.kernels.machine import local_floats, local_words, popcount, trailing_zeros
+from hopinion.kernels.machine import local_words, trailing_zeros
 from hopinion.kernels.neighbours import Neighbours, degree, draw_neighbour, draw_second, weight
+from hopinion.kernels.references import refer
 from hopinion.kernels.streams import STREAM, WIDE_STREAM, copy_stream, draw_uniform
-from hopinion.society.engines.packed.coins import blend
+from hopinion.society.engines.packed.tournament import Tournament, enter, finish, open_tournament
 from hopinion.society.setting import AXELROD, SZNAJD
-
-_LEVELS = 32  # enough for 2^31 neighbours
-
-
-@inline
-def _enter(
-    stream: np.ndarray,
-    winners: np.ndarray,
-    totals: np.ndarray,
-    entered: int,
-    row: np.ndarray,
-    share: float,
-    chunks: int,
-) -> None:
-    """Add a row to the tournament. Like a binary counter, it has a winner for each set bit of `entered`."""
-    top = popcount(np.uint64(entered))
-    if entered & 1 == 0:
-        copy(row, winners[top], chunks)
-        totals[top] = share
-    while entered & 1:
-        top, entered = top - 1, entered >> 1
-        totals[top] += share
-        blend(stream, share / totals[top], row, winners[top], winners[top], chunks)
-        row, share = winners[top], totals[top]
-
-
-@inline
-def _finish(stream: np.ndarray, winners: np.ndarray, totals: np.ndarray, entered: int, chunks: int) -> None:
-    """Play the remaining matches, which leaves the result in winners[0]."""
-    for top in range(popcount(np.uint64(entered)) - 2, -1, -1):
-        totals[top] += totals[top + 1]
-        blend(stream, totals[top + 1] / totals[top], winners[top + 1], winners[top], winners[top], chunks)
 
 
 @helper
 def _hear_neighbours(
-    stream: np.ndarray,
-    ties: Neighbours,
-    seen: np.ndarray,
-    person: int,
-    without: int,
-    likeness: np.ndarray,
-    winners: np.ndarray,
-    chunks: int,
+    games: Tournament, ties: Neighbours, seen: np.ndarray, person: int, without: int, likeness: np.ndarray
 ) -> bool:
     """The voter rule, or with a likeness Axelrod's, leaving out one neighbour. False if nobody is left."""
-    totals, entered, unconvinced = local_floats(_LEVELS), 0, 0.0
-    for tie in range(ties.first[person], ties.last[person]):
+    entered, unconvinced, last = 0, 0.0, ties.last[person]
+    for tie in range(ties.first[person], last):
         other, share = ties.sources[tie], weight(ties, tie)
+        prefetch(seen[ties.sources[min(tie + 2, last - 1)]], games.chunks)
         if other != person and other != without:
             if len(likeness):
                 unconvinced += share * (1 - likeness[other])
                 share *= likeness[other]
             if share:
-                _enter(stream, winners, totals, entered, seen[other], share, chunks)
+                enter(games, entered, seen[other], share)
                 entered += 1
     if unconvinced:
-        _enter(stream, winners, totals, entered, seen[person], unconvinced, chunks)
+        enter(games, entered, seen[person], unconvinced)
         entered += 1
-    _finish(stream, winners, totals, entered, chunks)
+    finish(games, entered)
     return entered > 0
 
 
@@ -84,29 +47,6 @@ def keep_unless_seconded(own: np.ndarray, first: np.ndarray, second: np.ndarray,
         store(second, index, where(heard ^ load(second, index), load(own, index), heard))
 
 
-@inline
-def _hear_pairs(
-    stream: np.ndarray,
-    ties: Neighbours,
-    seen: np.ndarray,
-    person: int,
-    nothing: np.ndarray,
-    winners: np.ndarray,
-    chunks: int,
-) -> None:
-    totals, entered, own = local_floats(_LEVELS), 0, seen[person]
-    for tie in range(ties.first[person], ties.last[person]):
-        other = int(ties.sources[tie])
-        if other != person:
-            inner = winners[popcount(np.uint64(entered)) :]
-            seconded = _hear_neighbours(stream, ties, seen, other, person, nothing, inner, chunks)
-            if seconded:
-                keep_unless_seconded(own, seen[other], inner[0], chunks)
-            _enter(stream, winners, totals, entered, inner[0] if seconded else own, weight(ties, tie), chunks)
-            entered += 1
-    _finish(stream, winners, totals, entered, chunks)
-
-
 @helper
 def hear_by_rows(
     stream: np.ndarray,
@@ -115,14 +55,25 @@ def hear_by_rows(
     seen: np.ndarray,
     person: int,
     likeness: np.ndarray,
-    winners: np.ndarray,
+    spare: np.ndarray,
     chunks: int,
 ) -> None:
-    """Leave in winners[0] what each neuron would take by listening. `likeness` is empty unless it is used."""
-    if rule == SZNAJD:
-        _hear_pairs(stream, ties, seen, person, likeness, winners, chunks)
-    else:
-        _hear_neighbours(stream, ties, seen, person, person, likeness, winners, chunks)
+    """Leave in spare[0] what each neuron would take by listening. `likeness` is empty unless it is used."""
+    games = refer(open_tournament(stream, spare[: len(spare) // 2], chunks))
+    if rule != SZNAJD:
+        _hear_neighbours(games, ties, seen, person, person, likeness)
+        return
+    # A neuron uses the second opinion of only one neighbour, so these tournaments may share masks too.
+    seconds, own, entered = refer(open_tournament(stream, spare[len(spare) // 2 :], chunks)), seen[person], 0
+    for tie in range(ties.first[person], ties.last[person]):
+        other = ties.sources[tie] + 0  # as an int64, or the callee is compiled twice
+        if other != person:
+            seconded = _hear_neighbours(seconds, ties, seen, other, person, likeness)
+            if seconded:
+                keep_unless_seconded(own, seen[other], seconds.winners[0], chunks)
+            enter(games, entered, seconds.winners[0] if seconded else own, weight(ties, tie))
+            entered += 1
+    finish(games, entered)
 
 
 @helper
@@ -163,5 +114,5 @@ def rows_are_faster(ties: Neighbours, rule: int, person: int, listeners: float, 
     each_neuron = (40 if weighted else 8) * (2 if rule == SZNAJD else 1) + 6 * (rule == AXELROD)
     for tie in range(ties.first[person], ties.last[person] if rule == SZNAJD else 0):
         rows += degree(ties, ties.sources[tie])
-    each_row = 30 + chunks * (70 if weighted or rule == AXELROD else 12)
+    each_row = (300 + 60 * chunks) if weighted or rule == AXELROD else (20 + 5 * chunks)
     return rows * each_row + 80 * chunks < listeners * each_neuron + 100 * chunks
