@@ -145,7 +145,7 @@ def _overlap(result: xr.Dataset) -> Claim:
         "With 10⁸ neurons at p = 0.97, the overlap reaches −95 million after 100 steps.",
         "95 million",
         "; ".join(f"{told(sizes, 3)} million in {order} order" for order, sizes in final.items()),
-        verdict(*(round(float(pooled(sizes).mean)) == 95 for sizes in final.values())),
+        verdict(*(abs(pooled(sizes).mean - 95) <= 0.5 for sizes in final.values())),
         "In each order, the mean |overlap| of the pairs that agree rounds to 95 million. The listing's order is "
         f"sequential. The paper shows one sample; a share of {told(result.consensus.isel(order=0), 2)} agree.",
     )

@@ -15,6 +15,8 @@ from hopinion.errors import InputError, unknown
 from hopinion.paper import FIGURES, ON_REQUEST
 from hopinion.paper.parts import Section, Study
 from hopinion.paper.report import claim_rows, report
+from hopinion.runs.model import Plan
+from hopinion.runs.simulate import Effort
 from hopinion.runs.threads import Progress
 from hopinion.runs.writing import replacing, require_writable
 
@@ -34,6 +36,10 @@ def reproduce(
 ) -> dict[str, Section]:
     """Make these figures, by default all of the paper's, computing only the samples that `out` lacks."""
     modules = {name: import_module(f"hopinion.paper.{name}") for name in _chosen(figures)}
+    seed, workers = (
+        Plan(steps=0, seed=seed).seed,
+        Effort(workers=workers).threads,
+    )  # checked before any writing
     folder = Path(out)
     _claim_folder(folder, modules, overwrite)
     plans = {name: module.studies(full) for name, module in modules.items()}

@@ -1,0 +1,80 @@
+import numpy as np
+import pytest
+import xarray as xr
+from hypothesis import given
+from hypothesis import strategies as st
+
+import hopinion as hp
+
+
+def swept(values, p, *others):
+    dims = (*others, "p", "sample")
+    return xr.Dataset({"consensus": (dims, values), "done": (dims, np.ones(values.shape, bool))}, {"p": p})
+
+
+def certain(curve):
+    return swept(np.repeat(np.array(curve, float)[:, None], 4, axis=1), np.arange(len(curve)) / 10)
+
+
+def test_the_interval_covers_the_true_crossing_95_times_in_100():
+    p = np.linspace(0, 1, 6)
+    result = swept(np.random.default_rng(1).random((400, 6, 300)) < p[:, None], p, "trial")
+    table = hp.threshold(result.assign_coords(trial=range(400)), resamples=300)
+    assert ((table.low <= 0.5) & (table.high >= 0.5)).mean() == pytest.approx(0.95, abs=0.035)
+    assert ((table.low <= 0.55) & (table.high >= 0.55)).mean() < 0.5
+
+
+def test_it_takes_the_crossings_beside_the_peak():
+    result = certain([0.6, 0.2, 0.4, 0.8, 1, 0.75, 0.25, 0.7])
+    assert hp.threshold(result).iloc[0].tolist() == pytest.approx([0.225, 0.225, 0.225, 1])
+    assert hp.threshold(result, edge="fall").threshold.item() == pytest.approx(0.55)
+
+
+@pytest.mark.parametrize("curve", [[0.1, 0.2, 0.3], [0.6, 0.7, 0.9], [0.9]])
+def test_a_crossing_outside_the_grid_is_not_invented(curve):
+    row = hp.threshold(certain(curve)).iloc[0]
+    assert row.isna().tolist() == [True, True, True, False]
+    assert row.found == 0
+
+
+@given(st.lists(st.floats(0, 1), min_size=2, max_size=8), st.randoms())
+def test_a_crossing_lies_on_the_curve_whatever_the_order_of_points(curve, random):
+    result = certain(curve)
+    shuffled = result.isel(p=random.sample(range(len(curve)), len(curve)))
+    found = hp.threshold(shuffled, resamples=100).threshold.item()
+    assert np.isnan(found) or np.interp(found, result.p, curve) == pytest.approx(0.5)
+
+
+def test_paired_points_stay_paired_and_missing_samples_do_not_count():
+    level = np.random.default_rng(1).normal(size=500)
+    result = swept(np.stack([-np.exp(level), np.exp(level)]), [0, 1])  # each sample crosses 0 half way
+    assert hp.threshold(result, level=0).iloc[0].tolist() == pytest.approx([0.5, 0.5, 0.5, 1])
+    result.done[:, :100], result.consensus[:, :100] = False, 99
+    assert hp.threshold(result, level=0).threshold.item() == pytest.approx(0.5)
+
+
+def test_a_list_of_points_and_a_recording_give_a_row_each():
+    points = [
+        {"agreement": a, "p": round((1 - a) / a + gap, 4)} for a in (0.75, 0.9) for gap in (-0.01, 0.01)
+    ]
+    options = {"steps": 40, "record_every": 20, "record": "consensus", "samples": 2000, "seed": 1}
+    result = hp.sweep(hp.Society(people=2, neurons=1e10), points, **options)
+    table = hp.threshold(result, "consensus_history", level=0.375, edge="fall")
+    assert table.threshold.xs(0, level="step").isna().all()
+    assert table.threshold[0.75, 40] == pytest.approx(1 / 3, abs=0.003)
+    assert table.threshold[0.9, 20] == pytest.approx(1 / 9, abs=0.003)
+
+
+@pytest.mark.parametrize(
+    ("options", "cause"),
+    [
+        ({"outcome": "concensus"}, "did you mean"),
+        ({"along": "k"}, "swept parameter"),
+        ({"edge": "up"}, "edge"),
+    ],
+)
+def test_bad_input_is_named(options, cause):
+    with pytest.raises(hp.InputError, match=cause):
+        hp.threshold(certain([0, 1]), **options)
+    with pytest.raises(hp.InputError, match="result of a sweep"):
+        hp.threshold(certain([0, 1]).isel(p=0))

@@ -1,0 +1,100 @@
+import itertools
+import math
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+import hopinion as hp
+from hopinion.theory.society import lines
+
+theory = hp.theory
+
+
+def settled(people, p, order):
+    """The means of one half of the neurons, from every start, by plain iteration."""
+    x = 1e-9 * np.array(list(itertools.product([1.0, -1.0], repeat=people)))
+    for _ in range(300):
+        seen = x.copy() if order == "synchronous" else x
+        for j in range(people):
+            x[:, j] = (1 - p) * np.sign(x[:, j]) + p * (seen.sum(1) - seen[:, j]) / (people - 1)
+    return x
+
+
+@pytest.mark.parametrize("order", ["sequential", "synchronous"])
+@pytest.mark.parametrize("people", range(2, 8))
+@pytest.mark.parametrize("p", [0.07, 0.31, 0.41, 0.58, 0.69, 0.79, 0.93])
+def test_consensus_chance_is_what_all_starts_lead_to(p, people, order):
+    x = settled(people, p, order)
+    overlaps = abs(np.stack([x[:, None] + x, x[:, None] - x])) / 2
+    for agreement in (0.6, 0.75, 0.9):
+        rate = (overlaps >= 2 * agreement - 1).all(-1).any(0) & (np.ptp(overlaps.argmax(0), axis=-1) == 0)
+        assert theory.consensus_chance(p, people, agreement=agreement) == pytest.approx(rate.mean())
+
+
+def test_known_values():
+    assert theory.consensus_chance([0, 0.33, 0.34, 0.99, 1]) == pytest.approx([0.5, 0.5, 0.25, 0.25, 0])
+    assert theory.consensus_chance([0.1, 0.5, 0.8], 4) == pytest.approx([1 / 8, 1 / 64, 25 / 64])
+    assert theory.consensus_chance(1, 1) == 1
+    assert theory.consensus_chance(0.9999, 100) == pytest.approx((1 - math.comb(100, 50) / 2**100) ** 2)
+    assert theory.critical_p() == pytest.approx(1 / 3)
+    assert theory.critical_p(complements=False) == 1
+    assert theory.victory_chance(3, 15) == pytest.approx(0.806, abs=5e-4)
+    assert theory.approach_overlap(0.97, 100, order="synchronous") == pytest.approx(0.952, abs=5e-4)
+
+
+@given(st.floats(0.76, 1), st.booleans())
+def test_at_the_critical_p_a_deadlock_has_just_the_agreement(agreement, complements):
+    p = theory.critical_p(agreement, complements=complements)
+    assert (1 + theory.deadlock_overlap(p, complements=complements)) / 2 == pytest.approx(agreement)
+
+
+def test_overlaps_are_those_of_the_exact_engine():
+    pair = hp.Society(people=2, neurons=1e12, p=0.6, start_noise=0.499)
+    for other, complements in ((-1, True), (2, False)):
+        overlap = hp.Run(pair.replace(start=[1, other]), seed=1).advance(50).overlap
+        assert overlap[0, 0] == pytest.approx(theory.deadlock_overlap(0.6, complements=complements), abs=1e-5)
+    for order in ("sequential", "synchronous"):
+        overlap = hp.Run(pair.replace(start=1, start_noise=0.4999, order=order), seed=1).advance(3).overlap
+        assert overlap[1, 0] == pytest.approx(theory.approach_overlap(0.6, 3, order=order), abs=1e-4)
+
+
+@given(st.integers(1, 6), st.integers(0, 6), st.booleans())
+def test_victory_chance_counts_all_votes(core, others, unanimous):
+    votes = np.array(list(itertools.product([1, -1], repeat=core + others)))
+    if unanimous:
+        votes[:, :core] = 1
+    won = votes[:, :core].sum(1) * votes.sum(1) > 0
+    assert theory.victory_chance(core, core + others, unanimous=unanimous) == pytest.approx(won.mean())
+
+
+def test_lines_are_drawn_only_where_the_theory_applies():
+    assert list(lines(hp.Society(), "p", "consensus")) == ["N → ∞"]
+    assert lines(hp.Society(people=15, core=3), "p", "victory") == {
+        "unanimous core": (None, theory.victory_chance(3, 15))
+    }
+    for other in (
+        {"ties": "ring"},
+        {"temperature": 0.1},
+        {"bias": [0.1, 0]},
+        {"zealots": {0: 1}},
+        {"order": "random"},
+    ):
+        assert lines(hp.Society(**other), "p", "consensus") == {}
+
+
+@pytest.mark.parametrize(
+    ("call", "cause"),
+    [
+        (lambda: theory.deadlock_overlap(1.5), "p must be from 0 to 1, not 1.5"),
+        (lambda: theory.consensus_chance([0.1, math.nan]), "p must be"),
+        (lambda: theory.consensus_chance(0.5, 2.5), "people must be a whole"),
+        (lambda: theory.critical_p(0.5), "agreement must be above"),
+        (lambda: theory.victory_chance(5, 3), "only 3 people"),
+        (lambda: theory.approach_overlap(0.5, 1, order="random"), "unknown order"),
+    ],
+)
+def test_bad_input_is_named(call, cause):
+    with pytest.raises(hp.InputError, match=cause):
+        call()
