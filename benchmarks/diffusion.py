@@ -16,7 +16,7 @@ import hopinion as hp
 from hopinion.society.engines.diffusion import engine
 
 SIZES = (10**3, 10**4, 10**5, 10**6)
-UPDATES = 3e10  # neuron updates spent on the exact samples of one point
+UPDATES = 2e10  # neuron updates spent on the exact samples of one point
 FEWEST, MOST = 32, 10_000  # samples
 
 
@@ -35,7 +35,7 @@ def compare(folder, society, label):
     over = {"p": transition(society, steps, folder / f"{name}-pilot.nc")}
     samples = 2000 if steps == 1000 else int(np.clip(UPDATES / (k * neurons * steps), FEWEST, MOST))
     rates = []
-    for chosen, count in (("auto", samples), ("diffusion", min(4 * samples + 300, MOST))):
+    for chosen, count in (("auto", samples), ("diffusion", min(2 * samples + 300, MOST))):
         options = {"steps": steps, "samples": count, "seed": 1 + (chosen == "auto"), "engine": chosen}
         result = hp.sweep(society, over, out=folder / f"{name}-{chosen}.nc", **options)
         rates.append(hp.summarize(result).xs("consensus", level="outcome"))

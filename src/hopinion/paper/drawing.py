@@ -43,7 +43,10 @@ def band(ax: Axes, values: xr.DataArray, label: str | None, *, x: Any = None, **
     """The mean over samples against p, or against x, with its 95% band."""
     found, x = by_point(values), values["p"].values if x is None else x
     ax.plot(x, found.mean, label=label, **{"lw": 1.2, "marker": "o", "ms": 3} | look)
-    ax.fill_between(x, found.low, found.high, color=look["color"], alpha=0.18, lw=0)
+    low, high = found.low, found.high
+    if ax.get_yscale() == "log":  # the interval of the mean's logarithm, which cannot reach below zero
+        low, high = (found.mean * np.exp(end / found.mean - 1) for end in (low, high))
+    ax.fill_between(x, low, high, color=look["color"], alpha=0.18, lw=0)
 
 
 def legend(ax: Axes, **options: Any) -> None:
@@ -62,7 +65,7 @@ def nines_axis(ax: Axes, first: float, last: float) -> None:
 
     ax.set_xscale("function", functions=(nines, lambda count: 1 - 10.0**-count))
     gaps = np.outer(10.0 ** -np.arange(7), np.arange(10, 1, -1) / 10)
-    labelled = gaps[:, [0, 7] if nines(np.array(last)) - nines(np.array(first)) < 3.6 else [0]].ravel()
+    labelled = gaps[:, [0, 7] if nines(np.array(last)) - nines(np.array(first)) < 3.65 else [0]].ravel()
     ax.set_xticks(1 - labelled, [f"{p:.7g}" for p in 1 - labelled])
     ax.set_xticks(1 - gaps.ravel(), minor=True)
     ax.xaxis.set_minor_formatter(NullFormatter())

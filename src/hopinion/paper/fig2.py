@@ -63,6 +63,7 @@ def _draw_consensus(ax: Axes, result: xr.Dataset, title: str, colour: str) -> No
 
 
 def _draw_steps(ax: Axes, result: xr.Dataset) -> None:
+    ax.set(ylabel="mean steps to consensus", yscale="log", ylim=(2, 1200))
     times = {
         "until everyone holds the opinion": (result.consensus_step, COLOURS[0], "o"),
         "until the listing would stop": (result.frozen_step.where(result.consensus) + 1, COLOURS[1], "s"),
@@ -73,7 +74,6 @@ def _draw_steps(ax: Axes, result: xr.Dataset) -> None:
     look = drawing.THEORY | {"label": "theory, if all lean one way: $1 - p^{2t} = 1/2$"}
     ax.plot(p, np.log(0.5) / (2 * np.log(p)), **look)
     drawing.nines_axis(ax, 0, 0.99975)
-    ax.set(ylabel="mean steps to consensus", yscale="log", ylim=(2, 1200))
     ax.yaxis.set_major_formatter("{x:,.0f}")
     drawing.heading(ax, "Steps to consensus in (a)", result)
     drawing.legend(ax, loc="lower right")
