@@ -11,7 +11,6 @@ from matplotlib.ticker import NullFormatter
 
 from hopinion.paper.evidence import by_point
 
-THEORY: dict[str, Any] = {"color": "black", "ls": "--", "lw": 1}
 CONSENSUS = "consensus (share of samples)"
 _RAISED = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
 
@@ -39,21 +38,29 @@ def heading(ax: Axes, text: str, *results: xr.Dataset) -> None:
     ax.annotate(note, (0, 1), (0, 4), "axes fraction", "offset points", fontsize=8, color="#555555")
 
 
-def band(ax: Axes, values: xr.DataArray, label: str | None, *, x: Any = None, **look: Any) -> None:
-    """The mean over samples against p, or against x, with its 95% band."""
-    found, x = by_point(values), values["p"].values if x is None else x
-    ax.plot(x, found.mean, label=label, **{"lw": 1.2, "marker": "o", "ms": 3} | look)
+def band(ax: Axes, values: xr.DataArray, label: str | None, **look: Any) -> None:
+    """The mean over samples against p, with its 95% band."""
+    found, x = by_point(values), values["p"].values
+    look = {"lw": 1.2, "marker": "o", "ms": 3, **look}
+    ax.plot(x, found.mean, label=label, **look)
     low, high = found.low, found.high
     if ax.get_yscale() == "log":  # the interval of the mean's logarithm, which cannot reach below zero
         low, high = (found.mean * np.exp(end / found.mean - 1) for end in (low, high))
     ax.fill_between(x, low, high, color=look["color"], alpha=0.18, lw=0)
 
 
+def theory(ax: Axes, x: Any, y: Any, label: str, dashes: str = "--") -> None:
+    """A line of theory."""
+    ax.plot(x, y, color="black", ls=dashes, lw=1, label=label)
+
+
 def legend(ax: Axes, **options: Any) -> None:
+    """A small legend without a frame."""
     ax.legend(**{"fontsize": 8.5, "frameon": False} | options)
 
 
 def rate_axes(ax: Axes, label: str = CONSENSUS) -> None:
+    """Lay out a share against p."""
     ax.set(xlabel="p", ylabel=label, xlim=(-0.01, 1.01), ylim=(-0.02, 1.03))
 
 

@@ -61,9 +61,10 @@ def section(results: Results) -> Section:
         "same curves but for their sign and pattern."
     )
     text = (
-        "Up to p = 0.8, and away from the jumps, the rates do not depend on L: they are the closed forms for "
-        "infinitely many neurons. The rise to certain consensus does. It comes where the overlap of a deadlock, about (1 − p)/2, sinks "
-        "into the noise of size 1/L, so ten times the side takes it ten times closer to p = 1."
+        "Up to p = 0.8, and away from the jumps, the rates do not depend on L: they are the closed forms "
+        "for infinitely many neurons. The rise to certain consensus does. It comes where the overlap of a "
+        "deadlock, about (1 − p)/2, sinks into the noise of size 1/L, so ten times the side takes it ten "
+        "times closer to p = 1."
     )
     claims = [_half_agree(results), _jump(results), _all_agree(results), _overlap(results["overlaps"])]
     return Section("Figure 1: two and four people", [text], [Picture("consensus", figure, caption)], claims)
@@ -74,8 +75,7 @@ def _draw_curves(ax: Axes, results: Results) -> None:
         drawing.band(ax, results[name].consensus, f"k = {people}, L = {side}", color=colour, marker=marker)
     p = np.linspace(0, 0.99999, 2000)
     for people, dashes in ((2, "--"), (4, ":")):
-        look = drawing.THEORY | {"ls": dashes, "label": f"theory, k = {people}, L → ∞"}
-        ax.plot(p, hp.theory.consensus_chance(p, people), **look)
+        drawing.theory(ax, p, hp.theory.consensus_chance(p, people), f"theory, k = {people}, L → ∞", dashes)
     drawing.rate_axes(ax)
 
 
@@ -90,7 +90,7 @@ def _draw_overlaps(ax: Axes, result: xr.Dataset) -> None:
             shown.step, shown.sel(order=order, person=1), color=colour, lw=2, label=f"{name}, both people"
         )
         theory = -hp.theory.approach_overlap(_P, shown.step.values, order=order) * _NEURONS / 1e6
-        ax.plot(shown.step, theory, **drawing.THEORY | {"ls": dashes, "label": f"theory, {formulas[order]}"})
+        drawing.theory(ax, shown.step, theory, f"theory, {formulas[order]}", dashes)
     ax.plot(_STEPS, -95, "*", color="black", ms=11, label="the paper's value", zorder=5)
     ax.set(xlabel="step t", ylabel="overlap with pattern 2 (millions)", xlim=(0, _STEPS + 2), ylim=(-103, 2))
     drawing.heading(ax, f"Two people of 10⁸ neurons, p = {_P}", result)
@@ -104,7 +104,8 @@ def _half_agree(results: Results) -> Claim:
         "1/2",
         "; ".join(f"{told(agreed)} at L = {side}" for side, agreed in low.items()),
         verdict(*(fits(agreed, 0.5) for agreed in low.values())),
-        "For each L, the rate over all p ≤ 0.3 fits 1/2. Half of these pairs hold a pattern and its complement.",
+        "For each L, the rate over all p ≤ 0.3 fits 1/2. Half of these pairs hold a pattern and its "
+        "complement.",
     )
 
 
@@ -117,7 +118,8 @@ def _jump(results: Results) -> Claim:
         "1/3",
         f"at p = {told_threshold(found)}, to a rate of {told(after)}",
         verdict(abs(found["threshold"] - critical) < 0.01, fits(after, 0.25)),
-        "At L = 100 the rate passes 3/8 within 0.01 of 1/3, and from 0.36 to 0.8 it fits the closed form, 1/4.",
+        "At L = 100 the rate passes 3/8 within 0.01 of 1/3, and from 0.36 to 0.8 it fits the closed form, "
+        "1/4.",
     )
 
 
@@ -130,8 +132,8 @@ def _all_agree(results: Results) -> Claim:
         "1,000 of 1,000",
         f"of {high.sizes['sample']:,}: {counts}; together {told(high, 4)}",
         verdict(*high.all("sample").values),
-        "Every sample agrees at each p of the listing's grid, which has steps of 0.01. It is bound to this size "
-        f"and grid: the rate is {told(large.sel(p=0.97), 2)} at L = 1000, p = 0.97, and "
+        "Every sample agrees at each p of the listing's grid, which has steps of 0.01. It is bound to this "
+        f"size and grid: the rate is {told(large.sel(p=0.97), 2)} at L = 1000, p = 0.97, and "
         f"{told(small.sel(p=0.9999))} at L = 100, p = 0.9999.",
     )
 
@@ -146,6 +148,7 @@ def _overlap(result: xr.Dataset) -> Claim:
         "95 million",
         "; ".join(f"{told(sizes, 3)} million in {order} order" for order, sizes in final.items()),
         verdict(*(abs(pooled(sizes).mean - 95) <= 0.5 for sizes in final.values())),
-        "In each order, the mean |overlap| of the pairs that agree rounds to 95 million. The listing's order is "
-        f"sequential, and it too gives 99.8% of the neurons. The paper shows one sample; a share of {told(result.consensus.isel(order=0), 2)} agree.",
+        "In each order, the mean |overlap| of the pairs that agree rounds to 95 million. The listing's "
+        "order is sequential, and it too gives 99.8% of the neurons. The paper shows one sample; a share "
+        f"of {told(result.consensus.isel(order=0), 2)} agree.",
     )

@@ -36,15 +36,16 @@ def section(results: Results) -> Section:
     _draw_consensus(large, results["L1000"], "As (a), with L = 1000", COLOURS[2])
     caption = (
         "Consensus among 100 people, and the steps that it takes. Panel (b) leaves out the samples without "
-        f"consensus, as the paper does, and points with fewer than {_FEWEST} left. The listing stops one step "
-        "after nothing can change any more, which is most likely what the paper shows; that mean leaves out "
-        "the samples that had not frozen by step 1,000."
+        f"consensus, as the paper does, and points with fewer than {_FEWEST} left. The listing stops one "
+        "step after nothing can change any more, which is most likely what the paper shows; that mean "
+        "leaves out the samples that had not frozen by step 1,000."
     )
     text = (
-        "Among many people, consensus at high p does not need noise. Each person's first thought is a coin toss "
-        "in each half of the neurons, and the majority turns the minority if it leads by more than "
-        "(k − 1)(1 − p)/p people. That gives the staircase, which ends below 1 because a hundred coins can tie. "
-        "Noise moves the rise to lower p. Close to p = 1 the rate falls again, as 1,000 steps become too few."
+        "Among many people, consensus at high p does not need noise. Each person's first thought is a coin "
+        "toss in each half of the neurons, and the majority turns the minority if it leads by more than (k "
+        "− 1)(1 − p)/p people. That gives the staircase, which ends below 1 because a hundred coins can "
+        "tie. Noise moves the rise to lower p. Close to p = 1 the rate falls again, as 1,000 steps become "
+        "too few."
     )
     claims = [_only_high(results), _more_steps(results["L100"])]
     return Section("Figure 2: a hundred people", [text], [Picture("consensus", figure, caption)], claims)
@@ -53,9 +54,7 @@ def section(results: Results) -> Section:
 def _draw_consensus(ax: Axes, result: xr.Dataset, title: str, colour: str) -> None:
     drawing.band(ax, result.consensus, "simulation", color=colour)
     p = 1 - np.geomspace(1, 1e-4, 2000)
-    ax.plot(
-        p, hp.theory.consensus_chance(p, _PEOPLE), **drawing.THEORY, label="theory, L → ∞,\nunlimited time"
-    )
+    drawing.theory(ax, p, hp.theory.consensus_chance(p, _PEOPLE), "theory, L → ∞,\nunlimited time")
     drawing.rate_axes(ax)
     drawing.nines_axis(ax, 0, 0.99975)
     drawing.heading(ax, title, result)
@@ -71,8 +70,7 @@ def _draw_steps(ax: Axes, result: xr.Dataset) -> None:
     for label, (time, colour, marker) in times.items():
         drawing.band(ax, time.where(time.count("sample") >= _FEWEST), label, color=colour, marker=marker)
     p = 1 - np.geomspace(0.1, 1e-4, 200)
-    look = drawing.THEORY | {"label": "theory, if all lean one way: $1 - p^{2t} = 1/2$"}
-    ax.plot(p, np.log(0.5) / (2 * np.log(p)), **look)
+    drawing.theory(ax, p, np.log(0.5) / (2 * np.log(p)), "theory, if all lean one way: $1 - p^{2t} = 1/2$")
     drawing.nines_axis(ax, 0, 0.99975)
     ax.yaxis.set_major_formatter("{x:,.0f}")
     drawing.heading(ax, "Steps to consensus in (a)", result)

@@ -38,10 +38,14 @@ def section(results: Results) -> Section:
             _draw_checks(ax, shares[1], f"{core} of {people}, {_LONG:,} steps", look)
         for unanimous, span, dashes in ((True, (0.6, 1), "--"), (False, (0, 0.4), ":")):
             victories.hlines(
-                hp.theory.victory_chance(core, people, unanimous=unanimous), *span, colour, dashes, lw=1
+                hp.theory.victory_chance(core, people, unanimous=unanimous),
+                *span,
+                color=colour,
+                ls=dashes,
+                lw=1,
             )
     for dashes, label in ((":", "theory, votes by chance"), ("--", "theory, unanimous core")):
-        victories.plot([], [], **drawing.THEORY | {"ls": dashes, "label": label})
+        drawing.theory(victories, [], [], label, dashes)
     for ax, title, label in (
         (victories, "Victories of the core", "victories (share of samples)"),
         (undecided, "Undecided members of the core", "undecided (share of the core)"),
@@ -50,12 +54,12 @@ def section(results: Results) -> Section:
         drawing.heading(ax, f"{title} after {_SHORT} steps", *results.values())
         drawing.legend(ax, loc="lower left" if ax is victories else "upper left")
     caption = (
-        "A core of 3 among 15 voters, and of 21 among 101. The paper gives no L; this is L = 100. It sums the "
-        "undecided over 1,000 samples, which is 3,000 or 21,000 times the share in (b)."
+        "A core of 3 among 15 voters, and of 21 among 101. The paper gives no L; this is L = 100. It sums "
+        "the undecided over 1,000 samples, which is 3,000 or 21,000 times the share in (b)."
     )
     text = (
-        "The paper has no program for the committee, so these are our readings: a vote is an opinion without its "
-        "sign, the undecided abstain, and a tied vote or a silent core is no victory."
+        "The paper has no program for the committee, so these are our readings: a vote is an opinion "
+        "without its sign, the undecided abstain, and a tied vote or a silent core is no victory."
     )
     rows, lengths = _lengths(results)
     table = Table("steps", f"The same samples after {_SHORT} and {_LONG:,} steps, with 95% intervals.", rows)
@@ -95,8 +99,9 @@ def _undecided(results: Results) -> Claim:
         "“many”, “often”",
         "; ".join(ours),
         verdict(*tests),
-        "For each core, at p from 0.55 to 0.62, over a fifth of it is undecided, and all of it in over a tenth of "
-        "the samples. With many neurons, one of three people is always in the majority in both halves, and votes.",
+        "For each core, at p from 0.55 to 0.62, over a fifth of it is undecided, and all of it in over a "
+        "tenth of the samples. With many neurons, one of three people is always in the majority in both "
+        "halves, and votes.",
     )
 
 
@@ -130,11 +135,13 @@ def _lengths(results: Results) -> tuple[list[dict], Claim]:
                 if outcome == "victory":
                     changes[f"{told(change)} ({core} of {people}, p = {p})"] = abs(float(found.mean))
             rows.append(row)
+    largest = max(changes, key=changes.__getitem__)
     return rows, Claim(
         "It makes no difference whether the core has 100 or 1,000 steps.",
         "no difference",
-        f"{sum(tests)} of {len(tests)} rates do not change; victories change most by {max(changes, key=changes.__getitem__)}",
+        f"{sum(tests)} of {len(tests)} rates do not change; victories change most by {largest}",
         verdict(*tests),
-        "At four p for each core, neither victories nor the undecided change beyond chance in the same samples. "
-        "More time can matter only where noise ends a deadlock, and small changes need the full run to show.",
+        "At four p for each core, neither victories nor the undecided change beyond chance in the same "
+        "samples. More time can matter only where noise ends a deadlock, and small changes need the full "
+        "run to show.",
     )

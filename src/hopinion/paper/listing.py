@@ -14,24 +14,38 @@ from hopinion.runs.summary import wilson
 # What the listing prints for 1,000 steps, changed only in its parameters and built with gfortran -O3 -fwrapv:
 # for each (k, L), its number of samples and, by p, how many of them agreed.
 PRINTED = {
-    (2, 100): (200, {0.1: 117, 0.3: 103, 0.35: 59, 0.5: 50, 0.8: 45, 0.9: 107, 0.92: 197, 0.94: 200, 0.96: 200, 0.97: 200}),
+    (2, 100): (
+        200,
+        {
+            0.1: 117,
+            0.3: 103,
+            0.35: 59,
+            0.5: 50,
+            0.8: 45,
+            0.9: 107,
+            0.92: 197,
+            0.94: 200,
+            0.96: 200,
+            0.97: 200,
+        },
+    ),
     (4, 100): (100, {0.1: 8, 0.5: 3, 0.8: 38, 0.97: 100}),
     (2, 1000): (16, {0.97: 12}),
-}  # fmt: skip
+}
 _DRAWN = (100, 1000)  # the sides of the pairs whose whole curves are shown
 _ALWAYS = (0.1, 0.3, 0.35, 0.5, 0.8, 0.87, 0.9, 0.92, 0.94, 0.97, 0.99, 0.995, 0.999)
 _IN_FULL = (0, 0.2, 0.32, 0.34, 0.6, 0.7, 0.85, 0.89, 0.91, 0.93, 0.96, 0.98, 0.985, 0.992)
 _DEPARTURES = (
     "The listing departs from the paper's text in three ways, and we follow the text.",
-    "First, its test of agreement differs. It asks, of each two people, for a pattern with which their |overlaps| "
-    "sum to more than 1 and differ by less than a tenth. Two people in deadlock on different patterns have "
-    "overlaps 1/(1 + p) and p/(1 + p) with each. These sum to 1 but for noise, and above p = 0.9 they differ by "
-    "less than a tenth, so they often pass. The test also rejects a true consensus with unequal overlaps, as "
-    "among four people at p = 0.1.",
-    "Second, its random numbers repeat. In the update loop its two multipliers drive the 32-bit state into a short "
-    "cycle, of 72,438 neuron updates for k = 2 and p = 0.97, in which p is 0.97084 in effect.",
-    "Third, it draws the patterns once for each p, and not for each sample, and it judges the overlaps from before "
-    "the last step. So this section judges ours after 999 steps.",
+    "First, its test of agreement differs. It asks, of each two people, for a pattern with which their "
+    "|overlaps| sum to more than 1 and differ by less than a tenth. Two people in deadlock on different "
+    "patterns have overlaps 1/(1 + p) and p/(1 + p) with each. These sum to 1 but for noise, and above p = "
+    "0.9 they differ by less than a tenth, so they often pass. The test also rejects a true consensus with "
+    "unequal overlaps, as among four people at p = 0.1.",
+    "Second, its random numbers repeat. In the update loop its two multipliers drive the 32-bit state into "
+    "a short cycle, of 72,438 neuron updates for k = 2 and p = 0.97, in which p is 0.97084 in effect.",
+    "Third, it draws the patterns once for each p, and not for each sample, and it judges the overlaps "
+    "from before the last step. So this section judges ours after 999 steps.",
 )
 
 
@@ -61,7 +75,7 @@ def section(results: Results) -> Section:
         result, (samples, printed) = results[f"k2-L{side}"], PRINTED[2, side]
         drawing.band(ax, result.consensus, "the text's test", color=COLOURS[0])
         drawing.band(ax, passes(result.overlap), "the listing's test", color=COLOURS[1], marker="s")
-        ax.plot(p, hp.theory.consensus_chance(p), **drawing.THEORY, label="theory, the text's test, L → ∞")
+        drawing.theory(ax, p, hp.theory.consensus_chance(p), "theory, the text's test, L → ∞")
         rates = np.array(list(printed.values())) / samples
         low, high = wilson(rates, np.array(samples))
         label = f"the listing, {samples} samples"
@@ -72,8 +86,8 @@ def section(results: Results) -> Section:
         drawing.legend(ax, loc="lower center", ncols=2, fontsize=8, columnspacing=1)
     caption = "Two tests of agreement, applied to the same samples, and what the listing itself prints."
     about = (
-        "What the listing prints, beside our samples under its test. The P-value is that of Fisher's exact test; "
-        f"a row agrees if it is above {CHANCE}."
+        "What the listing prints, beside our samples under its test. The P-value is that of Fisher's exact "
+        f"test; a row agrees if it is above {CHANCE}."
     )
     table = Table("printed", about, comparison(results))
     return Section("The paper's program", _DEPARTURES, [Picture("tests", figure, caption)], tables=[table])

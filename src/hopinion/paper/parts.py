@@ -4,7 +4,7 @@ A figure's module has `studies(full) -> {name: Study}`, which says what to compu
 `section(results) -> Section`, which is given the finished sweeps under the same names.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple
 
@@ -70,6 +70,6 @@ def verdict(*tests: Any) -> Verdict:
     return "holds" if all(tests) else "holds in part" if any(tests) else "does not hold"
 
 
-def grid(full: bool, always: Sequence[float], in_full: Sequence[float]) -> dict[str, list[float]]:
+def grid(full: bool, always: Iterable[float], in_full: Iterable[float]) -> dict[str, list[float]]:
     """A sweep over p. A quick run's values are among a full run's, so that none of its work is lost."""
     return {"p": sorted({float(p) for p in (*always, *(in_full if full else ()))})}

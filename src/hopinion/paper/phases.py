@@ -37,8 +37,9 @@ def section(results: Results) -> Section:
         f"±{np.max(found.high - found.low) / 2:.2f}."
     )
     text = (
-        "It matters whether k is odd or even. An odd number of people cannot tie, so above p = (k − 1)/k they "
-        "always agree, however many neurons they have. An even number tie with some probability, and then only "
-        "noise leads to consensus. The paper's k = 2, 4 and 100 are all even, and its cores of 3 and 21 are odd."
+        "It matters whether k is odd or even. An odd number of people cannot tie, so above p = (k − 1)/k "
+        "they always agree, however many neurons they have. An even number tie with some probability, and "
+        "then only noise leads to consensus. The paper's k = 2, 4 and 100 are all even, and its cores of 3 "
+        "and 21 are odd."
     )
     return Section("Beyond the paper: the number of people", [text], [Picture("plane", figure, caption)])

@@ -12,11 +12,11 @@ from hopinion.version import STREAM_VERSION, __version__
 
 _PAPER = "Opinion Dynamics with Hopfield Neural Networks"
 _PREFACE = (
-    f"In “{_PAPER}” (arXiv:0712.4364), D. Stauffer, P. A. Grabowicz and J. A. Hołyst make each of k people a "
-    "Hopfield network of N = L² neurons that remembers two patterns, the opinions. On a person's turn each "
-    "neuron copies the same neuron of a random other person with probability p, and otherwise follows the "
-    "person's own memory. A person holds an opinion if 75% of the neurons match its pattern or the complement. "
-    "Consensus means that all hold the same one.",
+    f"In “{_PAPER}” (arXiv:0712.4364), D. Stauffer, P. A. Grabowicz and J. A. Hołyst make each of k people "
+    "a Hopfield network of N = L² neurons that remembers two patterns, the opinions. On a person's turn "
+    "each neuron copies the same neuron of a random other person with probability p, and otherwise follows "
+    "the person's own memory. A person holds an opinion if 75% of the neurons match its pattern or the "
+    "complement. Consensus means that all hold the same one.",
     "We follow the paper's text, and take the order of turns from its Fortran program, “the listing”. We had "
     "the text but not the images, so we test its statements and claim no point-by-point match. Each panel "
     "names its engine: packed and counts are exact, and diffusion is an approximation for many neurons.",

@@ -1,5 +1,7 @@
 """Beyond the paper: how the consensus of two people depends on their size and on the length of the run."""
 
+from typing import Any
+
 import numpy as np
 import pandas as pd
 import xarray as xr
@@ -50,17 +52,18 @@ def section(results: Results) -> Section:
     _draw_thresholds(by_threshold, thresholds, rises)
     _draw_falls(by_length, falls)
     caption = (
-        "The consensus of two people against their number of neurons N. All points of (a) share one seed, so "
-        "their chance errors are alike. In (b), the threshold is the p at which "
-        "consensus rises through 5/8, half way from 1/4 to 1; its bars are bootstrap intervals, mostly smaller "
-        "than the markers. It is missing where the rate is never that high, or is so already at p = 1/3. The dotted lines in (b) and (c) "
-        "mark 1 − p = ln 2/(2t), beyond which even two people who lean the same way have no opinion after t steps."
+        "The consensus of two people against their number of neurons N. All points of (a) share one seed, "
+        "so their chance errors are alike. In (b), the threshold is the p at which consensus rises through "
+        "5/8, half way from 1/4 to 1; its bars are bootstrap intervals, mostly smaller than the markers. "
+        "It is missing where the rate is never that high, or is so already at p = 1/3. The dotted lines in "
+        "(b) and (c) mark 1 − p = ln 2/(2t), beyond which even two people who lean the same way have no "
+        "opinion after t steps."
     )
     text = (
-        "Certain consensus is a window in p. It opens where noise can end a deadlock, at a distance from p = 1 "
-        "that shrinks as 1/√N and grows only slowly with the length of the run. It closes where so few neurons "
-        "think that the run is too short to form an opinion. With enough neurons it closes before it opens: two "
-        "brains of 10¹¹ neurons agree in about a quarter of the cases, once p is above 1/3."
+        "Certain consensus is a window in p. It opens where noise can end a deadlock, at a distance from p "
+        "= 1 that shrinks as 1/√N and grows only slowly with the length of the run. It closes where so few "
+        "neurons think that the run is too short to form an opinion. With enough neurons it closes before "
+        "it opens: two brains of 10¹¹ neurons agree in about a quarter of the cases, once p is above 1/3."
     )
     rows = [
         {"N": power(neurons)}
@@ -88,7 +91,7 @@ def _draw_curves(ax: Axes, result: xr.Dataset) -> None:
         rise = hp.threshold(result.sel(neurons=neurons), level=0.8, resamples=100)["threshold"].item()
         ax.annotate(power(neurons), (rise, 0.8), (5, -3), textcoords="offset points", annotation_clip=True)
     p = 1 - np.geomspace(1, 1e-5, 2000)
-    ax.plot(p, hp.theory.consensus_chance(p), **drawing.THEORY, label="theory, N → ∞,\nunlimited time")
+    drawing.theory(ax, p, hp.theory.consensus_chance(p), "theory, N → ∞,\nunlimited time")
     drawing.rate_axes(ax)
     drawing.nines_axis(ax, 0, 0.99997)
     drawing.heading(ax, "Two people after 1,000 steps", result)
@@ -99,11 +102,11 @@ def _draw_thresholds(ax: Axes, thresholds: pd.DataFrame, result: xr.Dataset) -> 
     for steps, colour, marker in zip(_LENGTHS, COLOURS, MARKERS, strict=False):
         rows = thresholds.xs(steps, level="step").dropna(subset="threshold")
         spread = np.maximum([rows["high"] - rows["threshold"], rows["threshold"] - rows["low"]], 0)
-        look = {"color": colour, "marker": marker, "ms": 3.5, "lw": 1.2, "capsize": 2}
+        look: dict[str, Any] = {"color": colour, "marker": marker, "ms": 3.5, "lw": 1.2, "capsize": 2}
         ax.errorbar(rows.index, 1 - rows["threshold"], spread, label=f"{steps:,} steps", **look)
         ax.axhline(_too_few_think(steps), color=colour, ls=":", lw=1)
     ends = np.array([1e3, 1e9])
-    ax.plot(ends, 20 / np.sqrt(ends), **drawing.THEORY, label="slope of 1/√N")
+    drawing.theory(ax, ends, 20 / np.sqrt(ends), "slope of 1/√N")
     ax.set(xscale="log", yscale="log", xlabel="neurons N", ylabel="1 − p at the threshold")
     drawing.heading(ax, "Where consensus sets in", result)
     drawing.legend(ax, loc="upper right")
@@ -132,6 +135,6 @@ def _always(result: xr.Dataset) -> Claim:
         f"reached for N = {', '.join(sizes)}; at N = {power(_SIZES[-1])} and p = 0.99 the rate is "
         + told(largest),
         verdict(*reached.values),
-        f"For two people and each N from {power(_SIZES[0])} to {power(_SIZES[-1])}, some p gives consensus in 95% "
-        "of the samples within the paper's 1,000 steps. More steps extend it to larger N.",
+        f"For two people and each N from {power(_SIZES[0])} to {power(_SIZES[-1])}, some p gives consensus "
+        "in 95% of the samples within the paper's 1,000 steps. More steps extend it to larger N.",
     )

@@ -106,7 +106,7 @@ def _estimate(x: np.ndarray, values: np.ndarray, question: _Question) -> dict[st
 
 
 def _rises(x: np.ndarray, curves: np.ndarray, level: float) -> np.ndarray:
-    """Each curve's last rise through the level before its peak: inf if it stays below, −inf if it starts above."""
+    """Each curve's last rise through the level before its peak; inf if it stays below, −inf if above."""
     rows, places = np.arange(len(curves)), np.arange(len(x))
     peak = len(x) - 1 - curves[:, ::-1].argmax(1)
     last = np.where((curves < level) & (places < peak[:, None]), places, -1).max(1)

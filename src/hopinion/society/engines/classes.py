@@ -1,4 +1,4 @@
-"""Classes: the neurons that have the same value in every pattern. `setting.class_sign` says how they are numbered."""
+"""Classes: the neurons that have the same value in every pattern. See `setting.class_sign`."""
 
 import numpy as np
 

@@ -50,12 +50,12 @@ def _limit_obstacle(society: Society) -> str | None:
 
 
 def undefined_start(society: Society) -> bool:
-    """Whether infinitely many warm neurons have nothing but the vanishing noise of a random start to follow."""
+    """Whether infinitely many warm neurons have only the vanishing noise of a random start to follow."""
     if math.isfinite(society.neurons):
         return False
     ties = people.ties_of(society)
     led = people.starts(society, ties).any() and society.start_noise != 0.5
-    warm = people.each(society, ties, "temperature", 0.0).all()
+    warm = bool(people.each(society, ties, "temperature", 0.0).all())
     return warm and not (led or society.zealots or people.biases(society, ties).any())
 
 

@@ -35,11 +35,11 @@ def _set_apart(moments: Moments, seat: int, bits: int, mean: float) -> None:
 def _start(moments: Moments, setting: Setting, seed: int, sample: int, pulse: np.ndarray) -> None:
     sizes, stream = moments.sizes, moments.stream
     if moments.noisy and not moments.given_patterns:
-        seed_stream(stream, seed, sample, np.int64(PATTERNS), np.int64(0))
+        seed_stream(stream, seed, sample, PATTERNS, 0)
         split_classes(sizes, setting.neurons, stream)
     own = local_words(STREAM)
     for person in range(len(moments.seat)):
-        seed_stream(own, seed, sample, np.int64(START), person)
+        seed_stream(own, seed, sample, START, person)
         for bits in range(0 if abandoned(pulse) else len(sizes)):
             chance = opinion_chance(setting.start[person], bits, setting.start_noise)
             if moments.noisy:
@@ -47,7 +47,7 @@ def _start(moments: Moments, setting: Setting, seed: int, sample: int, pulse: np
             else:
                 mean = 2 * chance - 1 + _INFINITESIMAL * draw_normal(own)
             _set_apart(moments, moments.seat[person], bits, mean)
-    seed_stream(stream, seed, sample, np.int64(NOISE), np.int64(0))
+    seed_stream(stream, seed, sample, NOISE, 0)
 
 
 @inline

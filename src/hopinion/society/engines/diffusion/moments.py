@@ -12,7 +12,7 @@ from hopinion.kernels.streams import draw_normal
 
 
 class Moments(NamedTuple):
-    """With C classes and g people who may talk, who take the first seats. Without noise, pairs need no seats."""
+    """With C classes, and g people who may talk in the first seats. Without noise, no pairs are kept."""
 
     sizes: np.ndarray  # (C,), neurons by class; without noise, their shares
     given_patterns: bool  # whether the sizes stay as they are
