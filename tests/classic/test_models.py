@@ -146,7 +146,7 @@ def test_regions_and_discord_are_those_that_networkx_finds(graph, kind):
         alike.add_nodes_from(graph)
         regions = sorted(nx.connected_components(alike), key=min)
         unlike = [values[u] != values[v] for u, v in graph.edges]
-        assert sample.discord.item() == pytest.approx(np.mean(unlike or 0))
+        assert sample.discord.item() == pytest.approx(np.mean(unlike or np.nan), nan_ok=True)
         assert sample.largest_cluster.item() == pytest.approx(max(map(len, regions)) / len(graph))
         if kind is Axelrod:
             assert sample.regions == len(regions)
@@ -213,3 +213,8 @@ def test_zealots_come_and_go():
 def test_bad_input(make, message):
     with pytest.raises(hp.InputError, match=message):
         make()
+
+
+def test_an_observer_cannot_read_another_models_outcome():
+    with pytest.raises(AttributeError, match="unknown outcome 'magnetization'"):
+        hp.simulate(Axelrod(people=3), observe={"mean": lambda sample: sample.magnetization})

@@ -13,7 +13,7 @@ from hopinion.errors import InputError, unknown
 from hopinion.runs.model import Plan, Variable
 from hopinion.runs.threads import STOP
 from hopinion.ties.network import Ties
-from hopinion.ties.zealots import zealots_vary
+from hopinion.ties.zealots import place_zealots, zealots_vary
 
 _BATCH_PEOPLE = 2**18  # the people in all samples of a batch, and in all copies that are measured at once
 _PERSON_BYTES = 100  # to measure one person, beside the state
@@ -128,7 +128,7 @@ class _Run:
         spins = self.batch.states[:, : model.people]
         before = spins & UP
         samples = self.samples if zealots_vary(model) else self.samples[:1]
-        held = np.array([model.held(self.ties, self.job.plan.seed, sample) for sample in samples])
+        held = np.array([place_zealots(model, self.ties, self.job.plan.seed, sample) for sample in samples])
         spins[:] = np.where(held, HELD | UP * (held > 0), before)
         self.batch.changed_at[(spins & UP != before).any(axis=1)] = self.step
 
@@ -184,6 +184,8 @@ class Sample:
         self.ties, self._states, self._row = ties, states, row
 
     def __getattr__(self, name: str) -> Any:
+        if name not in self._states.names:
+            raise AttributeError(unknown("outcome", name, self._states.names))
         return getattr(self._states, name)[self._row].copy()
 
 

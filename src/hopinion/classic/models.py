@@ -89,7 +89,7 @@ class TwoSided(Classic):
         if not isinstance(self.start, str) or self.zealots != 0:
             ties = self.ties.build(self.people)
             self.starts(ties)
-            self.held(ties, 0, 0)
+            _require_sides(place_zealots(self, ties, 0, 0), "zealots", (1, -1, 0))
 
     def _implied_people(self) -> int | None:
         return len(self.start) if isinstance(self.start, np.ndarray) else None
@@ -106,10 +106,6 @@ class TwoSided(Classic):
         if isinstance(self.start, int):
             return np.full(ties.people, self.start, np.int8)
         return ties.per_person(self.start, "start", 0).astype(np.int8)
-
-    def held(self, ties: Ties, seed: int, sample: int) -> np.ndarray:
-        """The opinion on which each person is held, or 0."""
-        return _require_sides(place_zealots(self, ties, seed, sample), "zealots", (1, -1, 0))
 
 
 def _require_sides(given: np.ndarray, name: str, allowed: tuple[int, ...]) -> np.ndarray:

@@ -4,7 +4,7 @@ from functools import cached_property
 
 import numpy as np
 
-from hopinion.classic.regions import find_regions
+from hopinion.classic.regions import find_regions, unlike_ties
 from hopinion.classic.rules import AXELROD, UP, Rule
 from hopinion.kernels.neighbours import Neighbours
 from hopinion.runs.model import Variable
@@ -50,15 +50,21 @@ class States:
 
     def __init__(self, rule: Rule, ties: Neighbours, rows: np.ndarray) -> None:
         self._rule, self._ties, self._people = rule, ties, len(ties.first)
-        self.count = len(rows)
+        self.count, self.names = len(rows), tuple(variables(rule, self._people))
         if rule.kind == AXELROD:
             self._cultures = rows.view(np.uint64).reshape(len(rows), self._people, rule.words)
         else:
             self._cultures = (rows[:, : self._people] & UP)[:, :, None]
 
     @cached_property
-    def _regions(self) -> tuple[np.ndarray, np.ndarray]:
+    def _firsts(self) -> np.ndarray:
         return find_regions(self._cultures, self._ties)
+
+    @cached_property
+    def _sizes(self) -> np.ndarray:
+        """The size of each region, at the place of its first person."""
+        apart = self._firsts + self._people * np.arange(self.count)[:, None]
+        return np.bincount(apart.ravel(), minlength=apart.size).reshape(apart.shape)
 
     @cached_property
     def opinion(self) -> np.ndarray:
@@ -82,19 +88,20 @@ class States:
 
     @cached_property
     def discord(self) -> np.ndarray:
+        listed = len(self._ties.sources)
+        if not listed:
+            return np.full(self.count, np.nan)
+        if not self._ties.clique:
+            return unlike_ties(self._cultures, self._ties) / listed
         if self._is_one_room:
-            return (1 - self.square_magnetization) * self._people / (2 * (self._people - 1))
-        return self._regions[1]
+            return (1 - self.square_magnetization) * listed / (2 * (listed - 1))
+        return 1 - (self._sizes * (self._sizes - 1)).sum(axis=1) / (listed * (listed - 1))
 
     @cached_property
     def largest_cluster(self) -> np.ndarray:
         if self._is_one_room:
             return (1 + abs(self.magnetization)) / 2
-        firsts = self._regions[0]
-        apart = firsts + self._people * np.arange(len(firsts))[:, None]
-        return (
-            np.bincount(apart.ravel(), minlength=apart.size).reshape(apart.shape).max(axis=1) / self._people
-        )
+        return self._sizes.max(axis=1) / self._people
 
     @cached_property
     def _is_one_room(self) -> bool:
@@ -103,11 +110,11 @@ class States:
 
     @cached_property
     def regions(self) -> np.ndarray:
-        return (self._regions[0] == np.arange(self._people)).sum(axis=1)
+        return (self._firsts == np.arange(self._people)).sum(axis=1)
 
     @cached_property
     def region(self) -> np.ndarray:
-        firsts = self._regions[0]
+        firsts = self._firsts
         return np.take_along_axis((firsts == np.arange(self._people)).cumsum(axis=1), firsts, axis=1)
 
     @cached_property

@@ -11,7 +11,7 @@ import numpy as np
 from hopinion.kernels.compile import helper, inline
 from hopinion.kernels.machine import high_product, local_words, popcount, trailing_zeros
 from hopinion.kernels.neighbours import Neighbours, degree, draw_neighbour, draw_second
-from hopinion.kernels.streams import draw_below, draw_word, to_uniform
+from hopinion.kernels.streams import STREAM, copy_stream, draw_below, draw_word, to_uniform
 
 VOTER, SZNAJD, AXELROD = range(3)
 UP, HELD = 1, 2
@@ -28,12 +28,6 @@ class Rule(NamedTuple):
     bits: int = 1  # in a feature
     words: int = 1  # in a culture
     tops: np.uint64 = np.uint64(0)  # the highest bit of each feature in a word
-
-
-@inline
-def _copy_stream(source: np.ndarray, target: np.ndarray) -> None:
-    for place in range(4):
-        target[place] = source[place]
 
 
 @inline
@@ -55,6 +49,9 @@ def _draw_pair(stream: np.ndarray, ties: Neighbours, even: bool, clique: bool) -
     """
     word, people = draw_word(stream), np.uint64(len(ties.first))
     person = high_product(word, people)
+    if clique and len(ties.sources) == len(ties.first):  # everyone hears everyone: nothing to look up
+        other = high_product(word * people if even else draw_word(stream), people - np.uint64(1))
+        return person, other + np.uint64(other >= person)
     first, last = ties.first[person], ties.last[person]
     if first == last:
         return person, person
@@ -103,13 +100,13 @@ def _vote(
 @helper
 def vote(spins: np.ndarray, ties: Neighbours, shared: np.ndarray, count: int, noise: float) -> int:
     """Make so many voter updates. Return the number of the last that changed someone, from 1, or 0."""
-    stream = local_words(4)
-    _copy_stream(shared, stream)
+    stream = local_words(STREAM)
+    copy_stream(shared, stream)
     if _is_even(ties) and not ties.clique and not noise:  # the usual case has a loop without those tests
         changed = _vote(spins, ties, stream, count, 0.0, True, False)
     else:
         changed = _vote(spins, ties, stream, count, noise, _is_even(ties), ties.clique)
-    _copy_stream(stream, shared)
+    copy_stream(stream, shared)
     return changed
 
 
@@ -161,8 +158,8 @@ def _copy_feature(rule: Rule, cultures: np.ndarray, person: int, other: int, ran
 @helper
 def imitate(rule: Rule, cultures: np.ndarray, ties: Neighbours, shared: np.ndarray, count: int) -> int:
     """As `vote`, with Axelrod updates."""
-    stream = local_words(4)
-    _copy_stream(shared, stream)
+    stream = local_words(STREAM)
+    copy_stream(shared, stream)
     changed, even = 0, _is_even(ties)
     for update in range(count):
         person, heard = _draw_pair(stream, ties, even, ties.clique)
@@ -170,7 +167,7 @@ def imitate(rule: Rule, cultures: np.ndarray, ties: Neighbours, shared: np.ndarr
         if (draw_below(stream, rule.features) >= unlike) & (unlike > 0):
             _copy_feature(rule, cultures, _signed(person), _signed(heard), draw_below(stream, unlike))
             changed = update + 1
-    _copy_stream(stream, shared)
+    copy_stream(stream, shared)
     return changed
 
 
