@@ -52,6 +52,8 @@ def test_hebbs_failure_is_explained(cli):
         (("--cue", "torn.png", "--out", "torn.png"), "among the pictures to read"),
         (("--out", "absent/figure.png"), "no folder"),
         (("--gif", "film.mp4"), "must end in .gif"),
+        (("--gif", "a.gif", "b.gif"), "unexpected extra argument"),
+        (("--store", "in", "--cue", "torn.png", "in/a.png"), "unexpected extra argument"),
         (("--size", 0), "size must be at least 1"),
         (("--anneal", "--temperature", 1), "not both"),
     ],

@@ -15,28 +15,28 @@ if TYPE_CHECKING:
 
 _DEMO = "HOPFIELD"
 _USUAL_NOISE = 0.25
-_SUFFIXES = {
-    ".png",
-    ".jpg",
-    ".jpeg",
-    ".gif",
-    ".bmp",
-    ".tif",
-    ".tiff",
-    ".webp",
-    ".pbm",
-    ".pgm",
-    ".ppm",
-    ".avif",
-}
+_SUFFIXES = ".png .jpg .jpeg .gif .bmp .tif .tiff .webp .pbm .pgm .ppm .ico .avif .heic".split()  # noqa: SIM905
 _FILE = click.Path(path_type=Path)
 
 
-@click.command("recall")
+class _Command(click.Command):
+    """Lets --store take several names. A stray name is refused, as it could be meant for any option."""
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        spelled, option = [], ""
+        for word in args:
+            if word.startswith("-"):
+                option = word.partition("=")[0]
+            elif option == "--store" and spelled[-1] != option:
+                spelled.append(option)
+            spelled.append(word)
+        return super().parse_args(ctx, spelled)
+
+
+@click.command("recall", cls=_Command)
 @click.option(
     "--store", multiple=True, type=_FILE, metavar="IMAGES", help="Pictures to store, or a folder of them."
 )
-@click.argument("more", nargs=-1, type=_FILE, metavar="")
 @click.option(
     "--cue", type=_FILE, metavar="IMAGE", help="The picture to start from.  [default: the first stored]"
 )
@@ -93,7 +93,6 @@ _FILE = click.Path(path_type=Path)
 )
 def command(
     store: tuple[Path, ...],
-    more: tuple[Path, ...],
     cue: Path | None,
     noise: float | None,
     learning: Any,
@@ -112,7 +111,7 @@ def command(
     hopinion recall
     hopinion recall --store a.png b.png --cue torn.png --gif
     """
-    files = [file for path in (*store, *more) for file in _pictures_in(path)]
+    files = [file for path in store for file in _pictures_in(path)]
     if anneal and options.pop("temperature"):
         raise InputError("give --anneal or --temperature, not both")
     _check_outputs([*files, *([cue] if cue else [])], out, result, gif)
