@@ -10,7 +10,7 @@ from scipy import stats
 
 from hopinion import Hopfield, theory
 from hopinion.hopfield import bits, damage
-from hopinion.hopfield.weights import Hebb
+from hopinion.hopfield.hebb import Hebb
 
 SEEDS = st.integers(0, 2**32)
 KINDS = st.sampled_from(["matrix", "packed", "storkey", "pseudo-inverse", "real", "whole"])

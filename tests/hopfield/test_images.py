@@ -96,3 +96,30 @@ def test_digits_need_the_pseudo_inverse():
 def test_what_is_no_picture_is_named(source, message):
     with pytest.raises(InputError, match=message):
         read_image(source)
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("kind", ["PNG", "JPEG", "GIF", "BMP", "TIFF", "WEBP", "PPM", "AVIF"])
+def test_a_damaged_file_is_read_or_refused_and_nothing_else(kind):
+    Image.fromarray(painted(0, 255)).convert("RGB").save(file := io.BytesIO(), kind)
+    whole, refused = file.getvalue(), 0
+    for place in range(0, min(len(whole), 300), 7):
+        for content in (whole[:place], whole[:place] + b"\x01" + whole[place + 1 :]):
+            try:
+                read_image(content, size=4)
+            except InputError:
+                refused += 1
+    assert refused
+
+
+def test_a_photo_of_a_hundred_megapixels_gives_no_warning(monkeypatch, recwarn):
+    monkeypatch.setattr(Image, "MAX_IMAGE_PIXELS", INK.size - 1)
+    assert np.array_equal(read_image(encoded(~INK)), LETTER)
+    assert not recwarn
+    with pytest.raises(InputError, match="too many pixels"):
+        read_image(encoded(painted(0, 255, zoom=2)))
+
+
+def test_a_letter_that_the_font_lacks_is_named():
+    with pytest.raises(InputError, match="cannot draw 'ł'"):
+        letters("Hołyst")

@@ -278,3 +278,26 @@ def test_landscape_follows_every_state(order):
     assert np.array_equal(landscape.stable, following == np.arange(128))
     assert np.array_equal(landscape.attractor, np.minimum(ends, following[ends]))
     assert np.array_equal(landscape.basin, np.bincount(landscape.attractor, minlength=128))
+
+
+def test_a_file_with_any_byte_changed_is_refused_or_gives_the_same_network(tmp_path):
+    net, path, refused = Hopfield.store(spins(1, 2, 9)), tmp_path / "net.npz", 0
+    net.save(path)
+    whole = path.read_bytes()
+    for place in range(len(whole)):
+        path.unlink()  # overwriting makes some file systems wait for the disk
+        path.write_bytes(whole[:place] + bytes([whole[place] ^ 0x41]) + whole[place + 1 :])
+        try:
+            assert np.array_equal(Hopfield.load(path).weights, net.weights)
+        except InputError:
+            refused += 1
+    assert refused > len(whole) / 2
+
+
+def test_networks_and_results_show_as_tables():
+    net = Hopfield.store(patterns := spins(1, 2, 5, 20))
+    assert "<th>patterns</th>" in net._repr_html_()
+    assert "patterns" not in Hopfield(net.weights)._repr_html_()
+    assert "pattern 1 at distance 0" in net.recall(patterns[1])._repr_html_()
+    assert "2 fixed point" in net.recall(patterns)._repr_html_()
+    assert "5 × 20 values" in net.sample(temperature=1, samples=3)._repr_html_()

@@ -11,7 +11,7 @@ from hopinion.kernels.firing import fires, firing_chance
 from hopinion.kernels.machine import high_product, local_words
 from hopinion.kernels.pulse import report, stopped
 from hopinion.kernels.references import stay_apart
-from hopinion.kernels.streams import NOISE, ORDER, STREAM, draw_word, seed_stream
+from hopinion.kernels.streams import NOISE, ORDER, STREAM, copy_stream, draw_word, seed_stream
 
 ORDERS = ("random", "fixed", "synchronous")
 RANDOM, FIXED, SYNCHRONOUS = range(3)
@@ -135,9 +135,10 @@ def _update(
     """Update these neurons one at a time, and count the flips."""
     stay_apart()  # and so has the registers to itself
     flips, own_bar, stream = 0, np.uint64(-np.int64(len(bars) > 1)), local_words(STREAM)
-    _copy_stream(noise, stream)
+    copy_stream(noise, stream)
     for turn in range(len(turns)):
         neuron = np.uint64(turns[turn])
+        engine.foresee(turns, turn)
         field = engine.summed(ledger, state, neuron) - bars[neuron & own_bar]
         if _fires(field, temperature, stream) == (state[neuron] > 0):
             continue
@@ -145,7 +146,7 @@ def _update(
             state[neuron] = -state[neuron]
             engine.flip(ledger, neuron, state[neuron])
             flips += 1
-    _copy_stream(stream, noise)
+    copy_stream(stream, noise)
     return flips
 
 
@@ -183,14 +184,14 @@ def _shuffle(turns: np.ndarray, shuffles: np.ndarray) -> None:
     """Fisher and Yates. While the places are small, one random word has digits enough for three of them."""
     stay_apart()
     stream, place = local_words(STREAM), np.uint64(1)
-    _copy_stream(shuffles, stream)
+    copy_stream(shuffles, stream)
     for _ in range((min(len(turns), _SMALL_PLACES) - 1) // 3):
         word = draw_word(stream)
         for _ in range(3):
             word, place = _swap_back(turns, place, word)
     while place < np.uint64(len(turns)):
         _, place = _swap_back(turns, place, draw_word(stream))
-    _copy_stream(stream, shuffles)
+    copy_stream(stream, shuffles)
 
 
 @inline
@@ -200,12 +201,6 @@ def _swap_back(turns: np.ndarray, place: np.uint64, word: np.uint64) -> tuple[np
     other = high_product(word, count)
     turns[place], turns[other] = turns[other], turns[place]
     return word * count, count
-
-
-@inline
-def _copy_stream(source: np.ndarray, target: np.ndarray) -> None:
-    """A local copy of a stream stays in registers."""
-    target[0], target[1], target[2], target[3] = source[0], source[1], source[2], source[3]
 
 
 @helper

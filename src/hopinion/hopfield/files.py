@@ -21,6 +21,9 @@ from hopinion.runs.writing import replacing
 FORMAT = "hopinion network"
 VERSION = 1
 
+# The files' sizes are checked first, so a lack of memory means that an array's header is wrong.
+_DAMAGE = ValueError, KeyError, TypeError, EOFError, RuntimeError, MemoryError, zipfile.BadZipFile, zlib.error
+
 
 def save(net: Memory, path: str | os.PathLike) -> None:
     """Patterns are kept as bits, with their rule; given weights as they are."""
@@ -49,8 +52,8 @@ def load(path: str | os.PathLike) -> Memory:
     except InputError:
         raise
     except OSError as error:
-        raise InputError(f"cannot read {path}: {error.strerror}") from None
-    except (ValueError, KeyError, TypeError, EOFError, zipfile.BadZipFile, zlib.error):
+        raise InputError(f"cannot read {path}: {error.strerror or error}") from None
+    except _DAMAGE:
         raise InputError(f"{path} is not a saved Hopfield network, or is damaged") from None
 
 

@@ -8,12 +8,11 @@ from pydantic import Field
 from hopinion.errors import InputError
 from hopinion.hopfield import bits
 from hopinion.hopfield.memory import Memory
+from hopinion.hopfield.running import SeedOrNew
 from hopinion.kernels.compile import kernel
 from hopinion.kernels.firing import firing_chance
 from hopinion.kernels.streams import NOISE, START, generator
 from hopinion.parameters import Parameters, Probability, Temperature, Whole
-from hopinion.runs.model import Seed
-from hopinion.runs.simulate import new_seed
 from hopinion.spins import as_spins
 
 MOST_ENUMERATED = 20
@@ -22,7 +21,7 @@ MOST_ENUMERATED = 20
 class _Damage(Parameters):
     share: Probability | None
     flips: Annotated[Whole, Field(ge=0)] | None
-    seed: Seed
+    seed: SeedOrNew
 
 
 def damage(
@@ -36,7 +35,7 @@ def damage(
         flips: Their number, in place of `share`.
         seed: Makes the choice repeatable.
     """
-    asked = _Damage(share=share, flips=flips, seed=new_seed() if seed is None else seed)
+    asked = _Damage(share=share, flips=flips, seed=seed)
     spins = as_spins(pattern, "pattern")
     if (share is None) == (flips is None):
         raise InputError("give either the share of the neurons to flip, or their number as flips")
@@ -59,12 +58,12 @@ class Update(NamedTuple):
 
 class _Update(Parameters):
     temperature: Temperature
-    seed: Seed
+    seed: SeedOrNew
 
 
 def update(net: Memory, state: np.ndarray, neuron: Any, temperature: float, seed: int | None) -> Update:
     """Apply the firing rule to one neuron of one state, which has the shape that the user gave it."""
-    asked = _Update(temperature=temperature, seed=new_seed() if seed is None else seed)
+    asked = _Update(temperature=temperature, seed=seed)
     try:
         sides = state.shape if np.ndim(neuron) else (state.size,)
         place = np.ravel_multi_index(tuple(np.atleast_1d(neuron)), sides)

@@ -2,6 +2,7 @@
 
 import io
 import os
+import warnings
 from collections.abc import Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeAlias
@@ -65,9 +66,13 @@ def letters(text: str = "HOPFIELD", *, size: int = 32) -> np.ndarray:
     from PIL import Image, ImageDraw, ImageFont
 
     side = _Size(size=size).size or 1
+    if not isinstance(text, str):
+        raise InputError(f"text must be a string such as 'ABC', not {type(text).__name__}")
     memory.require(4 * len(text) * side**2, f"letters of side {side:,}")
     font, drawn = ImageFont.load_default(side), np.empty((len(text), side, side), np.int8)
     for index, letter in enumerate(text):
+        if not " " <= letter <= "~":  # the font draws one and the same box for nearly all others
+            raise InputError(f"cannot draw {letter!r}: the font has only A to Z, digits and punctuation")
         canvas = Image.new("L", (side, side))
         ImageDraw.Draw(canvas).text((side / 2, side * 0.85), letter, 255, font, "ms", stroke_width=side / 24)
         drawn[index] = np.where(np.asarray(canvas) > 127, 1, -1)
@@ -83,15 +88,19 @@ def _grey(source: Source, side: int) -> "Image":
     name = "the picture" if isinstance(source, bytes) else os.fspath(source)
     try:
         opened = io.BytesIO(source) if isinstance(source, bytes) else Path(source)
-        with Image.open(opened, formats=_FORMATS) as image:
+        # Pillow warns of odd metadata, and of sizes that are checked here.
+        with warnings.catch_warnings(action="ignore"), Image.open(opened, formats=_FORMATS) as image:
             image.draft(None, (4 * side, 4 * side))  # a JPEG then decodes many times faster
             memory.require(24 * image.width * image.height, f"reading {name}")
             grey = Image.fromarray(_levels(ImageOps.exif_transpose(image)))
     except InputError:
         raise
     except Image.UnidentifiedImageError:
-        raise InputError(f"{name} is not a picture in a known format: {', '.join(_FORMATS)}") from None
-    except (OSError, ValueError, SyntaxError, Image.DecompressionBombError) as error:
+        known = ", ".join(_FORMATS)
+        raise InputError(f"{name} is not a picture in a known format ({known}), or is damaged") from None
+    except Image.DecompressionBombError:
+        raise InputError(f"{name} has too many pixels; scale it down to under 170 million") from None
+    except (OSError, ValueError, SyntaxError, RuntimeError) as error:
         raise InputError(f"cannot read {name}: {getattr(error, 'strerror', None) or error}") from None
     return grey.reduce(max(1, max(grey.size) // (4 * side)))
 

@@ -7,7 +7,9 @@ from pydantic import StrictBool, field_validator
 
 from hopinion.errors import InputError
 from hopinion.hopfield import bits
-from hopinion.hopfield.weights import Dense, Hebb, HebbMatrix, Projection, Weights
+from hopinion.hopfield.dense import Dense
+from hopinion.hopfield.hebb import Hebb, HebbMatrix
+from hopinion.hopfield.weights import Projection, Weights
 from hopinion.parameters import Parameters, real
 from hopinion.runs import memory
 
@@ -54,9 +56,8 @@ class Rule(Parameters):
         # A flip costs a row of the matrix, and much more once that has outgrown the processor's caches.
         # Without one, each look at a neuron costs its bits in all patterns.
         matrix_pays = neurons <= max(min(12 * count, 2**12), min(4 * count, 2**14))
-        return (
-            HebbMatrix(hebb) if self.engine == "matrix" or (self.engine == "auto" and matrix_pays) else hebb
-        )
+        as_matrix = matrix_pays if self.engine == "auto" else self.engine == "matrix"
+        return HebbMatrix(hebb) if as_matrix else hebb
 
 
 def _basis(patterns: np.ndarray) -> np.ndarray:

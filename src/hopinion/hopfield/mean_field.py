@@ -5,8 +5,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from hopinion.hopfield import bits
-from hopinion.hopfield.inputs import Layout
+from hopinion.hopfield.inputs import as_numbers, as_states, layout_of
 from hopinion.hopfield.memory import Memory
+from hopinion.hopfield.running import Options
 
 _TOLERANCE = 1e-10
 
@@ -19,15 +20,21 @@ class MeanField(NamedTuple):
     converged: Any  # whether both sides agree to 1e-10
 
 
-def solve(net: Memory, start: np.ndarray, layout: Layout, temperature: float, steps: int) -> MeanField:
-    """Iterate the equations from (count, N) activities, with shorter strides wherever they overshoot."""
+def solve(net: Memory, given: Any, options: Options) -> MeanField:
+    """Iterate the equations from states or activities, with shorter strides wherever they overshoot."""
+    options.require_heat("the mean field")
+    start = as_numbers(given, "start")
+    layout = layout_of(start.shape, net.shape, "start")
+    if not (start % 1).any() or np.abs(start).max() > 1:
+        start = as_states(start, net.shape, "start")[0].astype(float)
+    start = start.reshape(-1, net.neurons)
 
     def residual(activity: np.ndarray) -> np.ndarray:
-        return np.tanh((net.weights.times(activity) - net.thresholds) / temperature) - activity
+        return np.tanh((net.weights.times(activity) - net.thresholds) / options.temperature) - activity
 
     activity, stride = start, np.full((len(start), 1), 0.5)
     gap = residual(activity)
-    for _ in range(steps):
+    for _ in range(options.steps):
         moving = np.abs(gap).max(1, keepdims=True) > _TOLERANCE
         if not moving.any():
             break

@@ -7,9 +7,10 @@ from functools import cached_property
 import numpy as np
 
 from hopinion.hopfield import bits
+from hopinion.hopfield.dense import Dense
 from hopinion.hopfield.learning import Rule
 from hopinion.hopfield.scales import Scales, of_hebb, probed
-from hopinion.hopfield.weights import Dense, Weights
+from hopinion.hopfield.weights import Weights
 
 _THRESHOLD_ROUNDING = 2.0**-48
 _FEW_PATTERNS = 1000
@@ -81,10 +82,8 @@ class Memory:
     def overlaps_of_rows(self, rows: np.ndarray) -> np.ndarray:
         """The overlaps with each pattern of states that are bits along the last axis."""
         flat = np.ascontiguousarray(rows).reshape(-1, rows.shape[-1])
-        return (
-            bits.products(flat, self.rows, self.neurons).reshape(*rows.shape[:-1], len(self.rows))
-            / self.neurons
-        )
+        products = bits.products(flat, self.rows, self.neurons)
+        return products.reshape(*rows.shape[:-1], len(self.rows)) / self.neurons
 
     def unstable_neurons(self, rows: np.ndarray) -> np.ndarray:
         """For each state, given as bits, the number of neurons that an update at T = 0 would flip."""

@@ -1,32 +1,27 @@
 """One Hopfield network."""
 
 import dataclasses
-import math
 import os
 from typing import Any, Literal, Self
 
 import numpy as np
 
+from hopinion.display import html_table
 from hopinion.errors import InputError
 from hopinion.hopfield import bits, files, homework, mean_field, running
 from hopinion.hopfield.inputs import (
-    Layout,
-    as_numbers,
     as_patterns,
     as_states,
     as_thresholds,
     as_weights,
-    layout_of,
 )
 from hopinion.hopfield.learning import Learning, Rule
 from hopinion.hopfield.memory import Memory
 from hopinion.hopfield.results import Recall, Samples
 from hopinion.hopfield.running import Options, Order
 from hopinion.hopfield.schedules import as_schedule, default_schedule
-from hopinion.kernels.streams import START, generator
 from hopinion.parameters import Count, Parameters
 from hopinion.runs import memory
-from hopinion.runs.simulate import new_seed
 from hopinion.runs.threads import Progress
 
 ANNEALING_STEPS = 1000
@@ -199,18 +194,9 @@ class Hopfield:
             workers: The number of threads; by default, all allowed cores. It never changes the result.
             progress: A function that is told the share of the work done, ten times a second.
         """
-        options = _options(
-            seed,
-            temperature=temperature,
-            steps=steps,
-            order=order,
-            record_every=record_every,
-            match=match,
-            workers=workers,
-        )
-        states, layout = as_states(cues, self.shape, "a cue")
-        ending = self._run(states, layout, np.array([options.temperature]), clamp, options, progress)
-        return Recall(self._net, ending, layout, options)
+        shared = {"order": order, "seed": seed, "record_every": record_every, "match": match}
+        options = Options(temperature=temperature, steps=steps, workers=workers, **shared)
+        return Recall(self._net, running.run(self._net, cues, clamp, options, progress), options)
 
     def anneal(
         self,
@@ -245,24 +231,15 @@ class Hopfield:
         temperatures = as_schedule(schedule)
         if steps not in (None, len(temperatures)):
             raise InputError(f"the schedule has {len(temperatures)} temperatures, but steps is {steps}")
-        options = _options(
-            seed,
-            steps=len(temperatures),
-            order=order,
-            record_every=record_every,
-            match=match,
-            workers=workers,
-        )
-        states, layout = self._starts(cues, options.seed)
-        return Recall(
-            self._net, self._run(states, layout, temperatures, clamp, options, progress), layout, options
-        )
+        shared = {"order": order, "seed": seed, "record_every": record_every, "match": match}
+        options = Options(steps=len(temperatures), workers=workers, **shared)
+        cues = running.given_or_random(cues, self._net, options.seed)
+        ending = running.run(self._net, cues, clamp, options, progress, temperatures)
+        return Recall(self._net, ending, options)
 
     def schedule(self, *, steps: int = ANNEALING_STEPS, keep_cue: bool = False) -> np.ndarray:
         """The temperatures that `anneal` uses by default, one for each step."""
-        if not (count := _options(0, steps=steps).steps):
-            raise InputError("steps must be at least 1, not 0")
-        return default_schedule(self._net, count, keep_cue)
+        return default_schedule(self._net, steps, keep_cue)
 
     def sample(
         self,
@@ -290,23 +267,15 @@ class Hopfield:
             clamp, seed, workers, progress: As in `recall`.
         """
         draws = _Draws(samples=samples, every=every)
-        steps = (draws.samples - 1) * draws.every
-        options = _options(
-            seed,
-            temperature=temperature,
-            steps=steps,
-            record_every=draws.every,
-            burn_in=burn_in,
-            workers=workers,
-        )
-        _require_heat(options, "sampling")
+        timing = {"steps": (draws.samples - 1) * draws.every, "record_every": draws.every, "burn_in": burn_in}
+        options = Options(temperature=temperature, seed=seed, workers=workers, **timing)
+        options.require_heat("sampling")
         if self._net.weights.has_diagonal():
             raise InputError(
                 "with self-coupling the firing rule does not sample exp(−E/T); zero the diagonal"
             )
-        states, layout = self._starts(start, options.seed)
-        ending = self._run(states, layout, np.array([options.temperature]), clamp, options, progress)
-        return Samples(self._net, ending.frames, layout, options.seed)
+        start = running.given_or_random(start, self._net, options.seed)
+        return Samples(self._net, running.run(self._net, start, clamp, options, progress), options.seed)
 
     def mean_field(self, start: Any, *, temperature: float, steps: int = 10_000) -> mean_field.MeanField:
         """Solve ⟨S[i]⟩ = tanh((Σ_j w[i,j] ⟨S[j]⟩ − θ[i]) / T) by iteration.
@@ -316,50 +285,15 @@ class Hopfield:
             temperature: Above 0.
             steps: The most iterations to make.
         """
-        options = _options(0, temperature=temperature, steps=steps)
-        _require_heat(options, "the mean field")
-        activity = as_numbers(start, "start")
-        layout = layout_of(activity.shape, self.shape, "start")
-        if not (activity % 1).any() or np.abs(activity).max() > 1:
-            activity = as_states(activity, self.shape, "start")[0].astype(float)
-        return mean_field.solve(
-            self._net, activity.reshape(-1, self.neurons), layout, options.temperature, options.steps
-        )
-
-    def _starts(self, given: Any, seed: int) -> tuple[np.ndarray, Layout]:
-        if given is None:
-            given = generator(seed, 0, START).integers(0, 2, self.shape, bool)
-        return as_states(given, self.shape, "a cue")
-
-    def _run(
-        self,
-        states: np.ndarray,
-        layout: Layout,
-        temperatures: np.ndarray,
-        clamp: Any,
-        options: Options,
-        progress: Progress | None,
-    ) -> running.Ending:
-        clamped = np.zeros((1, 0), bool)
-        if clamp is not None:
-            mask, arranged = as_states(clamp, self.shape, "clamp")
-            if arranged.batch not in ((), layout.batch):
-                raise InputError(f"clamp has {len(mask)} masks for {math.prod(layout.batch)} cues")
-            clamped = mask > 0
-        weights = self._net.weights
-        course = options.course(self.neurons, self._net.bars, temperatures * weights.divisor)
-        return running.run(weights, course, states, clamped, options.workers, progress)
+        return mean_field.solve(self._net, start, Options(temperature=temperature, steps=steps, seed=0))
 
     def __repr__(self) -> str:
         count = len(self._net.rows)
         origin = f"{count:,} pattern{'s' * (count != 1)}, {self.learning}" if count else "given weights"
         return f"<Hopfield: {self.neurons:,} neurons, {origin}>"
 
-
-def _options(seed: int | None, **values: Any) -> Options:
-    return Options(seed=new_seed() if seed is None else seed, **values)
-
-
-def _require_heat(options: Options, purpose: str) -> None:
-    if not options.temperature:
-        raise InputError(f"{purpose} needs a temperature above 0; at 0, use recall")
+    def _repr_html_(self) -> str:
+        facts = {"neurons": f"{self.neurons:,}", "shape": self.shape, "engine": self.engine}
+        if count := len(self._net.rows):
+            facts |= {"patterns": f"{count:,}", "load": count / self.neurons, "learning": self.learning}
+        return html_table("Hopfield network", facts.items())

@@ -1,23 +1,23 @@
 """What a run of a network returns. Whatever takes work is worked out when it is first asked for."""
 
+from collections import Counter
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
+from hopinion.display import html_table
 from hopinion.errors import InputError
 from hopinion.hopfield import bits
 from hopinion.hopfield.dynamics import LIMIT, STOPS
-from hopinion.hopfield.inputs import Layout
+from hopinion.hopfield.memory import Memory
 from hopinion.hopfield.running import Ending, Options
 from hopinion.runs import memory
-
-if TYPE_CHECKING:
-    from hopinion.hopfield.memory import Memory
 
 FINDINGS = ("pattern", "complement", "mixture", "spurious", "nothing")
 PATTERN, COMPLEMENT, MIXTURE, SPURIOUS, NOTHING = range(5)
 _LARGEST_MIXTURE = 7
+_MOST_SHOWN = 16
 
 
 class _Finding(NamedTuple):
@@ -29,8 +29,8 @@ class _Finding(NamedTuple):
 class Recall:
     """The end of a recall or an annealing. For a batch, each attribute starts with the batch's axes."""
 
-    def __init__(self, net: "Memory", ending: Ending, layout: Layout, options: Options) -> None:
-        self._net, self._ending, self._layout, self._options = net, ending, layout, options
+    def __init__(self, net: Memory, ending: Ending, options: Options) -> None:
+        self._net, self._ending, self._layout, self._options = net, ending, ending.layout, options
 
     @cached_property
     def state(self) -> np.ndarray:
@@ -107,7 +107,7 @@ class Recall:
     def _frames(self) -> np.ndarray:
         if not self._options.record_every:
             raise InputError("nothing was recorded: pass record_every, the number of steps between records")
-        states, _, steps, frames = self._ending
+        states, _, steps, frames, _ = self._ending
         stride = self._options.stride(self._net.neurons)
         ended = -(-steps * self._net.neurons // stride)  # the first record that shows the last state
         taken = np.minimum(np.arange(ended.max(initial=0) + 1), frames.shape[1] - 1)
@@ -152,27 +152,49 @@ class Recall:
                 best = np.maximum(best, 2 * np.count_nonzero(votes * states > 0, axis=1) - neurons)
         return best
 
-    def __repr__(self) -> str:
+    def _account(self) -> str:
+        """What was found, in words."""
         if self._layout.batch:
-            found = zip(*np.unique(self.found, return_counts=True), strict=True)
-            counts = ", ".join(f"{count} {name}" for name, count in found)
-            return f"<Recall of {len(self._ending.states)} cues: {counts}>"
-        what = {
+            return _census(self.found)
+        return {
             "pattern": f"pattern {self.pattern} at distance {self.distance}",
             "complement": f"the complement of pattern {self.pattern} at distance {self.distance}",
             "mixture": "a mixture",
             "spurious": "a spurious state",
             "nothing": "no stored pattern",
         }[self.found]
+
+    def __repr__(self) -> str:
+        if self._layout.batch:
+            return f"<Recall of {len(self._ending.states)} cues: {self._account()}>"
         steps = f"{self.steps} step{'s' * (self.steps != 1)}"
-        return f"<Recall: {what}, energy {self.energy:.6g}, {self.stop} after {steps}>"
+        return f"<Recall: {self._account()}, energy {self.energy:.6g}, {self.stop} after {steps}>"
+
+    def _repr_html_(self) -> str:
+        batch = self._layout.batch
+        facts = {"found": self._account(), "stop": _census(self.stop) if batch else self.stop}
+        facts |= {name: _brief(getattr(self, name)) for name in ("steps", "energy", "overlap", "state")}
+        title = f"Recall of {len(self._ending.states):,} cues" if batch else "Recall"
+        return html_table(title, [*facts.items(), ("seed", self.seed)])
+
+
+def _census(names: np.ndarray) -> str:
+    return ", ".join(f"{count} {name}" for name, count in Counter(names.ravel().tolist()).most_common())
+
+
+def _brief(values: Any) -> Any:
+    """A few numbers in full, and of many their shape and range."""
+    if np.size(values) > _MOST_SHOWN:
+        shape = " × ".join(f"{side:,}" for side in values.shape)
+        return f"{shape} values, from {values.min():.4g} to {values.max():.4g}"
+    return np.array2string(values, precision=3) if np.ndim(values) else values
 
 
 class Samples:
     """States drawn at one temperature. For a batch of starts, each attribute starts with the batch's axes."""
 
-    def __init__(self, net: "Memory", frames: np.ndarray, layout: Layout, seed: int) -> None:
-        self._net, self._frames, self._layout = net, frames, layout
+    def __init__(self, net: Memory, ending: Ending, seed: int) -> None:
+        self._net, self._frames, self._layout = net, ending.frames, ending.layout
         self.seed = seed
 
     @cached_property
@@ -203,3 +225,7 @@ class Samples:
     def __repr__(self) -> str:
         chains, count, _ = self._frames.shape
         return f"<Samples: {chains * count:,} states of {self._net.neurons:,} neurons>"
+
+    def _repr_html_(self) -> str:
+        facts = {name: _brief(getattr(self, name)) for name in ("activity", "energy", "overlap")}
+        return html_table(repr(self).strip("<>"), [*facts.items(), ("seed", self.seed)])

@@ -9,9 +9,14 @@ from hopinion.errors import InputError
 from hopinion.hopfield import bits
 from hopinion.hopfield.inputs import as_numbers
 from hopinion.hopfield.memory import Memory
+from hopinion.parameters import Count, Parameters
 from hopinion.runs import memory
 
 _CAPACITY = 0.1  # the load from which on even a little heat loses memories, in a finite network
+
+
+class _Length(Parameters):
+    steps: Count
 
 
 def as_schedule(values: Any) -> np.ndarray:
@@ -24,6 +29,7 @@ def as_schedule(values: Any) -> np.ndarray:
 
 def default_schedule(net: Memory, steps: int, keep_cue: bool) -> np.ndarray:
     """Temperatures in the network's own scale. The last few are 0, so that the run ends in a minimum."""
+    steps = _Length(steps=steps).steps
     memory.require(32 * steps, "the schedule", "run fewer steps")
     warm = steps - min(steps // 2, 10 + steps // 100)
     schedule = np.zeros(steps)

@@ -50,7 +50,13 @@ class Trials:
         self.half = plan.steps // 2
         self.every = math.gcd(self.half, plan.record_every or 0) or 1
         self.frames = plan.steps // self.every + 2  # one more holds the last state
-        self.options = Options(steps=plan.steps, seed=plan.seed, order=model.order, record_every=self.every)
+        self.options = Options(
+            temperature=model.temperature,
+            steps=plan.steps,
+            seed=plan.seed,
+            order=model.order,
+            record_every=self.every,
+        )
         self.variables = {
             "retrieved": Variable(f"the last overlap is at least {model.match:g}", bool, summary="rate"),
             "stable": Variable("the pattern is exactly a fixed point at T = 0", bool, summary="rate"),
@@ -95,9 +101,7 @@ class Trials:
         neurons, count = self.model.neurons, self.model.pattern_count
         patterns, frames = self._rows(count), self._rows(self.frames)
         engine = Packed(patterns, np.empty((neurons, bits.words_for(count)), np.uint64), count)
-        course = self.options.course(
-            neurons, np.zeros(1), np.array([self.model.temperature * neurons], float)
-        )
+        course = self.options.course(neurons, np.zeros(1), neurons)
         ledger, room = np.zeros(64 * bits.words_for(count), np.int32), Scratch.of(neurons, count, np.int32)
         free, middle = np.zeros(0, bool), self.half // self.every
         _hebb_trials(engine, course, ledger, free, frames, room, self._flips, middle, numbers, tally, pulse)
@@ -112,9 +116,7 @@ class Trials:
             target = _draw_patterns(patterns, room, self.plan.seed, sample)
             _damage(room, self._flips, self.plan.seed, sample)
             net = Memory((neurons,), np.zeros(1), patterns, rule)
-            course = self.options.course(
-                neurons, net.bars, np.array([self.model.temperature * net.weights.divisor])
-            )
+            course = self.options.course(neurons, net.bars, net.weights.divisor)
             cue, free = room.state[None, :neurons], np.zeros((1, 0), bool)
             relax_states(
                 net.weights, course, cue, free, frames[None], tally.ends[index : index + 1], sample, pulse
