@@ -117,6 +117,8 @@ def _checked(study: Path | None, typed: dict[str, Any]) -> "Sweep":
 def _naming(study: Path | None) -> Iterator[None]:
     try:
         yield
+    except RecursionError:
+        raise InputError(f"{study or 'a flag'}: its values are nested too deeply") from None
     except InputError as error:
         raise error if not study or str(study) in str(error) else InputError(f"{study}: {error}") from None
 

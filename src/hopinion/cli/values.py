@@ -36,6 +36,6 @@ def _parse_item(text: str) -> Any:
     if text.startswith(("[", "{", '"')) or text in ("true", "false"):
         try:
             return tomllib.loads(f"value = {text}")["value"]
-        except (tomllib.TOMLDecodeError, RecursionError):
+        except (ValueError, RecursionError):
             raise InputError(f"cannot read {text!r}: lists and tables are written as in TOML") from None
     return text

@@ -20,6 +20,8 @@ from hopinion.runs.writing import replacing, write_unfailing
 SUMMARIES = (".csv", ".json")
 
 _CHUNK_BYTES = 2**20
+_AS_STORED: dict[str, Any] = {"mask_and_scale": False, "decode_times": False, "phony_dims": "access"}
+_JSON_ATTRS = ("parameters", "plan", "versions")
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 
 
@@ -84,12 +86,14 @@ def read_netcdf(path: str | os.PathLike) -> xr.Dataset:
         # One open file, so that a sweep which replaces it meanwhile cannot give half of each.
         with (
             Path(path).open("rb") as file,
-            xr.open_dataset(file, engine="h5netcdf", mask_and_scale=False, decode_times=False) as stored,
+            xr.open_dataset(file, engine="h5netcdf", **_AS_STORED) as stored,
         ):
             if (version := stored.attrs.get("hopinion_format")) is None:
                 raise InputError(f"{path} is not a result of hopinion")
             if version > FORMAT:
                 raise InputError(f"{path} has format {version}, and needs a newer hopinion")
+            for text in (*(stored.attrs[name] for name in _JSON_ATTRS), stored.attrs.get("sweep", "{}")):
+                json.loads(text)  # attributes have no checksums
             memory.require(stored.nbytes, f"reading {path}", "xarray.open_dataset reads it in parts")
             result = stored.load()
         result.set_close(None)
@@ -160,6 +164,6 @@ def _write_json(result: xr.Dataset, path: Path) -> None:
 
     records = _tidy(result).to_dict("records")
     about = {name: strict(value) for name, value in result.attrs.items() if name != "sweep"}
-    about |= {name: json.loads(about[name]) for name in ("parameters", "plan", "versions")}
+    about |= {name: json.loads(about[name]) for name in _JSON_ATTRS}
     rows = [{name: strict(value) for name, value in record.items()} for record in records]
     path.write_text(json.dumps(about | {"rows": rows}, indent=1, ensure_ascii=False) + "\n", "utf-8")

@@ -8,6 +8,7 @@ import xarray as xr
 
 from hopinion.runs.model import Job, Model, Plan
 from hopinion.runs.provenance import encode, versions
+from hopinion.runs.storing import trimmed, with_held_changes
 
 FORMAT = 1  # of results and their files; raised when an older hopinion would misread them
 
@@ -19,7 +20,7 @@ def as_dataset(model: Model, plan: Plan, job: Job, outcomes: dict[str, np.ndarra
         for name, variable in job.variables.items()
     }
     given: dict[str, np.ndarray] = {}
-    attrs = provenance(model, plan, given) | {"engine": job.engine}
+    attrs = provenance(trimmed(model), with_held_changes(plan, model), given) | {"engine": job.engine}
     if report := model.report_ties(plan.seed):
         attrs["ties"] = json.dumps(report, ensure_ascii=False)
     used = {dim for variable in job.variables.values() for dim in variable.dims}

@@ -7,6 +7,7 @@ one folder, and no checkpoint can be taken for that of another study.
 
 import json
 import math
+import os
 import secrets
 import time
 import zipfile
@@ -117,6 +118,9 @@ def read(path: Path) -> list[Piece]:
     with path.open("rb") as file:
         try:
             with zipfile.ZipFile(file) as archive:
+                sizes = [max(part.file_size, part.compress_size) for part in archive.infolist()]
+                if sum(sizes) > os.fstat(file.fileno()).st_size:  # nothing in it is compressed
+                    return []
                 index = json.loads(archive.read("index.json"))
                 if index["format"] > FORMAT:
                     raise InputError(f"{path} needs a newer hopinion")

@@ -4,6 +4,7 @@ import itertools
 import json
 import math
 import os
+import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from numbers import Real
@@ -18,6 +19,8 @@ from hopinion.sweeps.fingerprints import digest
 
 MOST_POINTS = 10**6
 _LONGEST_LABEL = 80
+# Those of a full path. In a label they would be published, and make a point's seed depend on the machine.
+_FOLDERS = re.compile(r"""(?<![^'"])(~?/|[A-Za-z]:[/\\])([^'"]*[/\\])?""")
 
 Label = int | float | str
 Address = tuple[Label, ...]  # a point's labels, in the alphabetical order of the parameters
@@ -97,10 +100,10 @@ def plain(value: Any) -> Any:
 
 def label_of(given: Any, value: Any) -> Label:
     """What stands for a value that has no name: `given` as the user wrote it, `value` as the model has it."""
-    if isinstance(given, int | float | str):
+    if isinstance(given, int | float):
         return given
-    if isinstance(given, os.PathLike):
-        return os.fspath(given)
+    if isinstance(given, str | os.PathLike):
+        return _FOLDERS.sub("", os.fspath(given))
     if callable(value):
         return getattr(value, "__name__", type(value).__name__)
     arrays: dict[str, np.ndarray] = {}

@@ -1,21 +1,20 @@
 """What a sweep is to compute: a model, how to run it, and the values that it takes at each point."""
 
 import json
-import os
-from collections.abc import Mapping
-from contextlib import suppress
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
 from hopinion.errors import InputError, unknown
-from hopinion.parameters import Parameters
 from hopinion.runs import memory
 from hopinion.runs.model import Job, Model, Plan, Variable
 from hopinion.runs.provenance import encode
 from hopinion.runs.results import provenance
-from hopinion.runs.simulate import make_plan
+from hopinion.runs.simulate import make_plan, result_bytes
+from hopinion.runs.storing import held, trimmed, with_held_changes
 from hopinion.sweeps.fingerprints import digest, fingerprints
 from hopinion.sweeps.grid import Address, Grid, Label, choices, label_of, named, swept_names
 from hopinion.sweeps.pieces import Layout
@@ -62,12 +61,14 @@ class Study:
         for name in names:
             if name.split(".")[0] not in (known := [*type(model).model_fields, "steps"]):
                 raise unknown("parameter to sweep", name, known)
-        self.model, self.samples, self.paired = model, samples, paired
+        self._of_network = [name for name in names if name.split(".")[0] in ("ties", "people")]
+        self.model = model if self._of_network else trimmed(model)
+        self.samples, self.paired = samples, paired
         self.values: dict[str, dict[Label, Any]] = {name: {} for name in names}
         self.grid = self._grid(over) if isinstance(over, Mapping) else self._list(over, base_plan.steps)
         if "steps" in names:
             options["steps"] = next(iter(self.values["steps"].values()))
-        self.recipe = Recipe(model, make_plan(model, **options), per_person)
+        self.recipe = Recipe(self.model, self._plan(options), per_person)
         self.working_bytes = 0
         self.frame = self._survey()
 
@@ -79,6 +80,21 @@ class Study:
     def at(self, address: Address) -> dict[str, Any]:
         """The values of a point."""
         return {name: self.values[name][label] for name, label in self.grid.labels(address).items()}
+
+    def _model_at(self, address: Address) -> Model:
+        return self.model.replace(**{name: v for name, v in self.at(address).items() if name != "steps"})
+
+    def _plan(self, options: dict[str, Any]) -> Plan:
+        plan, first = make_plan(self.model, **options), next(iter(self.grid))
+        with self._naming(first):
+            return with_held_changes(plan, self._model_at(first), trim=not self._of_network)
+
+    @contextmanager
+    def _naming(self, address: Address) -> Iterator[None]:
+        try:
+            yield
+        except InputError as error:
+            raise InputError(f"at {self.grid.describe(address)}: {error}") from None
 
     def _grid(self, over: Mapping[str, Any]) -> Grid:
         axes = {name: choices(name, values) for name, values in over.items()}
@@ -127,8 +143,8 @@ class Study:
         others = {key: value for key, value in point.items() if key != "steps" and "." not in key}
         try:
             with suppress(InputError):  # it may be valid only with the other values of a point
-                return _held(self.model.replace(**{name: given}), name, given)
-            return _held(self.model.replace(**others), name, given)
+                return held(self.model.replace(**{name: given}), name, given, trim=not self._of_network)
+            return held(self.model.replace(**others), name, given, trim=not self._of_network)
         except InputError as error:
             raise InputError(f"among the values of {name}: {error}") from None
 
@@ -168,13 +184,11 @@ class Study:
 
     def _report_ties(self) -> dict[str, Any]:
         """The report of the one network; or, if it is swept, of each by the values that decide it."""
-        names = [name for name in self.values if name.split(".")[0] in ("ties", "people")]
-        reports = {}
+        names, reports = self._of_network, {}
         for address in self.grid:
             labels = self.grid.labels(address)
             if (title := ", ".join(f"{name} = {labels[name]}" for name in names)) not in reports:
-                values = {name: value for name, value in self.at(address).items() if name != "steps"}
-                reports[title] = self.model.replace(**values).report_ties(self._seed(labels))
+                reports[title] = self._model_at(address).report_ties(self._seed(labels))
         return {title: found for title, found in reports.items() if found} if names else reports[""] or {}
 
     def _seed(self, labels: dict[str, Label]) -> int:
@@ -183,12 +197,12 @@ class Study:
         return seed if self.paired else int(digest([seed, labels])[:12], 16)
 
     def _job(self, address: Address, seed: int) -> Job:
-        try:
+        with self._naming(address):
             job = self.recipe.job(self.at(address), seed)
-            if job.working_bytes > self.working_bytes:
-                self.working_bytes, self.largest = job.working_bytes, address
-        except InputError as error:
-            raise InputError(f"at {self.grid.describe(address)}: {error}") from None
+            # Before its layout is made, which holds a label for each recorded step.
+            memory.require(result_bytes(job, 1), "the result of one sample", "ask for fewer recordings")
+        if job.working_bytes > self.working_bytes:
+            self.working_bytes, self.largest = job.working_bytes, address
         return job
 
     def require_memory(self) -> None:
@@ -226,11 +240,6 @@ class Study:
         for name in self.values:
             if name in (*_RESERVED, *layout.labels):
                 raise InputError(f"{name} cannot be swept: a part of the result has that name")
-
-
-def _held(model: Model, name: str, given: Any) -> Any:
-    held = getattr(model, name)
-    return held if isinstance(held, Parameters) or isinstance(given, str | os.PathLike) else given
 
 
 def _signature(value: Any, given: dict[str, np.ndarray]) -> list[Any]:

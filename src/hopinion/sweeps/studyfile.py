@@ -5,6 +5,7 @@ import re
 import tomllib
 from contextlib import suppress
 from decimal import Decimal
+from itertools import islice
 from pathlib import Path
 from typing import Any, ClassVar
 
@@ -12,10 +13,12 @@ from pydantic import StrictBool, StrictStr
 
 from hopinion.errors import InputError, unknown
 from hopinion.parameters import Count, Parameters
+from hopinion.runs import memory
 from hopinion.runs.model import Model, Seed, Step, model_class
-from hopinion.sweeps.grid import MOST_POINTS, Named, choices, named, plain
+from hopinion.sweeps.grid import MOST_POINTS, Named, choices, label_of, named, plain
 
-_NUMBER = r"\s*([+-]?(?:\d+\.?\d*|\.\d+)(?:[eE][+-]?\d{1,3})?)\s*"
+_BYTES_PER_BYTE = 30  # the memory that reading takes, for each byte of TOML
+_NUMBER = r"\s*([+-]?(?:\d+(?:\.\d*)?|\.\d+)(?:[eE][+-]?\d{1,3})?)\s*"
 _RANGE = re.compile(f"{_NUMBER}:{_NUMBER}(?::{_NUMBER})?")
 
 
@@ -33,7 +36,8 @@ def expand_range(text: Any) -> list[Any] | None:
 
 def expand_ranges(values: list[Any]) -> list[Any]:
     """The values, with the numbers of each range in its place."""
-    return [number for value in values for number in expand_range(value) or [value]]
+    numbers = (number for value in values for number in expand_range(value) or [value])
+    return list(islice(numbers, MOST_POINTS + 1))  # enough for the grid to refuse them
 
 
 class StudyFile(Parameters):
@@ -64,11 +68,12 @@ def read_study(path: str | os.PathLike) -> tuple[type[Model], dict[str, Any], di
 
     Its errors do not name the file. Other files are looked for beside it.
     """
+    memory.require(_BYTES_PER_BYTE * Path(path).stat().st_size, "reading it")
     try:
         table = tomllib.loads(Path(path).read_text("utf-8-sig"))
     except UnicodeDecodeError:
         raise InputError("it is not UTF-8 text; save it as UTF-8") from None
-    except (tomllib.TOMLDecodeError, RecursionError) as error:
+    except (ValueError, RecursionError) as error:
         raise InputError(f"broken TOML: {error}") from None
     _check_keys(table)
     study, folder = StudyFile(**table), Path(path).parent
@@ -129,7 +134,7 @@ def _axis(folder: Path, name: str, values: Any) -> tuple[str, list[Named]]:
 
 def _labelled(folder: Path, pair: Named) -> Named:
     """A file keeps the name that was typed, wherever the command is run from."""
-    typed = pair.value if pair.label is None and isinstance(pair.value, str) else pair.label
+    typed = label_of(pair.value, None) if pair.label is None and isinstance(pair.value, str) else pair.label
     return Named(typed, _beside(folder, pair.value))
 
 

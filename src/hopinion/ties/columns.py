@@ -47,6 +47,13 @@ class Column(Parameters):
             return self
         return self.replace(cells=pack_cells(ties.labels, ties.notes.attributes[self.name]))
 
+    def needed_by(self, model: Any) -> "Column":
+        """Without a table's rows for people who are not in the model, which a result must not give away."""
+        if not self.from_table:
+            return self
+        ties = model.ties.build(model.people)
+        return self.replace(cells=pack_cells(ties.labels, self._cells(ties, self.name)[0]))
+
     def values(self, ties: Ties, what: str, absent: Any = None) -> np.ndarray:
         """The values of the parameter `what`, in turn order. People without one get `absent`, if given."""
         cells, strangers = self._cells(ties, what)

@@ -10,12 +10,18 @@ from hopinion.errors import InputError
 from hopinion.ties.assemble import Listing
 from hopinion.ties.header import Layout, find_layout
 from hopinion.ties.labels import Labels, from_text
-from hopinion.ties.sheet import Sheet, numbers
+from hopinion.ties.sheet import Sheet, is_number, is_total, numbers
 
 if TYPE_CHECKING:
     import pandas as pd
 
     from hopinion.ties.files import FileReading
+
+# The fields, joined by tabs, of (Ann, Bo), of Ann -> Bo, of Ann-Bo, and of Ann: Bo, Cy.
+_NOTATION = re.compile(
+    r"[(\[{][^\t)\]}]*\t.*|[^\t]+\t(<?[-–—=]+>?|[→↔&]|and)\t[^\t\d].*|\d+\t<?-+>?\t.*|[^\t]+[-–>→][^\t]+"
+    r"|[^\t]+:\t.*|[^\t:]+: [^\t:]+(\t[^:]*)?"
+)
 
 
 def list_edges(text: str, origin: str, reading: "FileReading") -> Listing:
@@ -25,6 +31,8 @@ def list_edges(text: str, origin: str, reading: "FileReading") -> Listing:
     sheet = Sheet(_without_dictionaries(text, reading.weight), origin)
     if not sheet.head:
         raise InputError(f"{origin} holds no ties")
+    if reading.header is None:
+        _refuse_other_notations(sheet)
     layout = find_layout(sheet, reading.header)
     if len(layout.above) == len(sheet.head):
         raise InputError(f"{origin} holds no ties")
@@ -33,9 +41,10 @@ def list_edges(text: str, origin: str, reading: "FileReading") -> Listing:
     if table is None:
         table = sheet.columns(layout.last_above, max(len(layout.names), 2))
     rows = _rows_of_ties(table, layout, ends)
-    labels, places = _people(
-        np.concatenate([table[end].to_numpy()[rows] for end in ends]), reading.ignore_case, origin
-    )
+    cells = np.concatenate([table[end].to_numpy()[rows] for end in ends])
+    if not len(cells):
+        raise InputError(f"{origin} holds no ties")
+    labels, places = _people(cells, reading.ignore_case, origin)
     speakers, listeners = np.split(places, 2)
     listing = Listing(labels, speakers, listeners, origin=origin)
     listing.line_of = partial(_line_of, sheet, layout, rows)
@@ -47,6 +56,19 @@ def list_edges(text: str, origin: str, reading: "FileReading") -> Listing:
     return listing
 
 
+def _refuse_other_notations(sheet: Sheet) -> None:
+    """Raise for what is no edge list, but could be read as one."""
+    rows = [row.fields for row in sheet.head]
+    if len(rows) == 3 and all(len(row) == 3 and {*row} <= {"0", "1"} for row in rows):
+        raise InputError(f"{sheet.origin} may be a matrix; give it to hp.ties.from_matrix, or header=false")
+    strange = [row for row in sheet.head if _NOTATION.fullmatch("\t".join(row.fields)[:200])]
+    if 2 * len(strange) > len(rows):
+        raise InputError(
+            f"{sheet.origin}: line {strange[0].line} is not two names with a comma, tab or blank between "
+            "them; write each tie like Ann,Bo, or give header=false if these are the names"
+        )
+
+
 def _without_dictionaries(text: str, weight: Any) -> str:
     """NetworkX ends each line with a dictionary such as {'weight': 2}. Only the weight is kept."""
     if not text.rstrip().endswith("}"):
@@ -54,7 +76,8 @@ def _without_dictionaries(text: str, weight: Any) -> str:
     name = re.compile(
         rf"'{re.escape(weight if isinstance(weight, str) else 'weight')}': (?:np\.\w+\()?([^,)}}]+)"
     )
-    return re.sub(r"(?m)\{('.*)?\}[ \t]*$", lambda data: (name.search(data[0]) or ["", "1"])[1], text)
+    line = re.compile(r"(?m)^([^{\n]*)(\{(?:'.*)?\})[ \t]*$")
+    return line.sub(lambda parts: parts[1] + (name.search(parts[2]) or ["", "1"])[1], text)
 
 
 def _choose_columns(
@@ -164,6 +187,9 @@ def _in_one_case(texts: list[str], merge: bool, origin: str) -> list[str]:
 def _check_labels(listing: Listing, sheet: Sheet) -> None:
     if isinstance(listing.labels, np.ndarray):
         return
+    first, second = (str(listing.labels[end[-1]]) for end in (listing.speakers, listing.listeners))
+    if is_total(first) and is_number(second) and (listing.speakers == listing.speakers[-1]).sum() == 1:
+        raise listing.error(f"the last line, {first!r}, looks like a total and not like a tie; delete it")
     for place, label in enumerate(listing.labels):
         if isinstance(label, str) and (not label or "\n" in label):
             tie = int(((listing.speakers == place) | (listing.listeners == place)).argmax())

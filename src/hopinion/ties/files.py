@@ -45,22 +45,16 @@ class FileReading(Reading):
         """Read the file."""
         path, origin = self.path, self.path.name
         form = self.format or _FORMATS.get(Path(origin.lower().removesuffix(".gz")).suffix, "edges")
-        foreign = (
-            ("header", "source", "target", "ignore_case")
-            if form != "edges"
-            else ()
-            if self.people
-            else ("label",)
-        )
-        for option in foreign:
+        if form == "edges" and self.label is not None and not self.people:
+            raise InputError(f"{origin}: label does not apply to an edge list without a table of people")
+        for option in ("header", "source", "target", "ignore_case") if form != "edges" else ():
             if getattr(self, option) is not None:
                 raise InputError(f"{origin}: {option} does not apply to this kind of file")
         if form == "graphml":
             listing = list_graphml(read_bytes(path), origin, self)
         else:
-            listing = {"edges": list_edges, "gml": list_gml, "pajek": list_pajek}[form](
-                read_text(path), origin, self
-            )
+            reader = {"edges": list_edges, "gml": list_gml, "pajek": list_pajek}[form]
+            listing = reader(read_text(path), origin, self)
         if self.people:
             _add_people(listing, self.people, self.label if form == "edges" else None)
         return self.apply(listing)
@@ -106,9 +100,9 @@ def read(
 
 def _add_people(listing: Listing, path: Path, key: str | None) -> None:
     """Replace the listing's people by the table's, who must include them."""
-    labels, columns = read_table(path, key)
-    rows = {spelling(label): row for row, label in enumerate(labels)}
     known = [spelling(label) for label in listing.labels]
+    labels, columns = read_table(path, key, known)
+    rows = {spelling(label): row for row, label in enumerate(labels)}
     for stranger in (label for label in known if label not in rows):
         raise listing.error(f"{stranger!r} has no row in {path.name}")
     place = np.array([rows[label] for label in known], np.int64)

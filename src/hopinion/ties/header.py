@@ -13,8 +13,15 @@ _ROLES = {
     *_SOURCES, *_TARGETS, "node", "vertex", "person", "user", "name", "id", "actor", "agent", "character",
     "author", "member", "student", "friend", "neighbour", "neighbor", "follower", "followee", "contact",
     "parent", "child", "head", "tail", "start", "end", "first", "second", "left", "right", "col", "column",
+    "who", "whom", "teacher", "pupil", "mentor", "mentee", "partner", "giver", "nominator", "nominee",
+}  # fmt: skip
+# Whole headers, whose words alone may be names. R writes the first.
+_PAIRS = {
+    "v1 v2", "wer wen", "von nach", "von zu", "quelle ziel", "de à", "de vers", "source cible", "van naar",
+    "origen destino", "de para",
 }  # fmt: skip
 _MOST_TITLES = 8
+_FEW_TIES = 20  # among so few, a pair who know nobody else is nothing unusual
 
 
 @dataclass(frozen=True)
@@ -51,7 +58,8 @@ class Layout:
             if len(others) > 1:
                 raise InputError(
                     f"{sheet.origin} has {len(self.names)} columns and no header; quote names that hold the "
-                    "separator, or give weight=3 for the third column, or weight=false"
+                    "separator, or give weight=3 for the third column, or weight=false; a matrix goes to "
+                    "hp.ties.from_matrix"
                 )
             return next(iter(others), None)
         for name in WEIGHT_NAMES:
@@ -108,7 +116,8 @@ def _named_ends(names: list[str]) -> tuple[int, int] | None:
 
 
 def _is_title(sheet: Sheet, row: Row, anyhow: bool = False) -> bool:
-    if is_number(row.fields[0]) or any(sheet.mentions(field, row) for field in row.fields[:2] if field):
+    names = row.fields[:2] + [field for field in row.fields[2:3] if not is_number(field)]
+    if is_number(row.fields[0]) or any(sheet.mentions(field, row) for field in names if field):
         return False
     return anyhow or len(row.fields) == 1 or (len(row.fields) != sheet.width and sheet.separator == " ")
 
@@ -119,7 +128,7 @@ def _is_header(sheet: Sheet, row: Row, rest: list[Row]) -> bool:
         return False
     # Words such as "student" name a column, unless the people are called Student A and Student B.
     words = [_ROLES.intersection(_words(end)) for end in ends]
-    roles = all(words) or ends == ["V1", "V2"]  # as R writes
+    roles = all(words) or " ".join(ends).casefold() in _PAIRS
     in_use = set().union(*words) <= {word for label in others for word in _words(label)}
     seen = [bool(end) and sheet.mentions(end, row) for end in ends]
     if all(seen) or (any(seen) and (in_use or not roles)):
@@ -130,18 +139,28 @@ def _is_header(sheet: Sheet, row: Row, rest: list[Row]) -> bool:
         return False
     if len(row.fields) > 2 and row.fields[2].casefold() in WEIGHT_NAMES:
         return True
-    alike = set(map(_shape, ends)) <= set(map(_shape, others)) and "".join(ends).lower() not in (
-        "uv",
-        "ij",
-        "xy",
-    )
+    symbols = "".join(ends).lower() in ("uv", "ij", "xy")
+    alike = set(map(_shape, ends)) <= set(map(_shape, others)) and not symbols
     if roles and not (alike or any(seen) or (all(words) and in_use)):
         return True
-    if not roles and (alike or not rest):
+    if not roles and (alike or not rest or (len(rest) < _FEW_TIES and _blends_in(ends, others))):
         return False
     raise InputError(
         f"{sheet.origin}: line {row.line} may be a header or a tie between {ends[0]!r} and {ends[1]!r}; "
         "give header=true or header=false, or head the columns source and target"
+    )
+
+
+def _blends_in(ends: list[str], others: list[str]) -> bool:
+    """Whether two labels are written like the others, and are not a pair such as Kind A and Kind B."""
+
+    def style(label: str) -> tuple[bool, ...]:
+        return label.islower(), label.isupper(), len(label) == 1, "_" in label, any(map(str.isdigit, label))
+
+    return (
+        set(map(style, ends)) <= set(map(style, others))
+        and min(map(len, ends)) <= max(map(len, others)) + 3
+        and (len(ends[0]) < 5 or ends[0][:-1] != ends[1][:-1])
     )
 
 

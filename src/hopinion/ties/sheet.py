@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 
 _HEAD = 200  # the rows from which the layout is judged
 _BYTES_PER_BYTE = 16  # the memory that reading takes, for each byte of text
-_NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?", re.ASCII)
+_NUMBER = re.compile(r"[+-]?(\d+(\.\d*)?|\.\d+)([eE][+-]?\d+)?", re.ASCII)
 _DECIMAL_COMMA = re.compile(r"[+-]?\d+,\d+([eE][+-]?\d+)?", re.ASCII)
 
 
@@ -31,7 +31,8 @@ def read_bytes(path: Path) -> bytes:
         with (gzip.open if path.suffix.lower() == ".gz" else open)(path, "rb") as file:
             content = file.read(memory.available() // _BYTES_PER_BYTE + 2**23)
     except (OSError, EOFError, zlib.error) as error:
-        raise InputError(f"cannot read {path}: {getattr(error, 'strerror', None) or error}") from None
+        cause = getattr(error, "strerror", None) or error
+        raise InputError(f"cannot read {str(path)!r}: {cause}") from None
     memory.require(_BYTES_PER_BYTE * len(content), f"reading {path.name}")
     return content
 
@@ -50,6 +51,11 @@ def read_text(path: Path) -> str:
 def is_number(text: str) -> bool:
     """Whether the text is a number, perhaps with a decimal comma."""
     return bool(_NUMBER.fullmatch(text) or _DECIMAL_COMMA.fullmatch(text))
+
+
+def is_total(label: str) -> bool:
+    """Whether it is the label of a row with which a spreadsheet sums up."""
+    return bool(re.fullmatch(r"(?i)((grand |sub)?totals?|sum|mean|average|count):?", label))
 
 
 def numbers(texts: Sequence[str], origin: str) -> list[float | None]:
@@ -125,6 +131,8 @@ class Sheet:
 
         line, start = (after.line, after.end) if after else (0, 0)
         room = max(width, *(len(text) for text in _raw_fields(self.text, start, self.separator))) + 1
+        if room * self.text.count("\n") > 10**6 + 10 * len(self.text):  # pandas would fill up every row
+            raise InputError(f"{self.origin}: a line has {room - 1:,} fields, but most have far fewer")
         try:
             table = pd.read_csv(
                 io.BytesIO(self.text[start:].encode()),

@@ -1,21 +1,25 @@
 """Tables with a row for each person."""
 
 from collections import Counter
+from collections.abc import Container
 from pathlib import Path
 from typing import Any
 
 from hopinion.errors import InputError
 from hopinion.ties.header import Layout
 from hopinion.ties.labels import from_text, spelling
-from hopinion.ties.sheet import Sheet, is_number, numbers, read_text
+from hopinion.ties.sheet import Sheet, is_number, is_total, numbers, read_text
 
 _KEYS = ("id", "person", "node", "label", "name")
 
 
-def read_table(path: Path, key: str | None = None) -> tuple[list[Any], dict[str, list[Any]]]:
+def read_table(
+    path: Path, key: str | None = None, known: Container[str] | None = None
+) -> tuple[list[Any], dict[str, list[Any]]]:
     """People's labels, and each column's values, with None for an empty cell.
 
     The labels are in the `key` column: by default one named id, person, node, label or name, or the first.
+    Copies of the header are left out. Given the `known` people, so are totals at the end.
     """
     sheet = Sheet(read_text(path), path.name)
     above = next((place for place, row in enumerate(sheet.head) if len(row.fields) >= sheet.width), 0)
@@ -31,8 +35,12 @@ def read_table(path: Path, key: str | None = None) -> tuple[list[Any], dict[str,
     place = layout.column(key or next((name for name in _KEYS if name in lowered), 1))
     table = sheet.columns(layout.above[-1], len(layout.names))
     cells = [[cell.strip() for cell in table[column]] for column in table]
+    rows = [row for row, fields in enumerate(zip(*cells, strict=True)) if list(fields) != layout.names]
+    while known is not None and rows and is_total(last := cells[place][rows[-1]]) and last not in known:
+        rows.pop()
+    cells = [[column[row] for row in rows] for column in cells]
     labels, seen = from_text(cells[place]), set()
-    for row, label in enumerate(map(spelling, labels)):
+    for row, label in zip(rows, map(spelling, labels), strict=True):
         if not label or label in seen:
             fault = f"repeats {label!r}" if label else "names nobody"
             raise InputError(f"{path.name}: line {sheet.line_of(row, layout.above[-1])} {fault}")
@@ -49,7 +57,10 @@ def _typed(cells: list[str], origin: str) -> list[Any]:
         return [cell or None for cell in cells]
     # Among numbers, NA is how R writes a gap; among words it may be one.
     gaps = ("", "na", "n/a", "nan") if any(value is not None for value in values) else ("",)
-    return [
-        None if cell.lower() in gaps else cell if value is None else int(cell) if cell.isdigit() else value
-        for cell, value in zip(cells, values, strict=True)
-    ]
+
+    def typed(cell: str, value: float | None) -> Any:
+        if value is None:
+            return None if cell.lower() in gaps else cell
+        return int(cell) if cell.isdigit() and len(cell) < 100 else value
+
+    return list(map(typed, cells, values))
