@@ -42,6 +42,11 @@ def _is_even(ties: Neighbours) -> bool:
 
 
 @inline
+def _is_complete(ties: Neighbours) -> bool:
+    return ties.clique and len(ties.sources) == len(ties.first)
+
+
+@inline
 def _draw_pair(stream: np.ndarray, ties: Neighbours, even: bool, clique: bool) -> tuple[Any, Any]:
     """A person, and one of those whom they hear; themselves if there is none.
 
@@ -49,7 +54,7 @@ def _draw_pair(stream: np.ndarray, ties: Neighbours, even: bool, clique: bool) -
     """
     word, people = draw_word(stream), np.uint64(len(ties.first))
     person = high_product(word, people)
-    if clique and len(ties.sources) == len(ties.first):  # everyone hears everyone: nothing to look up
+    if clique and _is_complete(ties):  # nothing needs to be looked up
         other = high_product(word * people if even else draw_word(stream), people - np.uint64(1))
         return person, other + np.uint64(other >= person)
     first, last = ties.first[person], ties.last[person]
@@ -102,8 +107,10 @@ def vote(spins: np.ndarray, ties: Neighbours, shared: np.ndarray, count: int, no
     """Make so many voter updates. Return the number of the last that changed someone, from 1, or 0."""
     stream = local_words(STREAM)
     copy_stream(shared, stream)
-    if _is_even(ties) and not ties.clique and not noise:  # the usual case has a loop without those tests
+    if _is_even(ties) and not ties.clique and not noise:  # the usual cases have loops without those tests
         changed = _vote(spins, ties, stream, count, 0.0, True, False)
+    elif _is_even(ties) and _is_complete(ties) and not noise:
+        changed = _vote(spins, ties, stream, count, 0.0, True, True)
     else:
         changed = _vote(spins, ties, stream, count, noise, _is_even(ties), ties.clique)
     copy_stream(stream, shared)

@@ -19,6 +19,7 @@ STOPS = ("fixed point", "2-cycle", "limit")
 FIXED_POINT, CYCLE, LIMIT = range(3)
 
 _SMALL_PLACES = 2**10  # three draws below it are uniform to within 2^−34
+_FORESIGHT = 8  # turns
 
 
 class Course(NamedTuple):
@@ -138,7 +139,7 @@ def _update(
     copy_stream(noise, stream)
     for turn in range(len(turns)):
         neuron = np.uint64(turns[turn])
-        engine.foresee(turns, turn)
+        engine.foresee(np.uint64(turns[np.uint64(min(turn + _FORESIGHT, len(turns) - 1))]))
         field = engine.summed(ledger, state, neuron) - bars[neuron & own_bar]
         if _fires(field, temperature, stream) == (state[neuron] > 0):
             continue

@@ -4,7 +4,7 @@ A neuron's *sum* is Σ_j w[i,j] S[j], in the engine's own units. Each engine kee
 is linear in the state, from which any one sum is quickly had and which a flip quickly updates:
 
     summed      one neuron's sum
-    foresee     start to fetch what `summed` will read a few turns from now
+    foresee     start to fetch what `summed` will read for a neuron, which in random order is far away
     flip        enter that a neuron has turned to a new value
     sum_piece   the sums of neurons first..last, into `room.sums`; a pass over all pieces starts at 0
     adopt       enter that `room.new` is to replace `room.state`
@@ -18,16 +18,12 @@ from numba import types
 from numba.extending import overload_method
 
 from hopinion.hopfield.bits import multiply, pack_state, words_for
-from hopinion.hopfield.vectors import add_inverted, add_multiple, move_by_two
-from hopinion.kernels.chunks import LANES, lane_sum, prefetch, repeat
+from hopinion.hopfield.vectors import add_inverted, add_multiple, fetch, move_by_two
+from hopinion.kernels.chunks import lane_sum, repeat
 from hopinion.kernels.compile import INLINE, helper, inline
-from hopinion.kernels.machine import local_floats, popcount
+from hopinion.kernels.machine import popcount
 
 PIECE = 1024  # neurons whose sums are taken together
-STRANDS = 8  # running sums in a product of floats, since the compiler may not reorder a single one
-
-_CACHED_WORDS = 2**16  # an array of up to this size stays in the core's own cache
-_FORESIGHT = 8  # turns
 
 
 class Scratch(NamedTuple):
@@ -66,16 +62,6 @@ def _flip_each(engine: Any, ledger: np.ndarray, room: Scratch) -> None:
             engine.flip(ledger, np.uint64(neuron), room.new[neuron])
 
 
-@inline
-def _fetch_ahead(rows: np.ndarray, turns: np.ndarray, turn: int) -> None:
-    """In random order, a large network would otherwise wait for memory at each turn."""
-    if rows.size > _CACHED_WORDS and turn + _FORESIGHT < len(turns):
-        words, flat = rows.shape[1], rows.reshape(-1)
-        first = min(turns[turn + _FORESIGHT] * words, rows.size - words - LANES)
-        prefetch(flat[first:], (words + LANES - 1) // LANES)
-        prefetch(flat[first + words - 1 :], 1)
-
-
 class Matrix(NamedTuple):
     """Every weight, as a whole number. The ledger is the sums themselves, and a flip adds one row."""
 
@@ -84,7 +70,7 @@ class Matrix(NamedTuple):
     def summed(self, ledger: np.ndarray, state: np.ndarray, neuron: np.uint64) -> Any:
         return ledger[neuron]
 
-    def foresee(self, turns: np.ndarray, turn: int) -> None:
+    def foresee(self, neuron: np.uint64) -> None:
         pass
 
     def flip(self, ledger: np.ndarray, neuron: np.uint64, value: int) -> None:
@@ -113,8 +99,10 @@ class Packed(NamedTuple):
             inverted += popcount(column[word])
         return -(lane_sum(lanes) + inverted) - self.removed * state[neuron]
 
-    def foresee(self, turns: np.ndarray, turn: int) -> None:
-        _fetch_ahead(self.columns, turns, turn)
+    def foresee(self, neuron: np.uint64) -> None:
+        column = self.columns[neuron]
+        fetch(column, 0)
+        fetch(column, len(column) - 1)
 
     def flip(self, ledger: np.ndarray, neuron: np.uint64, value: int) -> None:
         column = self.columns[neuron]
@@ -174,14 +162,14 @@ def _look_up_word(columns: np.ndarray, word: int, eight: np.ndarray, used: int, 
 class Factored(NamedTuple):
     """Weights Q Qᵀ of low rank, with no matrix. The ledger is Qᵀ S."""
 
-    basis: np.ndarray  # (N, rank) float64, padded with zeros to a multiple of STRANDS columns
+    basis: np.ndarray  # (N, rank) float64, padded with zeros to a multiple of four columns
     removed: np.ndarray  # (N,) what is taken off the diagonal
 
     def summed(self, ledger: np.ndarray, state: np.ndarray, neuron: np.uint64) -> float:
         return _dot(self.basis[neuron], ledger) - self.removed[neuron] * state[neuron]
 
-    def foresee(self, turns: np.ndarray, turn: int) -> None:
-        _fetch_ahead(self.basis, turns, turn)
+    def foresee(self, neuron: np.uint64) -> None:
+        fetch(self.basis[neuron], 0)
 
     def flip(self, ledger: np.ndarray, neuron: np.uint64, value: int) -> None:
         row = self.basis[neuron]
@@ -197,14 +185,14 @@ class Factored(NamedTuple):
 
 @inline
 def _dot(first: np.ndarray, second: np.ndarray) -> float:
-    sums = local_floats(STRANDS)
-    for strand in range(STRANDS):
-        sums[strand] = 0
-    for group in range(np.uint64(len(first) // STRANDS)):
-        for strand in range(STRANDS):
-            place = group * np.uint64(STRANDS) + np.uint64(strand)
-            sums[strand] += first[place] * second[place]
-    return ((sums[0] + sums[4]) + (sums[2] + sums[6])) + ((sums[1] + sums[5]) + (sums[3] + sums[7]))
+    """Four running sums, since the compiler may not reorder one."""
+    a = b = c = d = 0.0
+    for four in range(len(first) >> 2):
+        a += first[4 * four] * second[4 * four]
+        b += first[4 * four + 1] * second[4 * four + 1]
+        c += first[4 * four + 2] * second[4 * four + 2]
+        d += first[4 * four + 3] * second[4 * four + 3]
+    return (a + b) + (c + d)
 
 
 Engine: TypeAlias = Matrix | Packed | Factored

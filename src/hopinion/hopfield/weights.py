@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from hopinion.hopfield.engines import STRANDS, Engine, Factored, Scratch
+from hopinion.hopfield.engines import Engine, Factored, Scratch
 
 
 class Weights(ABC):
@@ -58,7 +58,7 @@ class Projection(Weights):
 
     def __init__(self, basis: np.ndarray, self_coupling: bool) -> None:
         diagonal = np.einsum("ij,ij->i", basis, basis)
-        padded = np.zeros((len(basis), -(-basis.shape[1] // STRANDS) * STRANDS))
+        padded = np.zeros((len(basis), -(-basis.shape[1] // 4) * 4))
         padded[:, : basis.shape[1]] = basis
         self.engine, self.neurons = Factored(padded, diagonal * (not self_coupling)), len(basis)
 
