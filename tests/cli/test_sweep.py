@@ -7,6 +7,7 @@ import xarray as xr
 from toy import COMPUTED, Toy
 
 import hopinion as hp
+from hopinion.cli.values import parse
 from hopinion.sweeps.studyfile import first_model, read_study
 from hopinion.sweeps.sweep import Sweep
 
@@ -60,12 +61,34 @@ def test_lists_names_sides_and_parts_in_flags(cli):
     np.testing.assert_array_equal(hp.load("sweep.nc").state, expected.state)
 
 
+def test_a_list_in_a_flag_is_not_taken_for_values_to_sweep_if_it_repeats_one(cli):
+    assert "goes in brackets: [1,1,2,2]" in cli("sweep", "--start=1,1,2,2", "--p=0.1,0.2")[2]
+
+
+def test_only_the_names_of_files_are_looked_for_beside_a_study():
+    Path("work").mkdir()
+    for name in ("friends.csv", "class.csv", "side"):
+        Path("work", name).touch()
+    ties = "ties = \"friends.csv(people='class.csv')\""
+    Path("work/a.toml").write_text(f'record_states = "0:2"\n[parameters]\n{ties}\nstart.column = "side"')
+    _, parameters, options = read_study("work/a.toml")
+    assert parameters == {"ties": "work/friends.csv(people='work/class.csv')", "start": {"column": "side"}}
+    assert options["record_states"] == [0, 1, 2]
+
+
+def test_words_in_brackets_need_no_quotes():
+    typed = '2={rule=sznajd,p=.5,core=[Ann,Bo],zealots={"Cy Day"=+1}}'
+    assert parse(typed) == {
+        "2": {"rule": "sznajd", "p": 0.5, "core": ["Ann", "Bo"], "zealots": {"Cy Day": 1}}
+    }
+
+
 def test_a_study_finds_its_files_and_its_points(cli):
     Path("work").mkdir()
     Path("work/friends.csv").write_text("Ann,Bo\nBo,Cy\n")
     points = '[[points]]\nties = "friends.csv"\n[[points]]\nties = "ring"\np = 0.5\n'
     Path("work/study.toml").write_text(f"steps = 3\nsamples = 2\n[changes.2]\ntemperature = 1\n{points}")
-    assert cli("sweep", "work/study.toml")[0] == 0
+    assert cli("sweep", "work/study.toml", "--engine=plain", "--neurons=16")[0] == 0
     result = hp.load("work/study.nc")
     assert (result.ties.values.tolist(), result.p.values.tolist()) == (["friends.csv", "ring"], [0.9, 0.5])
 

@@ -125,6 +125,33 @@ def test_a_result_keeps_the_columns_that_it_used_and_no_others(graph, table, tmp
     xr.testing.assert_equal(hp.rerun(tmp_path / "run.nc").overlap, result.overlap)
 
 
+@pytest.mark.parametrize("swept", [False, True])
+def test_changes_are_stored_by_content_and_strangers_not_at_all(graph, table, tmp_path, swept):
+    table.write_text(TABLE + "Stranger;left;0,125;\n")
+    (edges := tmp_path / "later.csv").write_text("Ann,Bo\nBo,Cy\n")
+    society = hp.Society(ties=graph, neurons=64, temperature=column("openness", table=table))
+    changes = {
+        1: {"p": column("leaning", mapping={0: 0.2, 1: 0.9})},
+        2: {"ties": edges, "p": {"column": "openness", "table": str(table)}},
+        3: {"ties": graph},
+    }
+    options = {"steps": 4, "samples": 3, "engine": "plain", "changes": changes}
+    result = hp.sweep(society, {"start": [1, 2]}, **options) if swept else run(society, **options)
+    hp.save(result, tmp_path / "run.nc")
+    table.unlink()
+    edges.unlink()
+    for private in (b"Stranger", b"555-0100", bytes(tmp_path)):
+        assert private not in (tmp_path / "run.nc").read_bytes()
+    xr.testing.assert_equal(hp.rerun(tmp_path / "run.nc").discord, result.discord)
+
+
+def test_a_swept_file_is_labelled_without_its_full_path(tmp_path):
+    (tmp_path / "a.csv").write_text("Ann,Bo\n")
+    over = {"ties": [tmp_path / "a.csv", f"{tmp_path}/a.csv(directed=true)"]}
+    result = hp.sweep(hp.Society(neurons=8), over, steps=0, samples=1, engine="plain")
+    assert result.ties.values.tolist() == ["a.csv", "a.csv(directed=true)"]
+
+
 def test_each_swept_network_brings_its_own_attribute(graph):
     other = graph.copy()
     nx.set_node_attributes(other, 1, "leaning")

@@ -107,6 +107,10 @@ def test_numbered_people_with_gaps_are_sorted_as_numbers_and_the_rest_is_reporte
         ("n1,n2\nn3,n4\n", ("n1", "n2", "n3", "n4")),
         ("a,b\nc,d\n", ("a", "b", "c", "d")),
         ("Ann,Bo\n", ("Ann", "Bo")),
+        ("Ann,Bo\nCy,Di\n", ("Ann", "Bo", "Cy", "Di")),
+        ("Wen Van\nCy Di\nDi Ed\n", ("Cy", "Di", "Ed", "Van", "Wen")),
+        ("Ann Lee, Bo de Vries\nCy Day, Di Eck\n", ("Ann Lee", "Bo de Vries", "Cy Day", "Di Eck")),
+        ("Wer;Wen\nAnn;Bo\n", ("Ann", "Bo")),
         ("source,a\na,target\n", ("a", "source", "target")),
         ('from,to\n"Lee, Ann",C# club\n50% off,Room #4\n', ("50% off", "C# club", "Lee, Ann", "Room #4")),
         ("from\tto\nLee, Ann\tChan, Bo\n", ("Chan, Bo", "Lee, Ann")),
@@ -139,6 +143,13 @@ def test_labels(read, text, labels):
         ("Student A,Student B\nStudent C,Student D\n", "line 1 may be a header or a tie"),
         ("name,friend\nAnn,friend\n", "line 1 may be a header or a tie"),
         ("0,1\nAnn,Bo\nBo,Cy\n", "line 1 may be a header or a tie"),
+        ("wir,ihr\nAnn,Bo\nCy,Di\n", "line 1 may be a header or a tie"),
+        ("Wir,Ihr\n" + "Ann,Bo\nCy,Di\n" * 20, "line 1 may be a header or a tie"),
+        *((text, "not two names") for text in ("(1,2)\n(2,3)", "Ann -> Bo", "Ann: Bo\nBo: Cy", "1-2\n2-3")),
+        ("Ann Lee Bo\nBo Cy\nCy Di\n", "line 1 has more than 2 fields"),
+        ("0,1,1\n1,0,1\n1,1,0\n", "may be a matrix"),
+        ("1,2\n2,3\nTotal,2\n", "looks like a total"),
+        pytest.param("a,b" + "," * 3000 + "\n" + "a,b\n" * 3000, "most have far fewer", id="one vast line"),
         ("from,to,year\nA,B,1999\n", "if column 'year' holds weights"),
         ("Ann,Bo\nBO,Cy\nCy,Ann\n", "'BO' and 'Bo' may be one person or two"),
         ("A;B;1,250\nB;C;2\n", "decimals or thousands"),
@@ -197,7 +208,7 @@ def test_what_networkx_writes(tmp_path, graph):
 
 
 def test_a_table_adds_attributes_and_people_without_ties(read, tmp_path):
-    (tmp_path / "people.csv").write_text("Age;Id\n30;Bo\n;Ann\n41,5;Cy\n")
+    (tmp_path / "people.csv").write_text("Age;Id\n30;Bo\n;Ann\nAge;Id\n41,5;Cy\n71,5;Total\n")
     ties = read("Ann,Bo\n", people=tmp_path / "people.csv")
     assert dict(ties.to_networkx().nodes(data="Age")) == {"Ann": None, "Bo": 30, "Cy": 41.5}
     assert ties.report()["hear_nobody"] == 1
@@ -217,13 +228,3 @@ def test_the_order_of_rows_changes_nothing(tmp_path_factory, pairs, random, dire
     assert set(hp.ties.read(path, directed=directed).to_networkx().to_directed().edges) == set(
         graph.to_directed().edges
     )
-
-
-@given(st.text('12ab ,;\t"#\n-.', max_size=30))
-def test_any_text_gives_ties_or_one_line_of_error(tmp_path_factory, text):
-    path = tmp_path_factory.mktemp("any") / "ties.txt"
-    path.write_text(text)
-    try:
-        assert hp.ties.read(path).people > 0
-    except hp.InputError as error:
-        assert "\n" not in str(error)

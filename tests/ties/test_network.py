@@ -145,7 +145,7 @@ def test_later_edits_to_a_graph_do_not_reach_the_model():
         ("erdos_renyi(degree=11)", "need more than 11 people"),
         ("erdos_renyi(largest=true)", "largest needs"),
         ("communities(degree=9, mixing=0)", "too small"),
-        ("absent.csv", "cannot read absent.csv: No such file"),
+        ("absent.csv", "cannot read 'absent.csv': No such file"),
         ({"degree": 3}, "must have a"),
         (3, "must be the name of a network"),
         (np.ones((2, 3)), "must be square"),

@@ -108,8 +108,6 @@ def _checked(study: Path | None, typed: dict[str, Any]) -> "Sweep":
             raise InputError(
                 "there is nothing to sweep over: give a parameter several values, as in --p 0:1:0.1"
             )
-        if isinstance(changes := options.get("changes"), dict):
-            options["changes"] = {parse(str(step)): change for step, change in changes.items()}
         return Sweep(first_model(kind, fixed, over), over, **{"out": "sweep.nc"} | options)
 
 
@@ -146,6 +144,12 @@ def _from_flags(typed: dict[str, Any]) -> tuple[type[Model], dict[str, Any], Any
     over: dict[str, Any] = {}
     for name, text in texts.items():
         if not isinstance(value := parse(text), dict) and (len(split(text)) > 1 or expand_range(value)):
+            if len(set(items := split(text))) < len(
+                items
+            ):  # as in --start 1,1,2, which is meant as one value
+                raise InputError(
+                    f"{name} repeats a value; one value that is a list goes in brackets: [{text}]"
+                )
             over[name] = _values(text)
         else:
             fixed[name] = value

@@ -7,6 +7,8 @@ from typing import Any
 
 from hopinion.errors import InputError
 
+_MOST_BRACKETS = 100
+
 
 def parse(text: str) -> Any:
     """A number, true or false, a list `1,2` or `[1,2]`, a mapping `Ann=1,Bo=2` or `{Ann=1}`, or a word."""
@@ -34,8 +36,17 @@ def _parse_item(text: str) -> Any:
         with suppress(ValueError):
             return number(text)
     if text.startswith(("[", "{", '"')) or text in ("true", "false"):
-        try:
+        with suppress(ValueError, RecursionError):
             return tomllib.loads(f"value = {text}")["value"]
-        except (ValueError, RecursionError):
-            raise InputError(f"cannot read {text!r}: lists and tables are written as in TOML") from None
+        return _parse_brackets(text)
     return text
+
+
+def _parse_brackets(text: str) -> Any:
+    """What TOML refuses, but is fine outside brackets: [Ann,Bo], {rule=sznajd}, {p=.5}."""
+    if text.count("[") + text.count("{") < _MOST_BRACKETS:
+        if text[0] + text[-1] == "[]":
+            return [_parse_item(item) for item in split(text[1:-1])]
+        if text[0] + text[-1] == "{}" and isinstance(table := parse(text[1:-1]), dict):
+            return {name.strip('"'): value for name, value in table.items()}
+    raise InputError(f"cannot read {text!r}: write a list like [1,2] and a table like {{a=1,b=2}}")

@@ -124,7 +124,8 @@ def unblanked(stored: xr.Dataset) -> xr.Dataset:
 
 def coordinate(labels: Sequence[Any]) -> np.ndarray:
     """Labels as an array, in which each keeps its kind."""
-    if any(all(isinstance(label, kind) for label in labels) for kind in (Real, str)):
+    kinds = set(map(type, labels))
+    if any(all(issubclass(kind, common) for kind in kinds) for common in (Real, str)):
         return np.array(labels)
     return np.fromiter(labels, object, len(labels))
 

@@ -17,6 +17,8 @@ from hopinion.runs import memory
 from hopinion.runs.model import Model, Seed, Step, model_class
 from hopinion.sweeps.grid import MOST_POINTS, Named, choices, label_of, named, plain
 
+_FILE_KEYS = ("ties", "path", "people", "table")
+_PEOPLE = re.compile(r"""people\s*=\s*(['"])(.*?)\1""")  # as in friends.csv(people='class.csv')
 _BYTES_PER_BYTE = 30  # the memory that reading takes, for each byte of TOML
 _NUMBER = r"\s*([+-]?(?:\d+(?:\.\d*)?|\.\d+)(?:[eE][+-]?\d{1,3})?)\s*"
 _RANGE = re.compile(f"{_NUMBER}:{_NUMBER}(?::{_NUMBER})?")
@@ -37,7 +39,9 @@ def expand_range(text: Any) -> list[Any] | None:
 def expand_ranges(values: list[Any]) -> list[Any]:
     """The values, with the numbers of each range in its place."""
     numbers = (number for value in values for number in expand_range(value) or [value])
-    return list(islice(numbers, MOST_POINTS + 1))  # enough for the grid to refuse them
+    if len(expanded := list(islice(numbers, MOST_POINTS + 1))) > MOST_POINTS:
+        raise InputError(f"the ranges have more than {MOST_POINTS:,} values in all")
+    return expanded
 
 
 class StudyFile(Parameters):
@@ -78,16 +82,18 @@ def read_study(path: str | os.PathLike) -> tuple[type[Model], dict[str, Any], di
     _check_keys(table)
     study, folder = StudyFile(**table), Path(path).parent
     kind = model_class(study.model)
-    parameters = {name: _beside(folder, value) for name, value in study.parameters.items()}
+    parameters = _beside(folder, study.parameters)
     options = study.model_dump(exclude_none=True, exclude={"model", "parameters", "over", "points"})
     options["out"] = folder / (study.out or f"{Path(path).stem}.nc")
     if study.over:
         options["over"] = dict(_axis(folder, *pair) for pair in _dotted(study.over, kind, parameters))
     elif study.points:
         options["over"] = [
-            {name: _labelled(folder, named(value)) for name, value in _dotted(point, kind, parameters)}
+            {name: _labelled(folder, name, named(value)) for name, value in _dotted(point, kind, parameters)}
             for point in study.points
         ]
+    if isinstance(steps := study.record_states, str | list):
+        options["record_states"] = expand_ranges(steps if isinstance(steps, list) else [steps])
     if study.changes:
         options["changes"] = _beside(folder, study.changes)
     return kind, parameters, options
@@ -129,22 +135,24 @@ def _axis(folder: Path, name: str, values: Any) -> tuple[str, list[Named]]:
         raise InputError(
             f'{name} under [over] must be a list, a range like "0:1:0.1" or a table, not {values!r}'
         )
-    return name, [_labelled(folder, pair) for pair in choices(name, values)]
+    return name, [_labelled(folder, name, pair) for pair in choices(name, values)]
 
 
-def _labelled(folder: Path, pair: Named) -> Named:
+def _labelled(folder: Path, name: str, pair: Named) -> Named:
     """A file keeps the name that was typed, wherever the command is run from."""
     typed = label_of(pair.value, None) if pair.label is None and isinstance(pair.value, str) else pair.label
-    return Named(typed, _beside(folder, pair.value))
+    return Named(typed, _beside(folder, pair.value, name))
 
 
-def _beside(folder: Path, value: Any) -> Any:
+def _beside(folder: Path, value: Any, key: str = "") -> Any:
     """The value, with the names of files made to start at the folder of the study."""
     if isinstance(value, dict):
-        return {key: _beside(folder, item) for key, item in value.items()}
-    if isinstance(value, str) and os.path.isfile(folder / value.partition("(")[0]):  # noqa: PTH113
-        return os.path.join(folder, value)  # noqa: PTH118, as Path would change what follows the name
-    return value
+        return {inner: _beside(folder, item, inner) for inner, item in value.items()}
+    if key not in _FILE_KEYS or not isinstance(value, str):
+        return value
+    if any(os.path.isfile(folder / name) for name in (value, value.partition("(")[0])):  # noqa: PTH113
+        value = os.path.join(folder, value)  # noqa: PTH118, as Path would change what follows the name
+    return _PEOPLE.sub(lambda found: f"people={_beside(folder, found[2], 'people')!r}", value)
 
 
 def first_model(kind: type[Model], parameters: dict[str, Any], over: Any) -> Model:

@@ -3,6 +3,8 @@
 import json
 import os
 import reprlib
+import weakref
+from collections import deque
 from collections.abc import Mapping
 from typing import Any, ClassVar
 
@@ -16,6 +18,10 @@ from hopinion.ties.labels import digest, pack_cells, spelling
 from hopinion.ties.network import Source, Ties
 from hopinion.ties.table import read_table
 from hopinion.ties.values import stacked
+
+# Each point of a sweep asks for a column's values again, and so does each sample with random zealots. They
+# are known by identity, as equal ties may have other attributes.
+_RECENT: deque[tuple[Any, Any, tuple[str, Any], np.ndarray]] = deque(maxlen=8)
 
 
 class Column(Parameters):
@@ -45,6 +51,8 @@ class Column(Parameters):
         """With the values of a given network's attribute, as a result stores none that it did not use."""
         if self.from_table or not isinstance(ties, Ties) or self.name not in ties.notes.attributes:
             return self
+        if self.cells is not None and digest(self.cells) == (ties.digests or {}).get(self.name):
+            return self
         return self.replace(cells=pack_cells(ties.labels, ties.notes.attributes[self.name]))
 
     def needed_by(self, model: Any) -> "Column":
@@ -56,6 +64,14 @@ class Column(Parameters):
 
     def values(self, ties: Ties, what: str, absent: Any = None) -> np.ndarray:
         """The values of the parameter `what`, in turn order. People without one get `absent`, if given."""
+        for asked, of, about, values in tuple(_RECENT):
+            if asked() is self and of() is ties and about == (what, absent):
+                return values.copy()
+        values = self._look_up(ties, what, absent)
+        _RECENT.append((weakref.ref(self), weakref.ref(ties), (what, absent), values))
+        return values.copy()
+
+    def _look_up(self, ties: Ties, what: str, absent: Any) -> np.ndarray:
         cells, strangers = self._cells(ties, what)
         if strangers and (absent is not None or None in cells):
             for label, cell in strangers.items():
