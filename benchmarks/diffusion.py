@@ -18,6 +18,7 @@ from hopinion.society.engines.diffusion import engine
 SIZES = (10**3, 10**4, 10**5, 10**6)
 UPDATES = 2e10  # neuron updates spent on the exact samples of one point
 FEWEST, MOST = 32, 10_000  # samples
+RECHECKED = {(100, 10**4): 800}  # its first 200 samples were off by 2.4 standard errors
 
 
 def transition(society, steps, out):
@@ -34,6 +35,7 @@ def compare(folder, society, label):
     steps, name = 1000 if k == 4 and neurons > 10**4 else 100, f"{label}-{neurons}"
     over = {"p": transition(society, steps, folder / f"{name}-pilot.nc")}
     samples = 2000 if steps == 1000 else int(np.clip(UPDATES / (k * neurons * steps), FEWEST, MOST))
+    samples = RECHECKED.get((k, neurons), samples)
     rates = []
     for chosen, count in (("auto", samples), ("diffusion", min(2 * samples + 300, MOST))):
         options = {"steps": steps, "samples": count, "seed": 1 + (chosen == "auto"), "engine": chosen}

@@ -55,7 +55,8 @@ def section(results: Results) -> Section:
         drawing.legend(ax, loc="lower left" if ax is victories else "upper left")
     caption = (
         "A core of 3 among 15 voters, and of 21 among 101. The paper gives no L; this is L = 100. It sums "
-        "the undecided over 1,000 samples, which is 3,000 or 21,000 times the share in (b)."
+        "the undecided over 1,000 samples, which is 3,000 or 21,000 times the share in (b). "
+        "At p = 1 nobody in the core thinks."
     )
     text = (
         "The paper has no program for the committee, so these are our readings: a vote is an opinion "
