@@ -48,7 +48,7 @@ _CLASSES = {"holds": "holds", "holds in part": "part", "does not hold": "fails"}
 
 def claim_rows(sections: Mapping[str, Section]) -> list[dict[str, str]]:
     """The claims of all sections, as the rows of a table."""
-    headings = ("Claim", "Source", "Ours", "Verdict", "Test and remarks")
+    headings = ("Claim", "Source", "Ours", "Verdict", "Test to pass, and remarks")
     return [dict(zip(headings, claim, strict=True)) for part in sections.values() for claim in part.claims]
 
 

@@ -121,7 +121,7 @@ def _draw_falls(ax: Axes, result: xr.Dataset) -> None:
     drawing.rate_axes(ax)
     drawing.nines_axis(ax, 0.965, 0.999997)
     drawing.heading(ax, f"Where it ends, at N = {power(_PAIR.neurons)}", result)
-    drawing.legend(ax, loc="center right")
+    drawing.legend(ax, loc="center left", bbox_to_anchor=(1, 0.5))
 
 
 def _always(result: xr.Dataset) -> Claim:
