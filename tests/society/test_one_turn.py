@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 from definition import LEVEL, binomial_fit, up_chance
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy import stats
 
@@ -112,14 +112,23 @@ def test_each_neuron_has_its_chance(seed, people, count, ties, rule, warm, biase
         assert np.minimum(law.cdf(ups[j]), law.sf(ups[j] - 1)).min() > LEVEL / 1000  # about 2,000 are tested
 
 
-@given(st.integers(0, 10**6), st.sampled_from([1, 2, 6, 63, 64, 65, 513, 20_000]), st.integers(1, 70))
-def test_thinking_alone_is_the_sign_of_the_field(seed, neurons, count):
-    run = hp.Run(hp.Society(people=1, neurons=neurons, patterns=count), seed=seed, engine="packed")
+@settings(max_examples=200)
+@given(
+    seed=st.integers(0, 10**6),
+    neurons=st.sampled_from([1, 2, 6, 63, 64, 65, 513, 20_000]),
+    count=st.integers(1, 70),
+    pushes=st.lists(st.sampled_from([-300, -0.25, 0, 1 / 64, 0.5, 2]), max_size=9),
+)
+def test_thinking_alone_is_the_sign_of_the_field(seed, neurons, count, pushes):
+    bias = np.pad(pushes, (0, count))[:count]
+    run = hp.Run(hp.Society(people=1, neurons=neurons, patterns=count, bias=bias), seed=seed, engine="packed")
     patterns = run.patterns.astype(int)
     for _ in range(3):
         sums = patterns @ run.state[0]
         assert (run.overlap[0] == sums / neurons).all()
-        assert (run.advance().state[0] == np.where(sums @ patterns >= 0, 1, -1)).all()
+        assert (
+            run.advance().state[0] == np.where(sums @ patterns / neurons + bias @ patterns >= 0, 1, -1)
+        ).all()
 
 
 @pytest.mark.parametrize("engine", ["packed", "plain"])

@@ -1,12 +1,12 @@
-"""Thinking at T = 0 with many patterns: the field's sign from sums that are kept as one row for each digit.
+"""The fields of many patterns, as sums that are kept in one row for each binary digit.
 
-Flip each pattern whose sum M is negative. The field is then at least zero where the |M| of the patterns that
-are +1 add up to at least half of all |M|. A pattern costs one carry-save addition for each set digit of |M|.
+Flip each pattern whose sum M is negative, and let A add up the |M| of the patterns that are then +1 at a
+neuron. Its field is (2A − Σ|M|) / N. A pattern costs a carry-save addition for each set digit of |M|.
 """
 
 import numpy as np
 
-from hopinion.kernels.chunks import everywhere, load, repeat, store
+from hopinion.kernels.chunks import Chunk, everywhere, load, repeat, store
 from hopinion.kernels.compile import helper, inline
 from hopinion.kernels.machine import trailing_zeros
 from hopinion.society.engines.packed.coins import fill
@@ -37,10 +37,8 @@ def _add(digits: np.ndarray, waiting: int, digit: int, row: np.ndarray, flipped:
 
 
 @helper
-def think_by_adding(
-    patterns: np.ndarray, sums: np.ndarray, digits: np.ndarray, out: np.ndarray, chunks: int
-) -> None:
-    """`digits` is scratch, with two rows for each binary digit of N·P."""
+def add_patterns(patterns: np.ndarray, sums: np.ndarray, digits: np.ndarray, chunks: int) -> tuple[int, int]:
+    """Leave digit d of A in row 2d of the scratch `digits`. Returns Σ|M|, and its number of digits."""
     everything = length = waiting = 0
     for value in sums:
         everything += int(abs(value))
@@ -53,12 +51,21 @@ def think_by_adding(
             digit = trailing_zeros(np.uint64(size))
             waiting = _add(digits, waiting, digit, patterns[pattern], sums[pattern] < 0, chunks)
             size &= size - 1
-    half = (everything + 1) // 2
     for index in range(chunks):
-        carry, enough = repeat(0), repeat(-1)
+        carry = repeat(0)
         for digit in range(length):
             a, b = load(digits[2 * digit], index), load(digits[2 * digit + 1], index)
             b &= everywhere(waiting >> digit & 1 == 1)
-            total, carry = a ^ b ^ carry, (a & b) | (carry & (a ^ b))
-            enough = enough & total if half >> digit & 1 else enough | total
-        store(out, index, enough)
+            store(digits[2 * digit], index, a ^ b ^ carry)
+            carry = (a & b) | (carry & (a ^ b))
+    return everything, length
+
+
+@inline
+def at_least(digits: np.ndarray, length: int, least: int, index: int) -> Chunk:
+    """The neurons of a chunk at which A is at least so much."""
+    enough = repeat(-1)
+    for digit in range(length):
+        row = load(digits[2 * digit], index)
+        enough = enough & row if least >> digit & 1 else enough | row
+    return enough & everywhere(least >> length == 0)

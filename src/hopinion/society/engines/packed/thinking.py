@@ -8,13 +8,15 @@ from hopinion.kernels.firing import fires, firing_chance
 from hopinion.kernels.machine import local_floats, local_words
 from hopinion.kernels.references import stay_apart
 from hopinion.kernels.streams import STREAM, WIDE_STREAM, copy_stream, draw_word
-from hopinion.society.engines.packed.adding import think_by_adding
+from hopinion.society.engines.packed.adding import add_patterns, at_least
 from hopinion.society.engines.packed.coins import fill, toss
-from hopinion.society.engines.packed.state import MOST_WORDS, SPARE, THOUGHT
-from hopinion.society.setting import class_field
+from hopinion.society.engines.packed.state import HEARD, MOST_WORDS, SPARE, THOUGHT
+from hopinion.society.setting import class_field, class_sign
 
-# Up to so many patterns, going through the 2^P classes is faster than adding, or than each neuron alone.
-_MOST_BEFORE_ADDING, _MOST_BEFORE_EACH_COLD, _MOST_BEFORE_EACH_WARM = 3, 7, 6
+# Up to so many patterns, it is fastest to go through their 2^P classes.
+_MOST_BY_CLASS_COLD, _MOST_BY_CLASS_WARM = 3, 6
+_MOST_BIASED = 6  # patterns with a bias, whose classes each need a comparison with the added fields
+_FEWEST_TO_ADD_FIRST = 24  # patterns; then a neuron's field comes quicker from the digits of their sum
 
 
 @inline
@@ -67,14 +69,55 @@ def _think_warm(
 
 
 @inline
+def _least_to_fire(everything: int, neurons: float, pushed: float) -> int:
+    """The smallest A of `adding` at which a neuron with this bias fires at T = 0; above Σ|M| if none."""
+    least = int(min(max((everything - pushed * neurons) / 2 - 1, 0), everything + 1))
+    while least <= everything and firing_chance((2 * least - everything) / neurons + pushed, 0.0) == 0:
+        least += 1
+    return least
+
+
+@inline
+def _think_by_adding(
+    patterns: np.ndarray,
+    sums: np.ndarray,
+    bias: np.ndarray,
+    biased: int,
+    neurons: float,
+    scratch: np.ndarray,
+    chunks: int,
+) -> None:
+    """At T = 0, with one pass for each class of the `biased` patterns that have a bias."""
+    digits, out, members = scratch[SPARE:], scratch[THOUGHT], scratch[HEARD]
+    everything, length = add_patterns(patterns, sums, digits, chunks)
+    for bits in range(1 << biased):
+        fill(members, True, chunks)
+        pushed, place = 0.0, 0
+        for pattern in range(len(bias) if biased else 0):
+            if bias[pattern]:
+                pushed += class_sign(bits, place) * bias[pattern]
+                flip, place = everywhere(class_sign(bits, place) < 0), place + 1
+                for index in range(chunks):
+                    store(members, index, load(members, index) & (load(patterns[pattern], index) ^ flip))
+        least = _least_to_fire(everything, neurons, pushed)
+        for index in range(chunks):
+            store(
+                out,
+                index,
+                where(load(members, index), at_least(digits, length, least, index), load(out, index)),
+            )
+
+
+@inline
 def _sum_fields(fields: np.ndarray, patterns: np.ndarray, amounts: np.ndarray, word: int, bits: int) -> None:
     """Σ_μ ξ[μ,i] amounts[μ] for the neurons of a word."""
     for bit in range(bits):
         fields[bit] = 0
     for pattern in range(len(patterns)):
-        signs, amount = patterns[pattern, word], amounts[pattern]
-        for bit in range(bits if amount else 0):
-            fields[bit] += amount if signs >> np.uint64(bit) & np.uint64(1) else -amount
+        if amounts[pattern]:
+            signs, amount = patterns[pattern, word], amounts[pattern]
+            for bit in range(bits):
+                fields[bit] += amount if signs >> np.uint64(bit) & np.uint64(1) else -amount
 
 
 @inline
@@ -85,18 +128,30 @@ def _think_each(
     bias: np.ndarray,
     neurons: float,
     temperature: float,
-    out: np.ndarray,
+    scratch: np.ndarray,
     chunks: int,
 ) -> None:
-    fields, pushed, narrow = local_floats(64), local_floats(64), local_words(STREAM)
+    fields, pushed, narrow, out = local_floats(64), local_floats(64), local_words(STREAM), scratch[THOUGHT]
+    offset = 0
+    if len(patterns) < _FEWEST_TO_ADD_FIRST:
+        terms, amounts = patterns, sums
+    else:  # read as ±2^d, the digits of A add up to 2A − (2^length − 1)
+        everything, length = add_patterns(patterns, sums, scratch[SPARE:], chunks)
+        terms, amounts, offset = (
+            scratch[SPARE : SPARE + 2 * length],
+            local_floats(128),
+            (1 << length) - 1 - everything,
+        )
+        for digit in range(length):
+            amounts[2 * digit], amounts[2 * digit + 1] = 1 << digit, 0
     copy_stream(stream, narrow)
     fill(out, False, chunks)
     for word in range(min(chunks * LANES, (int(neurons) + 63) // 64)):
         bits, value = min(64, int(neurons) - 64 * word), np.uint64(0)
-        _sum_fields(fields, patterns, sums, word, bits)
+        _sum_fields(fields, terms, amounts, word, bits)
         _sum_fields(pushed, patterns, bias, word, bits)
         for bit in range(bits):
-            fields[bit] = fields[bit] / neurons + pushed[bit]
+            fields[bit] = (fields[bit] + offset) / neurons + pushed[bit]
         if temperature == 0:
             for bit in range(bits):
                 value |= np.uint64(firing_chance(fields[bit], 0.0) == 1) << np.uint64(bit)
@@ -120,14 +175,14 @@ def think(
 ) -> None:
     """Fill scratch[THOUGHT] from a block of patterns (P, W), sums and bias (P,). T = 0 draws nothing."""
     stay_apart()
-    count, out, biased = len(patterns), scratch[THOUGHT], False
+    count, out, biased = len(patterns), scratch[THOUGHT], 0
     for push in bias:
-        biased |= push != 0
-    if temperature == 0 and count <= (_MOST_BEFORE_EACH_COLD if biased else _MOST_BEFORE_ADDING):
+        biased += push != 0
+    if temperature == 0 and count <= _MOST_BY_CLASS_COLD:
         _think_cold(patterns, sums, bias, neurons, out, chunks)
-    elif temperature == 0 and not biased:
-        think_by_adding(patterns, sums, scratch[SPARE:], out, chunks)
-    elif count <= _MOST_BEFORE_EACH_WARM:
+    elif temperature == 0 and biased <= _MOST_BIASED:
+        _think_by_adding(patterns, sums, bias, biased, neurons, scratch, chunks)
+    elif count <= _MOST_BY_CLASS_WARM:
         _think_warm(stream, patterns, sums, bias, neurons, temperature, out, chunks)
     else:
-        _think_each(stream[WIDE_STREAM:], patterns, sums, bias, neurons, temperature, out, chunks)
+        _think_each(stream[WIDE_STREAM:], patterns, sums, bias, neurons, temperature, scratch, chunks)

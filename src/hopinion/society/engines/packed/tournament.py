@@ -1,7 +1,7 @@
 """Give each neuron the value of one of many rows, drawn by weight.
 
-The rows meet in a knock-out tournament, in which a random mask decides each match neuron by neuron, by the two
-sides' total weights. A neuron's winner has passed only one match in each round, so the matches of a round may
+The rows meet in a knock-out tournament, in which a random mask decides each match neuron by neuron, by the
+two sides' total weights. A neuron's winner has passed only one match in each round, so a round's matches may
 share a mask. Among equal weights, nearly all do.
 """
 

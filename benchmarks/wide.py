@@ -1,0 +1,119 @@
+"""Societies that nothing was tuned for, on one core, through `simulate`.
+
+    python benchmarks/wide.py [cases] [auto] [growth]
+
+`cases` gives each one's time for a neuron update as a multiple of the nearest tuned case's. `auto` sets the engine
+that it picks against the other exact one. `growth` makes each size ten times larger.
+"""
+
+import itertools
+import sys
+import time
+
+import numpy as np
+
+import hopinion as hp
+from hopinion.society.engines.choice import ENGINES
+
+SECONDS = 0.15  # each measurement runs at least so long
+
+FEW, MANY = {"people": 4, "neurons": 1e5, "p": 0.3}, {"people": 100, "neurons": 1e4, "p": 0.3}
+NETWORK = {"ties": hp.ties.random_regular(2000, degree=10), "neurons": 4096, "p": 0.3}
+PRIVATE = np.random.default_rng(1).integers(2, size=(4, 2, 10**5))
+
+# The tuned case; what differs from it; options of `simulate`.
+CASES = [
+    *((FEW, {"neurons": neurons}, {}) for neurons in (51, 777, 12_345, 3_333_333, 999_999_937)),
+    *((FEW, {"people": people}, {}) for people in (2, 3, 7, 23)),
+    (FEW, {"people": 1, "temperature": 0.5}, {}),
+    *((MANY, {"people": people, "neurons": 1001}, {}) for people in (65, 1000, 100_000)),
+    *((FEW, {"patterns": count}, {}) for count in (1, 3, 12, 200)),
+    *((FEW, {"patterns": count, "temperature": 0.5}, {}) for count in (2, 5, 12, 200)),
+    (FEW, {"patterns": 12, "bias": [0.01] + [0] * 11}, {}),
+    (FEW, {"patterns": PRIVATE}, {}),
+    *((MANY, {"p": p}, {}) for p in (1e-6, 0.999999, 1)),
+    *((MANY, {"order": order}, {}) for order in ("synchronous", "random")),
+    *((MANY, {"rule": rule}, {}) for rule in ("sznajd", "axelrod")),
+    (MANY, {"zealots": 10}, {}),
+    (FEW, {}, {"record_every": 1}),
+    (FEW, {}, {"record_states": range(0, 21, 5)}),
+    (FEW, {}, {"changes": {step: {"temperature": 1 / step} for step in range(1, 20)}}),
+    (NETWORK, {}, {"record_every": 1, "record": ["share", "discord", "largest_cluster"]}),
+    (NETWORK, {"neurons": 64}, {}),
+    (NETWORK, {"order": "random"}, {}),
+    (NETWORK, {"ties": hp.ties.erdos_renyi(2000, degree=10, fresh=True)}, {}),
+    (NETWORK, {"ties": hp.ties.erdos_renyi(2000, degree=200)}, {}),
+    (NETWORK, {"ties": hp.ties.lattice(45)}, {}),
+    (NETWORK, {"ties": hp.ties.star(2000)}, {}),
+    (NETWORK, {"ties": hp.ties.star(2000), "rule": "sznajd"}, {}),
+    (NETWORK, {"ties": hp.ties.barabasi_albert(2000, degree=10), "rule": "sznajd"}, {}),
+]
+
+
+def step_seconds(society, engine="packed", steps=20, **options):
+    """The time for a step that was really made, with the start and the verdict counted in."""
+    samples, elapsed = 1, 0.0
+    for trial in itertools.count():
+        began = time.perf_counter()
+        result = hp.simulate(
+            society, steps=steps, samples=samples, seed=1, engine=engine, workers=1, **options
+        )
+        elapsed = time.perf_counter() - began
+        if elapsed > (SECONDS if trial else 1):
+            return elapsed / float(result.frozen_step.fillna(steps).sum())
+        samples = max(1, int(samples * 1.3 * SECONDS / elapsed))
+
+
+def update_seconds(parameters, **options):
+    society = hp.Society(**parameters)
+    return step_seconds(society, **options) / (society.people * society.neurons)
+
+
+def cases():
+    tuned = {id(base): update_seconds(base) for base in (FEW, MANY, NETWORK)}
+    for base, change, options in CASES:
+        each = update_seconds(base | change, **options)
+        print(
+            f"{each / tuned[id(base)]:6.1f}x {1 / each:9.2e}/s  {hp.Society(**base | change)} {list(options) or ''}"
+        )
+    began = time.perf_counter()
+    hp.simulate(hp.Society(people=2, neurons=9), steps=3, samples=10**6, workers=1)
+    print(f"a million tiny samples: {time.perf_counter() - began:.2f} s")
+
+
+def auto():
+    """Around the size at which the choice changes, where it is hardest."""
+    kinds = [{}, {"order": "synchronous"}, {"patterns": 5}, {"temperature": 0.5}, {"p": 0.5}, {"p": 0.97}]
+    kinds += [{"rule": "sznajd"}, {"rule": "axelrod"}, {"ties": "ring"}]
+    worst = 0
+    for people, kind in itertools.product((2, 4, 7), kinds):
+        sizes = [hp.Society(people=people, p=0.3, neurons=2**power).replace(**kind) for power in range(3, 31)]
+        picks = [min(("packed", "counts"), key=lambda name, s=s: ENGINES[name].step_cost(s)) for s in sizes]
+        edge = len(picks) - picks[::-1].index("packed") if "packed" in picks else 1
+        losses = []
+        for society, pick in list(zip(sizes, picks, strict=True))[edge - 1 : edge + 1]:
+            times = {name: step_seconds(society, name, steps=50) for name in ("packed", "counts")}
+            losses.append(times[pick] / min(times.values()))
+        worst = max(worst, *losses)
+        print(
+            f"k = {people}, {kind}: counts from N = {sizes[edge].neurons}; {losses[0]:.2f}x and {losses[1]:.2f}x the best"
+        )
+    print(f"the worst is {worst:.2f}x the better engine; target 2x")
+
+
+def growth():
+    for name, sizes, base in [
+        ("neurons", (1e5, 1e6, 1e7, 1e8), FEW),
+        ("people", (100, 1000, 10_000, 100_000), MANY | {"neurons": 2048}),
+        ("people", (1000, 10_000, 100_000), {"ties": "ring(degree=6)", "neurons": 2048, "p": 0.3}),
+        ("patterns", (10, 100, 1000), FEW),
+    ]:
+        times = np.array([step_seconds(hp.Society(**base | {name: size}), steps=5) for size in sizes])
+        print(f"{name} {sizes}: each step takes {(times[1:] / times[:-1]).round(1)} times as long")
+
+
+if __name__ == "__main__":
+    for engine in ("packed", "counts"):
+        hp.simulate(hp.Society(), steps=1, samples=1, engine=engine)  # compile
+    for part in sys.argv[1:] or ["cases", "auto", "growth"]:
+        {"cases": cases, "auto": auto, "growth": growth}[part]()
