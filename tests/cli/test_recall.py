@@ -16,12 +16,16 @@ def pictures(tmp_path, monkeypatch):
     Image.fromarray(torn).resize((96, 96)).save("torn.png")
 
 
-def test_the_demo(cli):
+def test_the_demo_replaces_no_file(cli, tmp_path):
+    for name in ("recall.png", "recall-2.png", "recall.gif"):
+        (tmp_path / name).write_text("mine")
     status, out, _ = cli("recall", "--seed", 1, "--gif")
     assert status == 0
+    assert "Saved in recall-3.png, recall-2.gif" in out
+    assert (tmp_path / "recall.png").read_text() == (tmp_path / "recall.gif").read_text() == "mine"
     assert "pseudo-inverse rule; 8 of 8 are stable" in out
     assert "Found the letter H, exactly." in out
-    with Image.open("recall.png") as figure, Image.open("recall.gif") as film:
+    with Image.open("recall-3.png") as figure, Image.open("recall-2.gif") as film:
         assert figure.width > 1000
         frames = [np.asarray(frame.convert("L")) for frame in ImageSequence.Iterator(film)]
     assert len(frames) > 20

@@ -1,6 +1,7 @@
 """hopinion recall"""
 
 from functools import partial
+from itertools import chain, count
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -15,6 +16,7 @@ if TYPE_CHECKING:
 
 _DEMO = "HOPFIELD"
 _USUAL_NOISE = 0.25
+_FIGURE, _FILM = Path("recall.png"), Path("recall.gif")
 _SUFFIXES = ".png .jpg .jpeg .gif .bmp .tif .tiff .webp .pbm .pgm .ppm .ico .avif .heic".split()  # noqa: SIM905
 _FILE = click.Path(path_type=Path)
 
@@ -23,7 +25,8 @@ class _Command(click.Command):
     """Lets --store take several names. A stray name is refused, as it could be meant for any option."""
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
-        spelled, option = [], ""
+        spelled: list[str] = []
+        option = ""
         for word in args:
             if word.startswith("-"):
                 option = word.partition("=")[0]
@@ -72,10 +75,8 @@ class _Command(click.Command):
 @click.option(
     "--out",
     type=_FILE,
-    default="recall.png",
-    show_default=True,
     metavar="FILE",
-    help="The figure: .png, .svg or .pdf.",
+    help=f"The figure: .png, .svg or .pdf.  [default: {_FIGURE}, with a number if that exists]",
 )
 @click.option(
     "--result",
@@ -87,9 +88,9 @@ class _Command(click.Command):
     "--gif",
     type=_FILE,
     is_flag=False,
-    flag_value="recall.gif",
+    flag_value=_FILM,
     metavar="[FILE]",
-    help="Also write a film.  [default FILE: recall.gif]",
+    help=f"Also write a film.  [default FILE: {_FILM}, with a number if that exists]",
 )
 def command(
     store: tuple[Path, ...],
@@ -98,7 +99,7 @@ def command(
     learning: Any,
     size: int | None,
     anneal: bool,
-    out: Path,
+    out: Path | None,
     result: Path | None,
     gif: Path | None,
     **options: Any,
@@ -114,11 +115,12 @@ def command(
     files = [file for path in store for file in _pictures_in(path)]
     if anneal and options.pop("temperature"):
         raise InputError("give --anneal or --temperature, not both")
-    _check_outputs([*files, *([cue] if cue else [])], out, result, gif)
+    _check_outputs([*files, *([cue] if cue else [])], out or _FIGURE, result, gif)
+    out, gif = out or _unused(_FIGURE), _unused(_FILM) if gif == _FILM else gif
 
     from hopinion import hopfield
     from hopinion.cli.progress import working
-    from hopinion.runs.simulate import new_seed
+    from hopinion.hopfield.running import given_or_new
 
     names = [str(file) for file in files] or [f"the letter {letter}" for letter in _DEMO]
     stored = (
@@ -127,7 +129,7 @@ def command(
         else hopfield.letters(_DEMO, size=32 if size is None else size)
     )
     start = hopfield.read_image(cue, shape=stored.shape[1:]) if cue else stored[0]
-    options["seed"] = new_seed() if options["seed"] is None else options["seed"]
+    options["seed"] = given_or_new(options["seed"])
     start = hopfield.damage(start, _USUAL_NOISE * (not cue) if noise is None else noise, seed=options["seed"])
     # A cold recall is over within a few steps, so it is recorded many times in each.
     every = 1 if options["order"] == "synchronous" else max(0.02, options["steps"] / 5000)
@@ -151,6 +153,12 @@ def _pictures_in(path: Path) -> list[Path]:
     if not files:
         raise InputError(f"the folder {path} holds no pictures")
     return files
+
+
+def _unused(usual: Path) -> Path:
+    """A name that nobody chose must not replace a file."""
+    numbered = (usual.with_stem(f"{usual.stem}-{number}") for number in count(2))
+    return next(path for path in chain([usual], numbered) if not path.exists())
 
 
 def _check_outputs(inputs: list[Path], out: Path, result: Path | None, gif: Path | None) -> None:

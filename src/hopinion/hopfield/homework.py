@@ -8,11 +8,12 @@ from pydantic import Field
 from hopinion.errors import InputError
 from hopinion.hopfield import bits
 from hopinion.hopfield.memory import Memory
-from hopinion.hopfield.running import SeedOrNew
+from hopinion.hopfield.running import given_or_new
 from hopinion.kernels.compile import kernel
 from hopinion.kernels.firing import firing_chance
 from hopinion.kernels.streams import NOISE, START, generator
 from hopinion.parameters import Parameters, Probability, Temperature, Whole
+from hopinion.runs.model import Seed
 from hopinion.spins import as_spins
 
 MOST_ENUMERATED = 20
@@ -21,7 +22,7 @@ MOST_ENUMERATED = 20
 class _Damage(Parameters):
     share: Probability | None
     flips: Annotated[Whole, Field(ge=0)] | None
-    seed: SeedOrNew
+    seed: Seed
 
 
 def damage(
@@ -35,7 +36,7 @@ def damage(
         flips: Their number, in place of `share`.
         seed: Makes the choice repeatable.
     """
-    asked = _Damage(share=share, flips=flips, seed=seed)
+    asked = _Damage(share=share, flips=flips, seed=given_or_new(seed))
     spins = as_spins(pattern, "pattern")
     if (share is None) == (flips is None):
         raise InputError("give either the share of the neurons to flip, or their number as flips")
@@ -58,12 +59,12 @@ class Update(NamedTuple):
 
 class _Update(Parameters):
     temperature: Temperature
-    seed: SeedOrNew
+    seed: Seed
 
 
 def update(net: Memory, state: np.ndarray, neuron: Any, temperature: float, seed: int | None) -> Update:
     """Apply the firing rule to one neuron of one state, which has the shape that the user gave it."""
-    asked = _Update(temperature=temperature, seed=seed)
+    asked = _Update(temperature=temperature, seed=given_or_new(seed))
     try:
         sides = state.shape if np.ndim(neuron) else (state.size,)
         place = np.ravel_multi_index(tuple(np.atleast_1d(neuron)), sides)

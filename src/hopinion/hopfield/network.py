@@ -18,7 +18,7 @@ from hopinion.hopfield.inputs import (
 from hopinion.hopfield.learning import Learning, Rule
 from hopinion.hopfield.memory import Memory
 from hopinion.hopfield.results import Recall, Samples
-from hopinion.hopfield.running import Options, Order
+from hopinion.hopfield.running import Options, Order, given_or_new, given_or_random
 from hopinion.hopfield.schedules import as_schedule, default_schedule
 from hopinion.parameters import Count, Parameters
 from hopinion.runs import memory
@@ -194,8 +194,10 @@ class Hopfield:
             workers: The number of threads; by default, all allowed cores. It never changes the result.
             progress: A function that is told the share of the work done, ten times a second.
         """
-        shared = {"order": order, "seed": seed, "record_every": record_every, "match": match}
-        options = Options(temperature=temperature, steps=steps, workers=workers, **shared)
+        shared: dict[str, Any] = {"order": order, "record_every": record_every, "match": match}
+        options = Options(
+            temperature=temperature, steps=steps, seed=given_or_new(seed), workers=workers, **shared
+        )
         return Recall(self._net, running.run(self._net, cues, clamp, options, progress), options)
 
     def anneal(
@@ -231,9 +233,9 @@ class Hopfield:
         temperatures = as_schedule(schedule)
         if steps not in (None, len(temperatures)):
             raise InputError(f"the schedule has {len(temperatures)} temperatures, but steps is {steps}")
-        shared = {"order": order, "seed": seed, "record_every": record_every, "match": match}
-        options = Options(steps=len(temperatures), workers=workers, **shared)
-        cues = running.given_or_random(cues, self._net, options.seed)
+        shared: dict[str, Any] = {"order": order, "record_every": record_every, "match": match}
+        options = Options(steps=len(temperatures), seed=given_or_new(seed), workers=workers, **shared)
+        cues = given_or_random(cues, self._net, options.seed)
         ending = running.run(self._net, cues, clamp, options, progress, temperatures)
         return Recall(self._net, ending, options)
 
@@ -267,14 +269,20 @@ class Hopfield:
             clamp, seed, workers, progress: As in `recall`.
         """
         draws = _Draws(samples=samples, every=every)
-        timing = {"steps": (draws.samples - 1) * draws.every, "record_every": draws.every, "burn_in": burn_in}
-        options = Options(temperature=temperature, seed=seed, workers=workers, **timing)
+        options = Options(
+            temperature=temperature,
+            steps=(draws.samples - 1) * draws.every,
+            record_every=draws.every,
+            burn_in=burn_in,
+            seed=given_or_new(seed),
+            workers=workers,
+        )
         options.require_heat("sampling")
         if self._net.weights.has_diagonal():
             raise InputError(
                 "with self-coupling the firing rule does not sample exp(−E/T); zero the diagonal"
             )
-        start = running.given_or_random(start, self._net, options.seed)
+        start = given_or_random(start, self._net, options.seed)
         return Samples(self._net, running.run(self._net, start, clamp, options, progress), options.seed)
 
     def mean_field(self, start: Any, *, temperature: float, steps: int = 10_000) -> mean_field.MeanField:
@@ -293,7 +301,7 @@ class Hopfield:
         return f"<Hopfield: {self.neurons:,} neurons, {origin}>"
 
     def _repr_html_(self) -> str:
-        facts = {"neurons": f"{self.neurons:,}", "shape": self.shape, "engine": self.engine}
+        facts: dict[str, Any] = {"neurons": f"{self.neurons:,}", "shape": self.shape, "engine": self.engine}
         if count := len(self._net.rows):
             facts |= {"patterns": f"{count:,}", "load": count / self.neurons, "learning": self.learning}
         return html_table("Hopfield network", facts.items())

@@ -4,7 +4,7 @@ import math
 from typing import Annotated, Any, Literal, NamedTuple
 
 import numpy as np
-from pydantic import BeforeValidator, Field
+from pydantic import Field
 
 from hopinion.errors import InputError
 from hopinion.hopfield import bits
@@ -22,7 +22,6 @@ from hopinion.runs.threads import Progress, allowed_cores, new_pulse, spread
 Order = Literal["random", "fixed", "synchronous"]
 Steps = Annotated[Whole, Field(ge=0, le=10**10)]
 Overlap = Annotated[Number, Field(gt=0, le=1)]
-SeedOrNew = Annotated[Seed, BeforeValidator(lambda seed: new_seed() if seed is None else seed)]
 
 _NEVER = 2**62  # updates between frames when none are taken
 _BRIEF = 2 * 10**8  # operations that surely end within a second, and need no thread to keep Ctrl-C alive
@@ -34,7 +33,7 @@ class Options(Parameters):
     temperature: Temperature = 0
     steps: Steps
     order: Order = "random"
-    seed: SeedOrNew
+    seed: Seed
     record_every: Annotated[Number, Field(gt=0, le=10**10)] | None = None
     burn_in: Steps = 0
     match: Overlap = 0.9
@@ -98,6 +97,11 @@ def run(
         workers = memory.workers_that_fit(options.workers or allowed_cores(), 10 * neurons, 0)
         spread(work, count, workers, progress)
     return Ending(states, ends[:, 0], ends[:, 1], frames, layout)
+
+
+def given_or_new(seed: int | None) -> int:
+    """The seed, or a fresh one if there is none."""
+    return new_seed() if seed is None else seed
 
 
 def given_or_random(cues: Any, net: Memory, seed: int) -> Any:
