@@ -143,6 +143,8 @@ def test_changes_are_stored_by_content_and_strangers_not_at_all(graph, table, tm
     for private in (b"Stranger", b"555-0100", bytes(tmp_path)):
         assert private not in (tmp_path / "run.nc").read_bytes()
     xr.testing.assert_equal(hp.rerun(tmp_path / "run.nc").discord, result.discord)
+    with pytest.raises(hp.InputError, match="give the table again"):
+        hp.rerun(result, ties=nx.path_graph(["Ann", "Bo", "Stranger"]), changes=None)
 
 
 def test_a_swept_file_is_labelled_without_its_full_path(tmp_path):

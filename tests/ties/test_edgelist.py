@@ -152,6 +152,7 @@ def test_labels(read, text, labels):
         pytest.param("a,b" + "," * 3000 + "\n" + "a,b\n" * 3000, "most have far fewer", id="one vast line"),
         ("from,to,year\nA,B,1999\n", "if column 'year' holds weights"),
         ("Ann,Bo\nBO,Cy\nCy,Ann\n", "'BO' and 'Bo' may be one person or two"),
+        ("Ann,Bo\nBo.,Cy\nCy,Ann\n", "may be one person or two"),
         ("A;B;1,250\nB;C;2\n", "decimals or thousands"),
         ("#a,#b\nc,#a\nc,d\n", "may be a comment or a tie"),
         ('from,to\nA,"B\nB,C\n', "quotation mark"),

@@ -201,17 +201,17 @@ def _print_ties(sweep: "Sweep") -> None:
             click.echo(describe_ties(report | {"origin": title or report["origin"]}))
 
 
-def _size(sweep: "Sweep") -> str:
+def _size(sweep: "Sweep", *, with_seed: bool = True) -> str:
     frame = sweep.study.frame
     points = f"{len(frame.grid):,} points ({', '.join(frame.grid.axes)})"
-    return f"{points} × {frame.samples:,} samples, seed {frame.identity['seed']}"
+    return f"{points} × {frame.samples:,} samples" + f", seed {frame.identity['seed']}" * with_seed
 
 
 def _print_forecast(sweep: "Sweep") -> None:
     from hopinion.sweeps.forecast import forecast
 
     found, frame, threads = forecast(sweep), sweep.study.frame, sweep.settings.threads
-    lines = {"sweep": _size(sweep)}
+    lines = {"sweep": _size(sweep, with_seed=not sweep.draws_seed)}  # the real run would draw another
     for name, labels in frame.grid.axes.items():
         shown = labels if len(labels) <= _SHOWN_VALUES else (*labels[:3], "…", labels[-1])
         lines[f"  {name}"] = ", ".join(map(str, shown)) + f" ({len(labels):,} values)" * (shown != labels)

@@ -180,8 +180,7 @@ def _finish(ax: Axes, result: xr.Dataset, never: Axes | None = None) -> None:
             Line2D([], [], color="black", ls=":", marker="o", ms=3.5, mfc="none", label="never reached")
         )
     if len(handles) > 6 or (never and handles):
-        where: dict[str, Any] = {"loc": "upper center", "bbox_to_anchor": (0.5, -0.16), "ncols": 3}
-        ax.legend(handles=handles, frameon=False, fontsize="small", **where)
+        style.legend_below(ax, handles, 0.16, ncols=3, fontsize="small")
     elif handles:
         ax.legend(handles=handles, fontsize="small", framealpha=0.8, edgecolor="none")
     note = f"{result.sizes['sample']:,} samples" + " a point" * ("done" in result)
@@ -226,10 +225,7 @@ def heatmap(
         dot: dict[str, Any] = {"color": "white", "edgecolor": "black", "linewidth": 0.4}
         ax.scatter(across[1::2][cell[1]], up[1::2][cell[0]], area * table["never"].fillna(0), **dot)
         keys = [ax.scatter([], [], area * share, label=f"{share:.0%}", **dot) for share in (0.1, 0.5, 1)]
-        where: dict[str, Any] = {"loc": "upper center", "bbox_to_anchor": (0.5, -0.13), "ncols": 3}
-        ax.add_artist(ax.legend(handles=keys, title="never reached", frameon=False, **where)).set_clip_on(
-            False
-        )
+        ax.add_artist(style.legend_below(ax, keys, 0.13, ncols=3, title="never reached")).set_clip_on(False)
         for key in keys:
             key.remove()
     if x_scaled and y_scaled:

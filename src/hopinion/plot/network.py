@@ -16,7 +16,7 @@ from matplotlib.patches import FancyArrowPatch
 from hopinion.errors import InputError
 from hopinion.plot import style
 from hopinion.plot.layout import layout
-from hopinion.plot.selection import check, one_sample, values_of
+from hopinion.plot.selection import check, one_sample, require_step, values_of
 from hopinion.runs.provenance import decode
 from hopinion.runs.results import given_arrays
 from hopinion.society import people
@@ -52,10 +52,7 @@ def network(
         ax: The axes to draw on.
     """
     scene = _Scene(result, sample, recorded=step is not None, positions=positions)
-    if step is not None and step not in scene.steps:
-        raise InputError(
-            f"step {step} was not recorded; choose among {', '.join(map(str, scene.steps[:20]))}"
-        )
+    require_step(step, scene.steps)
     return scene.draw(scene.steps[-1] if step is None else step, ax, labels)
 
 
@@ -89,10 +86,8 @@ class _Scene:
         if len(places) != self.first.people:
             raise InputError("a picture of the network needs the opinions of all its people")
         values = (values if recorded else values.expand_dims(step=[last])).transpose("step", "person", ...)
-        self.steps, self.values = (
-            values["step"].values.tolist(),
-            values.values[:, np.argsort(places)].astype(int),
-        )
+        self.steps = values["step"].values.tolist()
+        self.values = values.values[:, np.argsort(places)].astype(int)
         if positions is None:
             self.places = layout(self._model(0).ties, self.first)
         else:
@@ -124,10 +119,8 @@ class _Scene:
         """Draw everything."""
         ax = style.axes(ax, size=(6.4, 5.6))
         side = min(ax.bbox.size) * 72 / ax.figure.dpi
-        crowded = (
-            0.55 if isinstance(self._model(0).ties, Lattice) else 0.13
-        )  # the share of it that marks fill
-        self.area = float(np.clip(crowded * side**2 / self.first.people, 1, 130))
+        filled = 0.55 if isinstance(self._model(0).ties, Lattice) else 0.13  # by the marks
+        self.area = float(np.clip(filled * side**2 / self.first.people, 1, 130))
         low, high = self.places.min(axis=0), self.places.max(axis=0)
         margin = 0.06 * (high - low).max() or 1
         ax.set(
@@ -139,14 +132,7 @@ class _Scene:
             for label, place in zip(self.first.labels, self.places, strict=True):
                 ax.annotate(style.literal(label), place, ha="center", fontsize=7, zorder=4, **offset)  # type: ignore[arg-type]
         if handles := self._legend():
-            spot: dict[str, Any] = {
-                "loc": "upper center",
-                "bbox_to_anchor": (0.5, 0),
-                "ncols": min(len(handles), 5),
-            }
-            ax.legend(
-                handles=handles, frameon=False, fontsize="small", handletextpad=0.1, columnspacing=1, **spot
-            )
+            style.legend_below(ax, handles, 0, ncols=5, fontsize="small", handletextpad=0.1, columnspacing=1)
         self.redraw(step, ax)
         return ax
 

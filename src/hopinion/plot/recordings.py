@@ -19,7 +19,7 @@ from PIL import Image
 from hopinion.errors import InputError, unknown
 from hopinion.plot import style
 from hopinion.plot.network import film_of_network, has_recorded_network
-from hopinion.plot.selection import one_sample, shown
+from hopinion.plot.selection import one_sample, require_step, shown
 from hopinion.runs.writing import replacing, require_writable
 
 _DASHES = ("-", "--", ":", "-.")
@@ -68,8 +68,7 @@ def states(result: xr.Dataset, *, sample: int = 0, step: int | None = None, ax: 
     """
     state = _state(result, sample)
     steps = state["state_step"].values.tolist()
-    if step is not None and step not in steps:
-        raise InputError(f"step {step} was not recorded; choose among {', '.join(map(str, steps[:20]))}")
+    require_step(step, steps)
     if step is not None or state.sizes["person"] > _IN_A_ROW:
         steps = steps[-1:] if step is None else [step]
     return _draw_states(result, sample, state, _evenly(steps, _MOST_STEPS), ax)

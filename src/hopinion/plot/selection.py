@@ -88,6 +88,12 @@ def one_sample(result: xr.Dataset, name: str, sample: int, option: str) -> xr.Da
     return variable
 
 
+def require_step(step: int | None, recorded: list[int]) -> None:
+    """Raise if a step is asked for that was not recorded."""
+    if step is not None and step not in recorded:
+        raise InputError(f"step {step} was not recorded; choose among {', '.join(map(str, recorded[:20]))}")
+
+
 def shown(label: Any) -> str:
     """A label as text, with 10¹¹ for 100000000000."""
     label = plain(label)

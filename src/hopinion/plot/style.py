@@ -2,11 +2,13 @@
 
 import os
 from pathlib import Path
+from typing import Any
 
 import matplotlib.pyplot as plt
 from matplotlib.axes import Axes
 from matplotlib.colors import ListedColormap
 from matplotlib.figure import Figure
+from matplotlib.legend import Legend
 
 from hopinion.errors import InputError
 from hopinion.runs.writing import replacing
@@ -27,6 +29,11 @@ def axes(ax: Axes | None = None, *, size: tuple[float, float] = (6.4, 4.2)) -> A
         _, ax = plt.subplots(figsize=size, layout="constrained")
         ax.spines[["top", "right"]].set_visible(False)
     return ax
+
+
+def legend_below(ax: Axes, handles: list[Any], gap: float, **look: Any) -> Legend:
+    """A legend under the axes, at a distance in units of their height."""
+    return ax.legend(handles=handles, frameon=False, loc="upper center", bbox_to_anchor=(0.5, -gap), **look)
 
 
 def literal(text: object) -> str:

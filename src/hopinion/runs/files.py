@@ -14,6 +14,7 @@ import xarray as xr
 from hopinion.errors import InputError
 from hopinion.runs import memory
 from hopinion.runs.results import FORMAT
+from hopinion.runs.storing import tupled
 from hopinion.runs.summary import summarize
 from hopinion.runs.writing import replacing, write_unfailing
 
@@ -128,11 +129,6 @@ def coordinate(labels: Sequence[Any]) -> np.ndarray:
     if any(all(issubclass(kind, common) for kind in kinds) for common in (Real, str)):
         return np.array(labels)
     return np.fromiter(labels, object, len(labels))
-
-
-def tupled(data: Any) -> Any:
-    """JSON data with tuples for its lists."""
-    return tuple(map(tupled, data)) if isinstance(data, list) else data
 
 
 def _tidy(result: xr.Dataset) -> pd.DataFrame:

@@ -11,6 +11,11 @@ from hopinion.runs.model import Model, Plan
 _DATA = int | float | list | tuple | Mapping | np.ndarray | np.generic | None
 
 
+def tupled(data: Any) -> Any:
+    """JSON data with tuples for its lists."""
+    return tuple(map(tupled, data)) if isinstance(data, list) else data
+
+
 def held(model: Model, name: str, given: Any, *, trim: bool = True) -> Any:
     """What the model made of the value that it was given, such as the ties in a file. Plain data stay.
 

@@ -7,10 +7,10 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from hopinion.errors import InputError
-from hopinion.parameters import frozen, real, whole
+from hopinion.parameters import frozen, real
 from hopinion.spins import as_spins
 from hopinion.ties.columns import Column, as_column
-from hopinion.ties.values import signed_opinions, stacked
+from hopinion.ties.values import head_count, signed_opinions, stacked
 from hopinion.ties.zealots import place_zealots
 
 if TYPE_CHECKING:
@@ -63,15 +63,9 @@ def count_or_labels(value: Any) -> int | tuple:
     if isinstance(value, str):
         return (value,)
     if np.isscalar(value):
-        return _count(value)
+        return head_count(value)
     labels = [label.item() if isinstance(label, np.generic) else label for label in value]
     return tuple(sorted(set(labels), key=repr))
-
-
-def _count(value: Any) -> int:
-    if whole(value) < 0:
-        raise ValueError("must be at least 0")
-    return whole(value)
 
 
 def start(value: Any) -> Any:

@@ -6,8 +6,9 @@ from typing import Any
 import numpy as np
 import xarray as xr
 
-from hopinion.runs.files import coordinate, tupled
+from hopinion.runs.files import coordinate
 from hopinion.runs.results import given_arrays, given_variables, variable_attrs
+from hopinion.runs.storing import tupled
 from hopinion.sweeps.grid import Grid, plain
 from hopinion.sweeps.pieces import Layout, Outcome
 from hopinion.sweeps.table import Frame, Point, Table, blank, storage

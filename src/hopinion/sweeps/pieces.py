@@ -8,8 +8,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from hopinion.errors import InputError
-from hopinion.runs.files import tupled
 from hopinion.runs.model import Job
+from hopinion.runs.storing import tupled
 from hopinion.sweeps.grid import united
 
 

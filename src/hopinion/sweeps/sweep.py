@@ -107,7 +107,7 @@ class Sweep:
             self.output.require_writable()
             if options.get("seed") is None:
                 options["seed"] = self.output.stored_seed()
-        self._drawn = options.get("seed") is None
+        self.draws_seed = options.get("seed") is None
         self.computed = 0  # the number of samples that `run` had to compute
         kept = self.settings.model_dump(include={"samples", "paired", "per_person"})
         self.study = Study(model, over, **kept, **options)
@@ -148,7 +148,7 @@ class Sweep:
         return table.within(self.study.frame)
 
     def _start(self, output: Output) -> Table:
-        if not self._drawn:
+        if not self.draws_seed:
             return output.start(self.study.frame)
         with output.lock:  # of several processes that start together, the first decides the seed
             if (seed := output.stored_seed()) is not None:

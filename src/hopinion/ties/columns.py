@@ -34,6 +34,7 @@ class Column(Parameters):
     default: Any = None
     from_table: bool = False
     cells: np.ndarray | None = None  # the bytes of a JSON object, {label: value}, which results keep
+    trimmed: bool | None = None  # whether the table had rows for further people
 
     @field_validator("mapping", mode="before")
     @classmethod
@@ -57,10 +58,13 @@ class Column(Parameters):
 
     def needed_by(self, model: Any) -> "Column":
         """Without a table's rows for people who are not in the model, which a result must not give away."""
-        if not self.from_table:
+        if not self.from_table or not (model.ties.size or "people" in model.model_fields_set):
             return self
         ties = model.ties.build(model.people)
-        return self.replace(cells=pack_cells(ties.labels, self._cells(ties, self.name)[0]))
+        cells, strangers = self._cells(ties, self.name)
+        if not strangers:
+            return self
+        return self.replace(cells=pack_cells(ties.labels, cells, gaps=True), trimmed=True)
 
     def values(self, ties: Ties, what: str, absent: Any = None) -> np.ndarray:
         """The values of the parameter `what`, in turn order. People without one get `absent`, if given."""
@@ -92,6 +96,10 @@ class Column(Parameters):
         known = {} if self.from_table else ties.digests or {}
         if self.cells is not None and known.get(self.name) in (None, digest(self.cells)):
             rows = json.loads(self.cells.tobytes())
+            if self.trimmed and not rows.keys() >= set(map(spelling, ties.labels)):
+                raise InputError(
+                    f"{what}: the result stores {self.name!r} only for its own people; give the table again"
+                )
             return [rows.pop(spelling(label), None) for label in ties.labels], rows
         if self.name in known:
             raise InputError(

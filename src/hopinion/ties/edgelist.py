@@ -1,6 +1,7 @@
 """Edge lists: a tie on each line."""
 
 import re
+import unicodedata
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
@@ -107,11 +108,8 @@ def _compact(
     width = 8 * (max((len(label.encode()) for label in seen), default=0) // 8 + 1)
     padded = r"0(?<![\w.:/+-]0)\d"  # 007 is not 7
     numbered = all(map(str.isdigit, seen)) and not re.search(padded, sheet.text)
-    for kind in (
-        (np.dtype(np.int64),)
-        if numbered
-        else (np.dtype(f"S{size}") for size in (width, 2 * width) if size <= 64)
-    ):
+    forms = ["i8"] if numbered else [f"S{size}" for size in (width, 2 * width) if size <= 64]
+    for kind in map(np.dtype, forms):
         kinds = dict.fromkeys(ends, kind) | ({} if weight is None else {weight: np.dtype(float)})
         try:
             with np.errstate(all="raise"):
@@ -169,8 +167,8 @@ def _factorize_bytes(ends: np.ndarray) -> tuple[np.ndarray, list[str]]:
 
 
 def _in_one_case(texts: list[str], merge: bool, origin: str) -> list[str]:
-    """Labels that differ only in case get one spelling, or an error, as they may be one person or two."""
-    folded = [text.casefold() for text in texts]
+    """Labels that differ only in case, width or a last dot get one spelling, or an error."""
+    folded = [unicodedata.normalize("NFKC", text).casefold().rstrip(".") or text for text in texts]
     if len(set(folded)) == len(texts):
         return texts
     spelled: dict[str, str] = {}

@@ -40,12 +40,10 @@ def list_gml(text: str, origin: str, reading: "FileReading") -> Listing:
     """The ties of a GML file. People keep their labels if each has a different one, and else their ids."""
     import networkx as nx
 
-    text = re.sub(
-        r"(?m)^[^#\"\n]*?\bgraph\s*\[", r"\g<0> multigraph 1 ", text, count=1
-    )  # else a repeat is refused
-    return _labelled(
-        _list(_parsed(lambda: nx.parse_gml(text, label=None), origin, "GML"), origin, reading), reading.label
-    )
+    # NetworkX refuses a repeated tie, except in a multigraph.
+    text = re.sub(r"(?m)^[^#\"\n]*?\bgraph\s*\[", r"\g<0> multigraph 1 ", text, count=1)
+    graph = _parsed(lambda: nx.parse_gml(text, label=None), origin, "GML")
+    return _labelled(_list(graph, origin, reading), reading.label)
 
 
 def _parsed(parse: Callable[[], "nx.Graph"], origin: str, form: str) -> "nx.Graph":

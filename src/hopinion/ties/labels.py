@@ -13,6 +13,7 @@ from typing import Any
 import numpy as np
 
 from hopinion.errors import InputError
+from hopinion.runs.storing import tupled
 
 Labels = Sequence[Any] | np.ndarray
 
@@ -69,12 +70,8 @@ def pack(labels: Labels) -> np.ndarray | None:
 def unpack(packed: np.ndarray) -> tuple[Any, ...]:
     """The labels that `pack` was given."""
     if packed.dtype == np.uint8:
-        return tuple(map(_tupled, json.loads(packed.tobytes())))
+        return tupled(json.loads(packed.tobytes()))
     return tuple(packed.tolist())
-
-
-def _tupled(label: Any) -> Any:
-    return tuple(map(_tupled, label)) if isinstance(label, list) else label
 
 
 def spelling(label: Any) -> str:
@@ -95,8 +92,8 @@ def from_text(texts: Sequence[str]) -> list[Any]:
     return list(texts)
 
 
-def pack_cells(labels: Sequence[Any], cells: Sequence[Any]) -> np.ndarray:
-    """People's values of one attribute, as the bytes of a JSON object."""
+def pack_cells(labels: Sequence[Any], cells: Sequence[Any], *, gaps: bool = False) -> np.ndarray:
+    """People's values of one attribute, as the bytes of a JSON object. `gaps` keeps those who have none."""
 
     def simple(cell: Any) -> Any:
         return cell.tolist() if isinstance(cell, np.generic | np.ndarray) else str(cell)
@@ -104,7 +101,7 @@ def pack_cells(labels: Sequence[Any], cells: Sequence[Any]) -> np.ndarray:
     rows = {
         spelling(label): str(cell) if isinstance(cell, dict) else cell
         for label, cell in zip(labels, cells, strict=True)
-        if cell is not None
+        if gaps or cell is not None
     }
     return np.frombuffer(json.dumps(rows, sort_keys=True, default=simple).encode(), np.uint8)
 

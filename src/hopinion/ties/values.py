@@ -26,6 +26,13 @@ def per_person(ties: Ties, value: Any, name: str, default: Any = None) -> np.nda
     return array
 
 
+def head_count(value: Any) -> int:
+    """A number of people, which may be 0."""
+    if whole(value) < 0:
+        raise ValueError("must be at least 0")
+    return whole(value)
+
+
 def signed_opinions(value: Any) -> int | dict[Any, int] | np.ndarray:
     """A signed opinion for all, or one for each person, by label or in turn order."""
     if hasattr(value, "items"):  # a pandas Series too

@@ -7,10 +7,9 @@ import numpy as np
 from pydantic import PlainValidator
 
 from hopinion.errors import InputError
-from hopinion.parameters import whole
 from hopinion.ties.columns import Column, as_column
 from hopinion.ties.network import Ties
-from hopinion.ties.values import signed_opinions
+from hopinion.ties.values import head_count, signed_opinions
 
 _PLACEMENT = 5  # the purpose of the stream that places zealots
 
@@ -22,9 +21,7 @@ def _count_or_opinions(value: Any) -> Any:
         return signed_opinions(value)
     if isinstance(value, str) or not np.isscalar(value):
         raise ValueError("must be a count, or map people to signed opinions")
-    if whole(value) < 0:
-        raise ValueError("must be at least 0")
-    return whole(value)
+    return head_count(value)
 
 
 ZealotsField = Annotated[Any, PlainValidator(_count_or_opinions)]
@@ -59,9 +56,8 @@ def place_zealots(model: HasZealots, ties: Ties, seed: int, sample: int) -> np.n
         from hopinion.kernels.streams import generator
 
         # The head of one permutation, so that a larger count keeps the zealots of a smaller one.
-        held[generator(seed, sample, _PLACEMENT).permutation(ties.people)[: model.zealots]] = (
-            model.zealot_opinion
-        )
+        order = generator(seed, sample, _PLACEMENT).permutation(ties.people)
+        held[order[: model.zealots]] = model.zealot_opinion
     elif model.zealots:
         held[np.argsort(-ties.audiences, kind="stable")[: model.zealots]] = model.zealot_opinion
     return held
