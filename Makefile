@@ -1,18 +1,25 @@
 PYTHON ?= python3
 BIN = .venv/bin
+PYTEST = $(BIN)/pytest -q -n auto --maxprocesses 8 --dist loadfile
 
-.PHONY: run test lint
+.PHONY: reproduce test lint bounds wheel
 
-run: .venv/product
-	$(BIN)/hopinion run
+reproduce: .venv/product
+	$(BIN)/hopinion reproduce
 
 test: .venv/tools
-	$(BIN)/pytest -q -n auto
+	$(PYTEST)
 
 lint: .venv/tools
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+
+bounds: .venv/tools
+	NUMBA_BOUNDSCHECK=1 $(PYTEST) tests/kernels tests/society tests/hopfield tests/classic
+
+wheel:
+	PYTHON=$(PYTHON) bash .ci/wheel
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv

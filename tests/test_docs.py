@@ -22,7 +22,7 @@ def read(page):
 
 
 def examples(page):
-    """Blocks marked python or bash are run. Those marked py or sh need a cluster, a user's file or minutes."""
+    """Blocks marked python or bash are run. Those marked py or sh need a cluster, files or minutes."""
     return re.findall(r"(?ms)^```(python|bash)\n(.*?)^```", read(page))
 
 

@@ -144,6 +144,14 @@ def test_a_change_thaws_a_frozen_society(engine):
 
 
 @pytest.mark.parametrize("engine", ENGINES)
+def test_a_change_that_leaves_all_frozen_makes_or_breaks_consensus_at_the_next_step(engine):
+    changes = {10: {"zealots": {1: 2}}, 50: {"zealots": {1: 1}}}
+    society = hp.Society(people=2, neurons=100, p=0, start=1)
+    result = hp.simulate(society, steps=100, samples=1, seed=1, engine=engine, changes=changes)
+    assert result.consensus_step.item() == 51
+
+
+@pytest.mark.parametrize("engine", ENGINES)
 def test_one_seed_pairs_a_treatment_with_its_control(engine):
     control = hp.Society(people=3, neurons=500, p=0.2)
     treated = control.replace(people=4, p=0.9, order="random", zealots={0: 1})

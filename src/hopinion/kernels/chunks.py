@@ -14,7 +14,7 @@ from numba.core import cgutils
 from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
 
 from hopinion.kernels.compile import inline
-from hopinion.kernels.machine import item_address
+from hopinion.kernels.machine import fetch, item_address
 
 LANES = 8
 BITS = 64 * LANES
@@ -107,26 +107,11 @@ def store(_: Any, row: Any, index: Any, chunk: Any) -> Any:
     return (types.none(row, types.intp, _CHUNK), build) if row.is_c_contig else None
 
 
-@intrinsic
-def _fetch(_: Any, row: Any, index: Any) -> Any:
-    def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        address, number = (
-            builder.bitcast(_chunk_address(context, builder, row, args), cgutils.voidptr_t),
-            ir.IntType(32),
-        )
-        signature = ir.FunctionType(ir.VoidType(), [address.type, number, number, number])
-        function = cgutils.get_or_insert_function(builder.module, signature, "llvm.prefetch.p0")
-        builder.call(function, [address, number(0), number(3), number(1)])  # to read, kept close, data
-        return context.get_dummy_value()
-
-    return types.none(row, types.intp), build
-
-
 @inline
 def prefetch(row: np.ndarray, chunks: int) -> None:
     """Start to bring a row into the cache. After eight chunks the processor follows on by itself."""
     for index in range(min(chunks, 8)):
-        _fetch(row, index)
+        fetch(row, index * LANES)
 
 
 @intrinsic

@@ -46,6 +46,21 @@ def high_product(_: Any, first: Any, second: Any) -> Any:
     return types.uint64(types.uint64, types.uint64), build
 
 
+@intrinsic
+def fetch(_: Any, row: Any, index: Any) -> Any:
+    """Start to bring row[index] into the cache."""
+
+    def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        address = builder.bitcast(item_address(context, builder, row, *args), cgutils.voidptr_t)
+        number = ir.IntType(32)
+        kind = ir.FunctionType(ir.VoidType(), [address.type, number, number, number])
+        function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+        builder.call(function, [address, number(0), number(3), number(1)])  # to read, kept close, data
+        return context.get_dummy_value()
+
+    return types.none(row, types.intp), build
+
+
 def _on_stack(item: Any, count: Any) -> Any:
     if not isinstance(count, types.IntegerLiteral):
         return None

@@ -38,11 +38,14 @@ def weight(ties: Neighbours, tie: int) -> float:
 @inline
 def _first_above(values: np.ndarray, low: int, high: int, limit: float) -> int:
     """The first place in low..high whose value exceeds the limit, or high."""
-    while low < high:
+    while high - low > 16:
         middle = (low + high) >> 1
         above = values[middle] > limit
         low, high = (low, middle) if above else (middle + 1, high)
-    return low
+    below = 0
+    for place in range(np.uint64(low), np.uint64(high)):  # counting has no branch to mispredict
+        below += values[place] <= limit
+    return low + below
 
 
 @inline

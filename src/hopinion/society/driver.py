@@ -184,6 +184,9 @@ def _take_stock(
         note_consensus(marks, book.sums, setting.neurons, setting.agreement)
     if frozen:
         note_frozen(marks)
+    if frozen and marks[STEP] < course.until:
+        marks[STEP] += 1  # the first step that shows what a change has done
+        note_consensus(marks, book.sums, setting.neurons, setting.agreement)
         marks[STEP] = course.until
     while marks[RECORDS] < course.record_count:
         if min(marks[RECORDS] * course.record_every, course.steps) > marks[STEP] or abandoned(pulse):

@@ -1,12 +1,10 @@
 """A range of a society's samples, with their changes, recordings and observers."""
 
-from dataclasses import replace
-from numbers import Real
 from typing import Any
 
 import numpy as np
 
-from hopinion.errors import InputError, unknown
+from hopinion.runs import recording
 from hopinion.runs.model import Plan, Variable
 from hopinion.runs.threads import STOP
 from hopinion.society import people
@@ -17,7 +15,7 @@ from hopinion.society.outcomes import close_ledger, open_ledger, outcomes_of
 from hopinion.society.sample import Sample
 from hopinion.society.setting import Setting, setting_of, varies
 
-_RESERVED = ("sample", "person", "pattern", "neuron", "step", "state_step", "state", "stored_pattern", "done")
+_RESERVED = ("pattern", "neuron", "state_step", "state", "stored_pattern")
 
 
 class SocietyJob:
@@ -43,16 +41,8 @@ class SocietyJob:
     def _lay_out(self) -> dict[str, Variable]:
         society, plan = self.society, self.plan
         variables = outcomes_of(society, self._engine.lacks)
-        for name in self.observers:
-            if name in variables or name in _RESERVED or name.endswith("_history") or not name.isidentifier():
-                raise InputError(f"observe cannot use the name {name!r}: it must be a new, plain name")
-            variables[name] = Variable("an outcome of the user's own", summary="mean")
-        known = dict(variables)
-        for name in (plan.record or ("overlap",)) if plan.record_every else ():
-            if name not in known:
-                raise unknown("outcome to record", name, known)
-            sizes = {"step": plan.record_count, **(known[name].sizes or {})}
-            variables[f"{name}_history"] = replace(known[name], sizes=sizes, summary=None)
+        variables |= recording.observers(plan, (*variables, *_RESERVED))
+        variables |= recording.histories(plan, variables, "overlap")
         if plan.record_states:
             person, neuron = {"person": society.people}, {"neuron": society.neurons}
             sizes = {"state_step": len(plan.record_states)} | person | neuron
@@ -76,9 +66,9 @@ class SocietyJob:
         society, plan = self.society, self.plan
         histories = {name.removesuffix("_history"): out[name] for name in out if name.endswith("_history")}
         final, history = open_ledger(society, out), open_ledger(society, histories)
-        recording = plan.record_every or 0, plan.record_count if histories else 0
+        pace = plan.record_every or 0, plan.record_count if histories else 0
         course = Course(
-            BEGIN, plan.seed, samples.start, 0, len(samples), 0, plan.steps, *recording, final, history
+            BEGIN, plan.seed, samples.start, 0, len(samples), 0, plan.steps, *pace, final, history
         )
         sample = Sample(society, self._engine, plan.seed, threads)
         if self.changes or self.observers or plan.record_states or varies(society):
@@ -117,10 +107,7 @@ class SocietyJob:
             out[name][row] = self._observe(name, sample)
 
     def _observe(self, name: str, sample: Sample) -> float:
-        value = self.observers[name](sample)
-        if not isinstance(value, Real | np.bool_):
-            raise InputError(f"the observer {name!r} must return one number, not {type(value).__name__}")
-        return float(value)
+        return recording.observed(name, self.observers[name](sample))
 
     def _setting(self, society: Society, since: int, number: int) -> Setting:
         """The setting that holds after a step (−1 for the start). Samples share it where they can."""

@@ -79,7 +79,8 @@ class Minds:
     def step(self, pulse: np.ndarray) -> None:
         k, n = self.state.shape
         seen = self.state.copy() if self.order == "synchronous" else self.state
-        for j in self.turn_order.choice(k, k) if self.order == "random" else np.arange(k):
+        turns = self.turn_order.choice(k, k) if self.order == "random" else np.arange(k)
+        for j in np.ravel(turns).tolist():
             if not self.setting.zealot[j] and pulse[STOP] != ABANDON:
                 new, p = self.think(j), self.setting.p[j]
                 self.state[j] = np.where(self.noise.random(n) < p, self.listen(j, seen), new) if p else new

@@ -42,8 +42,9 @@ class CountsEngine(Engine):
     def step_cost(cls, society: Society) -> float:
         g, classes = _in_column(society), 2**society.pattern_count
         pairs = classes * (4**g if society.order == "synchronous" else g * 2 ** (g - 1))
-        draws = min(pairs, g * society.neurons)
-        return 3 * pairs + 20 * draws + 5 * g * classes * society.pattern_count
+        cold = np.isscalar(society.temperature) and not society.temperature
+        draws = min(pairs, g * society.neurons) * (0.5 if cold and g <= 2 else 1)  # the others are certain
+        return 3 * pairs + 40 * draws + 5 * g * classes * society.pattern_count
 
     @classmethod
     def working_bytes(cls, society: Society) -> int:

@@ -48,9 +48,12 @@ class PackedEngine(Engine):
 
     @classmethod
     def step_cost(cls, society: Society) -> float:
-        talking = society.core_size or society.people
-        each_chunk = 22 + 5 * society.pattern_count + 8 * _tally_digits(talking)
-        return talking * (60 + Layout(society.neurons).chunks * each_chunk)
+        talking, count = society.core_size or society.people, society.pattern_count
+        thinking = 4 * count if count <= 3 else 50 + 12 * count
+        if not np.isscalar(society.temperature) or society.temperature:
+            thinking += 20 * 2 ** min(count - 1, 6)
+        hearing = (20 + 6 * _tally_digits(talking)) * (1 if society.rule == "voter" else 2)
+        return talking * (150 + Layout(society.neurons).chunks * (thinking + hearing))
 
     @classmethod
     def working_bytes(cls, society: Society) -> int:
