@@ -7,6 +7,7 @@ that it picks against the other exact one. `growth` makes each size ten times la
 """
 
 import itertools
+import math
 import sys
 import time
 
@@ -15,7 +16,7 @@ import numpy as np
 import hopinion as hp
 from hopinion.society.engines.choice import ENGINES
 
-SECONDS = 0.15  # each measurement runs at least so long
+SECONDS = 0.08  # each measurement runs at least so long
 
 FEW, MANY = {"people": 4, "neurons": 1e5, "p": 0.3}, {"people": 100, "neurons": 1e4, "p": 0.3}
 NETWORK = {"ties": hp.ties.random_regular(2000, degree=10), "neurons": 4096, "p": 0.3}
@@ -59,9 +60,9 @@ def step_seconds(society, engine="packed", steps=20, **options):
             society, steps=steps, samples=samples, seed=1, engine=engine, workers=1, **options
         )
         elapsed = time.perf_counter() - began
-        if elapsed > (SECONDS if trial else 1):
+        if elapsed > (SECONDS if trial else 1) or trial == 5:
             return elapsed / float(result.frozen_step.fillna(steps).sum())
-        samples = max(1, int(samples * 1.3 * SECONDS / elapsed))
+        samples = max(1, math.ceil(samples * 1.5 * SECONDS / elapsed))
 
 
 def update_seconds(parameters, **options):

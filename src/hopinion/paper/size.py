@@ -119,6 +119,7 @@ def _draw_falls(ax: Axes, result: xr.Dataset) -> None:
         )
         ax.axvline(1 - _too_few_think(steps), color=colour, ls=":", lw=1)
     drawing.rate_axes(ax)
+    ax.plot([], [], color="grey", ls=":", lw=1, label="theory: too few think,\nalso in (b)")
     drawing.nines_axis(ax, 0.965, 0.999997)
     drawing.heading(ax, f"Where it ends, at N = {power(_PAIR.neurons)}", result)
     drawing.legend(ax, loc="center left", bbox_to_anchor=(1, 0.5))
