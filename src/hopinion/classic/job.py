@@ -1,6 +1,5 @@
 """Run samples of a classic model: in batches, through its changes, with records on the way."""
 
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -10,14 +9,14 @@ from hopinion.classic.models import Axelrod, Classic, TwoSided, Voter
 from hopinion.classic.outcomes import TIMES, States, variables
 from hopinion.classic.rules import AXELROD, HELD, SZNAJD, UP, VOTER, Rule
 from hopinion.errors import InputError, unknown
-from hopinion.runs.model import Plan, Variable
+from hopinion.runs import recording
+from hopinion.runs.model import Plan
 from hopinion.runs.threads import STOP
 from hopinion.ties.network import Ties
 from hopinion.ties.zealots import place_zealots, zealots_vary
 
 _BATCH_PEOPLE = 2**18  # the people in all samples of a batch, and in all copies that are measured at once
 _PERSON_BYTES = 100  # to measure one person, beside the state
-_RESERVED = ("sample", "step", "person", "feature", "done")
 
 
 class ClassicJob:
@@ -39,29 +38,13 @@ class ClassicJob:
         if len(self.phases) > 1 and self.phases[-1][0] == plan.steps:
             self.phases.pop()  # nothing follows it
         self.outcomes = variables(self.rule, model.people)
-        self.variables = self._lay_out("regions" if axelrod else "magnetization")
+        self.outcomes |= recording.observers(plan, (*self.outcomes, *TIMES, "feature"))
+        histories = recording.histories(plan, self.outcomes, "regions" if axelrod else "magnetization")
+        self.variables = self.outcomes | TIMES | histories
         self.row_bytes = 8 * (model.people * self.rule.words if axelrod else -(-model.people // 8))
         self.rows = max(1, _BATCH_PEOPLE // (model.people * self.rule.features))
         each = 3 * self.row_bytes + model.people * (_PERSON_BYTES + 16 * self.rule.features)
         self.working_bytes = self.rows * each
-
-    def _lay_out(self, usual_record: str) -> dict[str, Variable]:
-        plan = self.plan
-        for name in plan.observe or {}:
-            if (
-                name in (*self.outcomes, *TIMES, *_RESERVED)
-                or name.endswith("_history")
-                or not name.isidentifier()
-            ):
-                raise InputError(f"observe cannot use the name {name!r}: it must be a new, plain name")
-            self.outcomes[name] = Variable("an outcome of the user's own", summary="mean")
-        histories = {}
-        for name in (plan.record or [usual_record]) if plan.record_every else ():
-            if name not in self.outcomes:
-                raise unknown("outcome to record", name, self.outcomes)
-            sizes = {"step": plan.record_count, **(self.outcomes[name].sizes or {})}
-            histories[f"{name}_history"] = replace(self.outcomes[name], sizes=sizes, summary=None)
-        return self.outcomes | TIMES | histories
 
     def coords(self) -> dict[str, Any]:
         return {
@@ -171,9 +154,8 @@ class _Run:
 
     def _measure(self, name: str, states: States) -> np.ndarray:
         if observer := (self.job.plan.observe or {}).get(name):
-            return np.array(
-                [_number(name, observer(Sample(self.ties, states, row))) for row in range(states.count)]
-            )
+            samples = (Sample(self.ties, states, row) for row in range(states.count))
+            return np.array([recording.observed(name, observer(sample)) for sample in samples])
         return getattr(states, name)
 
 
@@ -187,12 +169,6 @@ class Sample:
         if name not in self._states.names:
             raise AttributeError(unknown("outcome", name, self._states.names))
         return getattr(self._states, name)[self._row].copy()
-
-
-def _number(name: str, value: Any) -> float:
-    if np.ndim(value) or np.asarray(value).dtype.kind not in "biuf":
-        raise InputError(f"the function that observes {name!r} must return one number")
-    return float(value)
 
 
 def _rule_of(model: Classic) -> Rule:

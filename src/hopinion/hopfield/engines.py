@@ -18,10 +18,10 @@ from numba import types
 from numba.extending import overload_method
 
 from hopinion.hopfield.bits import multiply, pack_state, words_for
-from hopinion.hopfield.vectors import add_inverted, add_multiple, fetch, move_by_two
+from hopinion.hopfield.vectors import add_inverted, add_multiple, move_by_two
 from hopinion.kernels.chunks import lane_sum, repeat
 from hopinion.kernels.compile import INLINE, helper, inline
-from hopinion.kernels.machine import popcount
+from hopinion.kernels.machine import fetch, popcount
 
 PIECE = 1024  # neurons whose sums are taken together
 

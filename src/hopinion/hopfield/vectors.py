@@ -4,7 +4,6 @@ from typing import Any
 
 from llvmlite import ir
 from numba import types
-from numba.core import cgutils
 from numba.extending import intrinsic
 
 from hopinion.kernels.chunks import LANES
@@ -21,20 +20,6 @@ def _address(context: Any, builder: Any, kind: Any, array: Any, word: Any, vecto
 
 def _minus_one_where_set(builder: Any, bits: Any) -> Any:
     return builder.sext(builder.bitcast(bits, ir.VectorType(ir.IntType(1), 64)), _SUMS)
-
-
-@intrinsic
-def fetch(_: Any, row: Any, index: Any) -> Any:
-    """Start to bring row[index] into the cache. Unlike `chunks.prefetch`, it takes rows of any length."""
-
-    def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        address = builder.bitcast(item_address(context, builder, row, *args), cgutils.voidptr_t)
-        kind = ir.FunctionType(ir.VoidType(), [address.type, _INT, _INT, _INT])
-        function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
-        builder.call(function, [address, _INT(0), _INT(3), _INT(1)])  # to read, kept close, data
-        return context.get_dummy_value()
-
-    return types.none(row, types.intp), build
 
 
 @intrinsic
