@@ -24,6 +24,14 @@ def parts():
     return sorted(Path("a.nc.checkpoints").glob("*.zip"))
 
 
+@pytest.fixture(scope="module")
+def half_done(tmp_path_factory):
+    """A folder with a sweep of which one shard is in a checkpoint."""
+    folder = tmp_path_factory.mktemp("half")
+    run(shard="1/2", out=folder / "a.nc")
+    return folder
+
+
 def test_the_file_holds_the_result_and_nothing_is_computed_twice():
     first = run()
     same(hp.load("a.nc"), first)
@@ -89,12 +97,12 @@ def test_asking_for_fewer_or_other_points_deletes_nothing(form):
         ({"over": {"p": [0.2, 0.8]}}, "sweep over people, p|sweep over p, people"),
     ],
 )
-def test_another_study_is_neither_overwritten_nor_mixed_in(change, reason):
-    run(shard="1/2")
-    before = hp.load("a.nc")
+def test_another_study_is_neither_overwritten_nor_mixed_in(change, reason, half_done):
+    shutil.copytree(half_done, ".", dirs_exist_ok=True)
+    before = {path: path.read_bytes() for path in (Path("a.nc"), *parts())}
     with pytest.raises(hp.InputError, match=f"a.nc holds a different study: .*({reason})"):
         run(**change)
-    same(hp.load("a.nc"), before)
+    assert len(before) > 1 and all(path.read_bytes() == content for path, content in before.items())
     same(run(**change, overwrite=True), run(**change, out=None))
     assert not parts()
 
@@ -210,19 +218,18 @@ def defined(source):
     ],
 )
 def test_an_edited_function_is_another_study(source):
-    def with_function(function, samples):
-        return hp.sweep(Toy(), {"p": [0.5]}, samples=samples, observe={"own": function}, out="a.nc")
+    def key(function):
+        return hp.sweep(Toy(), {"p": [0.5]}, samples=2, seed=1, observe={"own": function}).key.item()
 
-    with_function(function := defined(source.format(2)), 2)
-    with_function(function, 3)
-    with_function(defined("# moved down\n" + source.format(2)), 4)
-    assert len(COMPUTED) == 4
-    with pytest.raises(hp.InputError, match="one of its functions"):
-        with_function(defined(source.format(3)), 5)
+    first = key(function := defined(source.format(2)))
+    assert key(function) == key(defined("# moved down\n" + source.format(2))) == first
+    assert key(defined(source.format(3))) != first
 
 
 def test_an_edited_rule_is_another_study():
-    run(model=Toy(rule=defined("def f(x): return x")))
+    for _ in range(2):
+        run(model=Toy(rule=defined("def f(x): return x")))
+    assert not COMPUTED
     with pytest.raises(hp.InputError, match="one of its functions"):
         run(model=Toy(rule=defined("def f(x): return -x")))
 
