@@ -2,8 +2,8 @@
 
     python benchmarks/wide.py [cases] [auto] [growth]
 
-`cases` gives each one's time for a neuron update as a multiple of the nearest tuned case's. `auto` sets the engine
-that it picks against the other exact one. `growth` makes each size ten times larger.
+`cases` gives each one's time for a neuron update as a multiple of the nearest tuned case's. `auto` sets the
+engine that it picks against the other exact one. `growth` makes each size ten times larger.
 """
 
 import itertools
@@ -54,15 +54,16 @@ CASES = [
 def step_seconds(society, engine="packed", steps=20, **options):
     """The time for a step that was really made, with the start and the verdict counted in."""
     samples, elapsed = 1, 0.0
-    for trial in itertools.count():
+    for trial in range(6):
         began = time.perf_counter()
         result = hp.simulate(
             society, steps=steps, samples=samples, seed=1, engine=engine, workers=1, **options
         )
         elapsed = time.perf_counter() - began
-        if elapsed > (SECONDS if trial else 1) or trial == 5:
-            return elapsed / float(result.frozen_step.fillna(steps).sum())
+        if elapsed > (SECONDS if trial else 1):
+            break
         samples = max(1, math.ceil(samples * 1.5 * SECONDS / elapsed))
+    return elapsed / float(result.frozen_step.fillna(steps).sum())
 
 
 def update_seconds(parameters, **options):
@@ -73,10 +74,8 @@ def update_seconds(parameters, **options):
 def cases():
     tuned = {id(base): update_seconds(base) for base in (FEW, MANY, NETWORK)}
     for base, change, options in CASES:
-        each = update_seconds(base | change, **options)
-        print(
-            f"{each / tuned[id(base)]:6.1f}x {1 / each:9.2e}/s  {hp.Society(**base | change)} {list(options) or ''}"
-        )
+        each, society = update_seconds(base | change, **options), hp.Society(**base | change)
+        print(f"{each / tuned[id(base)]:6.1f}x {1 / each:9.2e}/s  {society} {list(options) or ''}")
     began = time.perf_counter()
     hp.simulate(hp.Society(people=2, neurons=9), steps=3, samples=10**6, workers=1)
     print(f"a million tiny samples: {time.perf_counter() - began:.2f} s")
@@ -97,7 +96,7 @@ def auto():
             losses.append(times[pick] / min(times.values()))
         worst = max(worst, *losses)
         print(
-            f"k = {people}, {kind}: counts from N = {sizes[edge].neurons}; {losses[0]:.2f}x and {losses[1]:.2f}x the best"
+            f"k = {people}, {kind}: counts from N = {sizes[edge].neurons}; {np.round(losses, 2)} x the best"
         )
     print(f"the worst is {worst:.2f}x the better engine; target 2x")
 

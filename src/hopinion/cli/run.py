@@ -12,6 +12,7 @@ from hopinion.cli.values import parse
 from hopinion.runs.model import Job, Model
 from hopinion.runs.provenance import encode, versions
 from hopinion.runs.simulate import Effort, collect, make_plan
+from hopinion.runs.storing import with_held_changes
 from hopinion.runs.summary import estimate
 from hopinion.ties.report import describe
 
@@ -31,7 +32,7 @@ def command(model: type[Model], parameters: dict[str, str], as_json: bool, **fla
     options = {name: parse(text) for name, text in flags.items() if text is not None}
     effort = Effort(**{name: options.pop(name) for name in Effort.model_fields if name in options})
     chosen = model(**values)
-    plan = make_plan(chosen, **options)
+    plan = with_held_changes(make_plan(chosen, **options), chosen)
     job = chosen.prepare(plan)
     job.variables = {name: variable for name, variable in job.variables.items() if variable.summary}
 

@@ -36,10 +36,8 @@ def reproduce(
 ) -> dict[str, Section]:
     """Make these figures, by default all of the paper's, computing only the samples that `out` lacks."""
     modules = {name: import_module(f"hopinion.paper.{name}") for name in _chosen(figures)}
-    seed, workers = (
-        Plan(steps=0, seed=seed).seed,
-        Effort(workers=workers).threads,
-    )  # checked before any writing
+    # Both are checked before anything is written.
+    seed, workers = Plan(steps=0, seed=seed).seed, Effort(workers=workers).threads
     folder = Path(out)
     _claim_folder(folder, modules, overwrite)
     plans = {name: module.studies(full) for name, module in modules.items()}

@@ -149,6 +149,11 @@ class Society(Model):
         """The number of people in the core; 0 if there is none."""
         return self.core if isinstance(self.core, int) else len(self.core)
 
+    @property
+    def talkers(self) -> int:
+        """The number of people who may have ties: the core, or else everyone."""
+        return self.core_size or self.people
+
     def changed(self, changes: Mapping[str, Any]) -> "Society":
         """The society after a change between two steps, which keeps its people and patterns."""
         for name in changes:

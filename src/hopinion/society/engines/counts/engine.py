@@ -18,16 +18,12 @@ MOST_BITS = 22  # people in the column + patterns; in synchronous order a person
 _MOST_SYNCHRONOUS_BITS = 28
 
 
-def _in_column(society: Society) -> int:
-    return society.core_size or society.people
-
-
 class CountsEngine(Engine):
     name = "counts"
 
     @classmethod
     def obstacle(cls, society: Society) -> str | None:
-        g, count = _in_column(society), society.pattern_count
+        g, count = society.talkers, society.pattern_count
         if society.given_states is not None:
             return "a start that is given neuron by neuron"
         if society.given_patterns is not None and society.given_patterns.ndim == 3:
@@ -40,7 +36,7 @@ class CountsEngine(Engine):
 
     @classmethod
     def step_cost(cls, society: Society) -> float:
-        g, classes = _in_column(society), 2**society.pattern_count
+        g, classes = society.talkers, 2**society.pattern_count
         pairs = classes * (4**g if society.order == "synchronous" else g * 2 ** (g - 1))
         cold = np.isscalar(society.temperature) and not society.temperature
         draws = min(pairs, g * society.neurons) * (0.5 if cold and g <= 2 else 1)  # the others are certain
@@ -48,10 +44,10 @@ class CountsEngine(Engine):
 
     @classmethod
     def working_bytes(cls, society: Society) -> int:
-        return 8 * 2**society.pattern_count * (3 * 2 ** _in_column(society) + 2 * society.people)
+        return 8 * 2**society.pattern_count * (3 * 2**society.talkers + 2 * society.people)
 
     def __init__(self, society: Society, threads: int) -> None:
-        g, count, given = _in_column(society), society.pattern_count, society.given_patterns
+        g, count, given = society.talkers, society.pattern_count, society.given_patterns
         columns, classes, synchronous = 2**g, 2**count, society.order == "synchronous"
         self.counts = Counts(
             cells=np.zeros((columns, classes), np.int64),

@@ -19,10 +19,6 @@ SMALLEST_CLASS = 500  # neurons, with the mirror image; docs/diffusion.md has th
 MOST_PATTERNS = 22
 
 
-def _talkers(society: Society) -> int:
-    return society.core_size or society.people
-
-
 def _merged_sizes(patterns: np.ndarray) -> np.ndarray:
     """The neurons of each class of given patterns, with those of its mirror image."""
     sizes = class_sizes(patterns)
@@ -75,7 +71,7 @@ class DiffusionEngine(Engine):
 
     @classmethod
     def working_bytes(cls, society: Society) -> int:
-        classes, g = 2 ** (society.pattern_count - 1), _talkers(society) * math.isfinite(society.neurons)
+        classes, g = 2 ** (society.pattern_count - 1), society.talkers * math.isfinite(society.neurons)
         return 8 * (
             (classes + (society.order == "synchronous")) * g * (g + 2) + (classes + 4) * society.people
         )
@@ -83,13 +79,13 @@ class DiffusionEngine(Engine):
     def __init__(self, society: Society, threads: int) -> None:
         k, classes, given = society.people, 2 ** (society.pattern_count - 1), society.given_patterns
         noisy = math.isfinite(society.neurons)
-        paired = _talkers(society) * noisy
+        paired = society.talkers * noisy
         self.moments = Moments(
             sizes=np.full(classes, 1 / classes) if given is None else _merged_sizes(given).astype(float),
             given_patterns=given is not None,
             noisy=noisy,
             seat=np.zeros(k, np.int64),
-            talkers=np.zeros(_talkers(society), np.int64),
+            talkers=np.zeros(society.talkers, np.int64),
             all_hear_all=False,
             means=np.zeros((classes, k)),
             pairs=np.zeros((classes, paired, paired)),

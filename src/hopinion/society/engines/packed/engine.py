@@ -48,7 +48,7 @@ class PackedEngine(Engine):
 
     @classmethod
     def step_cost(cls, society: Society) -> float:
-        talking, count = society.core_size or society.people, society.pattern_count
+        talking, count = society.talkers, society.pattern_count
         thinking = 4 * count if count <= 3 else 50 + 12 * count
         if not np.isscalar(society.temperature) or society.temperature:
             thinking += 20 * 2 ** min(count - 1, 6)
@@ -59,7 +59,7 @@ class PackedEngine(Engine):
     def working_bytes(cls, society: Society) -> int:
         layout, k, count = Layout(society.neurons), society.people, society.pattern_count
         rows = k * (1 + (society.order == "synchronous") + (society.given_states is not None))
-        rows += _tally_digits(society.core_size or k)
+        rows += _tally_digits(society.talkers)
         if society.given_patterns is not None:
             rows += society.given_patterns.size // society.neurons
         elif _pattern_mode(society, layout) == KEPT:
