@@ -132,9 +132,9 @@ print(peak() - before)
 
 def cores(_):
     for work, society, samples, engine, steps in [
-        ("packed", hp.Society(people=4, p=0.5), 400, "packed", 1000),
-        ("counts", hp.Society(people=2, neurons=1e11), 5000, "counts", 1000),
-        ("one sample of 1e8 neurons", hp.Society(people=2, neurons=1e8, p=0.97), 1, "packed", 100),
+        ("packed", hp.Society(people=4, p=0.5), 1500, "packed", 1000),
+        ("counts", hp.Society(people=2, neurons=1e11), 20_000, "counts", 1000),
+        ("one sample of 1e8 neurons", hp.Society(people=2, neurons=1e8, p=0.97), 1, "packed", 400),
     ]:
         one, two = (timed_run(society, samples, engine, workers, steps)[0] for workers in (1, 2))
         show(f"two cores against one, {work}", f"{one / two:.2f}x", "1.8x", one / two >= 1.8)

@@ -4,6 +4,7 @@ Chunks take the operators & | ^ ~ and, lane by lane, + << >>. They become the wi
 the processor has, and give the same results on all. A row is a flat uint64 array of whole chunks.
 """
 
+import math
 import operator
 from typing import Any, TypeAlias
 
@@ -20,6 +21,7 @@ LANES = 8
 BITS = 64 * LANES
 
 Chunk: TypeAlias = Any
+_LINE = 128  # bytes that processors fetch together
 _WORD = ir.IntType(64)
 _VECTOR = ir.VectorType(_WORD, LANES)
 
@@ -37,12 +39,12 @@ class _ChunkModel(models.PrimitiveModel):
         super().__init__(manager, kind, _VECTOR)
 
 
-def aligned_zeros(*shape: int) -> np.ndarray:
-    """Zeroed uint64 rows that start on a cache line, so that no chunk straddles two."""
-    size = int(np.prod(shape))
-    padded = np.zeros(size + LANES, np.uint64)
-    skip = -padded.ctypes.data % 64 // 8
-    return padded[skip : skip + size].reshape(shape)
+def aligned_zeros(*shape: int, dtype: Any = np.uint64) -> np.ndarray:
+    """Zeros on cache lines of their own: no chunk straddles two, and no other thread's array shares one."""
+    size = math.prod(shape) * np.dtype(dtype).itemsize
+    padded = np.zeros(size + 2 * _LINE, np.uint8)
+    skip = -padded.ctypes.data % _LINE
+    return padded[skip : skip + size].view(dtype).reshape(shape)
 
 
 def _repeat(builder: Any, word: Any) -> Any:

@@ -11,7 +11,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-STOP, DONE = 0, 1  # places in a pulse
+STOP, DONE = 16, 17  # places in a pulse
 PAUSE, ABANDON = 1, 2  # values at STOP: return with a whole state, or at once
 
 Task = Callable[[range, np.ndarray], None]
@@ -29,8 +29,8 @@ def allowed_cores() -> int:
 
 
 def new_pulse() -> np.ndarray:
-    """A pulse, long enough that two never share a cache line."""
-    return np.zeros(16)
+    """A pulse, with margins so that it shares no cache line with another array."""
+    return np.zeros(34)
 
 
 def spread(

@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numba.extending import overload
 
+from hopinion.kernels.chunks import aligned_zeros
 from hopinion.kernels.compile import INLINE, Function, expand, inline, kernel
 from hopinion.kernels.pulse import abandoned, report, stopped
 from hopinion.kernels.references import refer
@@ -93,9 +94,11 @@ _FREE, _QUEUED, _RESTING = range(3)
 
 
 def new_rota(people: int, patterns: int) -> Rota:
-    awake, count, turns = (np.zeros(size, np.int64) for size in (people, 1, people))
-    status = np.zeros(people, np.int8)
-    return Rota(np.zeros(STREAM, np.uint64), awake, count, status, turns, np.zeros((people, patterns)))
+    awake, count, turns = (aligned_zeros(size, dtype=np.int64) for size in (people, 1, people))
+    status = aligned_zeros(people, dtype=np.int8)
+    return Rota(
+        aligned_zeros(STREAM), awake, count, status, turns, aligned_zeros(people, patterns, dtype=float)
+    )
 
 
 @inline

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from hopinion.kernels.chunks import aligned_zeros
 from hopinion.kernels.compile import helper, inline, kernel
 from hopinion.kernels.neighbours import Neighbours
 from hopinion.kernels.references import refer, stay_apart
@@ -31,8 +32,8 @@ class Book(NamedTuple):
 
 
 def new_book(people: int, patterns: int) -> Book:
-    counters = (np.zeros(size, np.int64) for size in (MARKS, people, people, patterns + 1))
-    return Book(np.zeros((people, patterns)), *counters)
+    counters = (aligned_zeros(size, dtype=np.int64) for size in (MARKS, people, people, patterns + 1))
+    return Book(aligned_zeros(people, patterns, dtype=float), *counters)
 
 
 @inline

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from hopinion.kernels.chunks import aligned_zeros
 from hopinion.kernels.streams import STREAM
 from hopinion.society.driver import Course, Rota
 from hopinion.society.engines.base import Engine
@@ -50,19 +51,19 @@ class CountsEngine(Engine):
         g, count, given = society.talkers, society.pattern_count, society.given_patterns
         columns, classes, synchronous = 2**g, 2**count, society.order == "synchronous"
         self.counts = Counts(
-            cells=np.zeros((columns, classes), np.int64),
-            fresh=np.zeros((columns * synchronous, classes), np.int64),
-            splits=np.zeros(columns * synchronous, np.int64),
-            sizes=np.zeros(classes, np.int64) if given is None else class_sizes(given),
+            cells=aligned_zeros(columns, classes, dtype=np.int64),
+            fresh=aligned_zeros(columns * synchronous, classes, dtype=np.int64),
+            splits=aligned_zeros(columns * synchronous, dtype=np.int64),
+            sizes=aligned_zeros(classes, dtype=np.int64) if given is None else class_sizes(given),
             given_patterns=given is not None,
-            ups=np.zeros((society.people, classes), np.int64),
-            place=np.zeros(society.people, np.int64),
-            weights=np.zeros((g, g)),
+            ups=aligned_zeros(society.people, classes, dtype=np.int64),
+            place=aligned_zeros(society.people, dtype=np.int64),
+            weights=aligned_zeros(g, g, dtype=float),
             clique=False,
-            likeness=np.zeros((g, g)),
-            thought=np.zeros((g, classes)),
-            heard=np.zeros(g),
-            stream=np.zeros(STREAM, np.uint64),
+            likeness=aligned_zeros(g, g, dtype=float),
+            thought=aligned_zeros(g, classes, dtype=float),
+            heard=aligned_zeros(g, dtype=float),
+            stream=aligned_zeros(STREAM),
         )
 
     def tune(self, society: Society, setting: Setting) -> None:

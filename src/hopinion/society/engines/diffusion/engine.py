@@ -4,6 +4,7 @@ import math
 
 import numpy as np
 
+from hopinion.kernels.chunks import aligned_zeros
 from hopinion.kernels.streams import STREAM
 from hopinion.society import people
 from hopinion.society.driver import Course, Rota
@@ -84,18 +85,18 @@ class DiffusionEngine(Engine):
             sizes=np.full(classes, 1 / classes) if given is None else _merged_sizes(given).astype(float),
             given_patterns=given is not None,
             noisy=noisy,
-            seat=np.zeros(k, np.int64),
-            talkers=np.zeros(society.talkers, np.int64),
+            seat=aligned_zeros(k, dtype=np.int64),
+            talkers=aligned_zeros(society.talkers, dtype=np.int64),
             all_hear_all=False,
-            means=np.zeros((classes, k)),
-            pairs=np.zeros((classes, paired, paired)),
-            mean_total=np.zeros(classes),
-            row_totals=np.zeros((classes, paired)),
-            pair_total=np.zeros(classes),
-            thought=np.zeros(k),
-            heard=np.zeros(k),
-            echoes=np.zeros((paired if society.order == "synchronous" else 1, paired)),
-            stream=np.zeros(STREAM, np.uint64),
+            means=aligned_zeros(classes, k, dtype=float),
+            pairs=aligned_zeros(classes, paired, paired, dtype=float),
+            mean_total=aligned_zeros(classes, dtype=float),
+            row_totals=aligned_zeros(classes, paired, dtype=float),
+            pair_total=aligned_zeros(classes, dtype=float),
+            thought=aligned_zeros(k, dtype=float),
+            heard=aligned_zeros(k, dtype=float),
+            echoes=aligned_zeros(paired if society.order == "synchronous" else 1, paired, dtype=float),
+            stream=aligned_zeros(STREAM),
         )
 
     def tune(self, society: Society, setting: Setting) -> None:

@@ -90,8 +90,8 @@ class PackedEngine(Engine):
             likeness=np.zeros(0),
             streams=aligned_zeros(blocks, _STREAM_WORDS),
             scratch=aligned_zeros(workers, _scratch_rows(society), words),
-            distances=np.zeros((workers, k + math.ceil(16 / count), count), np.int64),
-            board=aligned_zeros(crew.BOARD).view(np.int64),
+            distances=aligned_zeros(workers, k + math.ceil(16 / count), count, dtype=np.int64),
+            board=aligned_zeros(crew.BOARD, dtype=np.int64),
         )
         tickets = 1 if workers == 1 else min(blocks, workers * _TICKETS_PER_THREAD)
         self.packed.board[[crew.TICKETS, crew.NEXT_TICKET]] = tickets
@@ -101,7 +101,9 @@ class PackedEngine(Engine):
         digits = _tally_digits(len(setting.ties.sources)) if setting.ties.clique and not axelrod else 0
         if digits != tally.shape[1]:
             tally = aligned_zeros(self.layout.blocks, digits, self.layout.words)
-        self.packed = self.packed._replace(tally=tally, likeness=np.zeros(society.people * axelrod))
+        self.packed = self.packed._replace(
+            tally=tally, likeness=aligned_zeros(society.people * axelrod, dtype=float)
+        )
         self.setting = setting
 
     def drive(self, book: Book, rota: Rota, course: Course, pulse: np.ndarray) -> None:
