@@ -29,7 +29,7 @@ class Curve:
         self.wanted = True
 
     def tick(self) -> float | None:
-        """Compute the next point. Returns None once there are no more, as `Session.tick` does."""
+        """Compute the next point. Returns None once there are no more, as `Playback.tick` does."""
         if not self.wanted or self.complete:
             return None
         over = {"p": [P_VALUES[len(self.points)]]}

@@ -134,7 +134,7 @@ class Recipe:
         return options | ({"changes": self.changes} if self.changes else {})
 
 
-class Session:
+class Playback:
     """One run, which follows the controls."""
 
     def __init__(self) -> None:

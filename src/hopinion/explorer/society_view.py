@@ -11,7 +11,7 @@ from nicegui import events, ui
 from hopinion.explorer import charts, pictures
 from hopinion.explorer.curve_view import CurveView
 from hopinion.explorer.player import Player
-from hopinion.explorer.society import PRESETS, Session, Settings
+from hopinion.explorer.society import PRESETS, Playback, Settings
 from hopinion.explorer.widgets import (
     Code,
     Notices,
@@ -46,7 +46,7 @@ class SocietyView:
     """Controls on the left, the people in the middle, and the verdict and overlaps on the right."""
 
     def __init__(self) -> None:
-        self._session = Session()
+        self._playback = Playback()
         self._filling = self._curve_asked = False
         self._web_of: Any = None
         with box("view society"):
@@ -62,9 +62,9 @@ class SocietyView:
                 self._lay_out_readings()
             self._code = Code("society.zip")
         self._curve = CurveView()
-        self._player = Player(self._session.tick, self._show, notices)
+        self._player = Player(self._playback.tick, self._show, notices)
         self._fill(opening := Settings(**PRESETS["Consensus"].settings), 10)
-        self._player.do(self._session.start, opening)
+        self._player.do(self._playback.start, opening)
 
     def _lay_out_controls(self) -> None:
         self._presets = Presets(PRESETS, self._preset)
@@ -134,7 +134,7 @@ class SocietyView:
 
     def leave(self) -> None:
         """Nothing is computed for a view that is not seen."""
-        self._player.do(self._session.play, False)
+        self._player.do(self._playback.play, False)
 
     def _fill(self, settings: Settings, speed: int) -> None:
         self._filling = True
@@ -147,8 +147,8 @@ class SocietyView:
         self._fill(settings := Settings(**preset.settings), preset.speed)
         self._presets.mark(name)
         self._story.text = preset.story
-        self._player.do(self._session.start, settings)
-        self._player.do(self._session.play, True)
+        self._player.do(self._playback.start, settings)
+        self._player.do(self._playback.play, True)
 
     def _configure(self, event: events.ValueChangeEventArguments) -> None:
         if self._filling:
@@ -161,20 +161,20 @@ class SocietyView:
             self._story.text = _STORY
 
     def _follow(self, values: dict[str, Any]) -> None:
-        self._session.configure(dict(self._session.settings) | values)
+        self._playback.configure(dict(self._playback.settings) | values)
 
     def _pace(self) -> None:
-        self._session.speed = self._speed.value
+        self._playback.speed = self._speed.value
 
     def _toggle(self) -> None:
-        self._player.do(lambda: self._session.play(not self._session.playing))
+        self._player.do(lambda: self._playback.play(not self._playback.playing))
 
     def _step(self) -> None:
-        self._player.do(self._session.step)
+        self._player.do(self._playback.step)
 
     def _reset(self) -> None:
-        self._player.do(self._session.play, False)
-        self._player.do(self._session.start)
+        self._player.do(self._playback.play, False)
+        self._player.do(self._playback.start)
 
     def _reseed(self) -> None:
         self._controls["seed"].value = secrets.randbelow(10**6)
@@ -187,30 +187,30 @@ class SocietyView:
         self._player.do(setattr, self, "_curve_asked", True)  # queued behind any change of the settings
 
     def _show(self) -> None:
-        session, settings = self._session, self._session.in_force
-        opinions = session.outcomes["opinion"]
+        playback, settings = self._playback, self._playback.in_force
+        opinions = playback.outcomes["opinion"]
         roles = [
             "zealot" if held else "core" * (person < settings.core)
-            for person, held in enumerate(session.run.zealots)
+            for person, held in enumerate(playback.run.zealots)
         ]
-        self._faces.props["src"], self._labels.content = charts.crowd(session.faces, opinions, roles)
-        self._verdict.show(*session.verdict())
-        self._clock.text = f"step {session.run.step:,}" + session.at_rest * ", frozen"
-        self._play.text, self._play.icon = ("Pause", "pause") if session.playing else ("Play", "play_arrow")
-        self._chart.content = _overlaps(session)
+        self._faces.props["src"], self._labels.content = charts.crowd(playback.faces, opinions, roles)
+        self._verdict.show(*playback.verdict())
+        self._clock.text = f"step {playback.run.step:,}" + playback.at_rest * ", frozen"
+        self._play.text, self._play.icon = ("Pause", "pause") if playback.playing else ("Play", "play_arrow")
+        self._chart.content = _overlaps(playback)
         self._dots.content = charts.dots(opinions)
-        self._code.show(session.recipe.snippet(session.waiting), session.recipe.data)
+        self._code.show(playback.recipe.snippet(playback.waiting), playback.recipe.data)
         if self._curve_asked:
             self._curve_asked = False
-            self._curve.open(session.settings)
+            self._curve.open(playback.settings)
         if self._web_of != (shape := (settings.ties, settings.people, settings.core)):
-            ties, self._web_of = session.run.ties, shape
+            ties, self._web_of = playback.run.ties, shape
             kept = ties.among(np.arange(settings.people) < settings.core) if settings.core else ties
             self._web.content = charts.web(kept)
 
 
-def _overlaps(session: Session) -> str:
-    history, people = session.history, session.in_force.people
+def _overlaps(playback: Playback) -> str:
+    history, people = playback.history, playback.in_force.people
     # Every so many frames, counted from the first, so that the lines do not shimmer as they grow.
     stride = 2 ** (len(history) // min(400, max(60, _CHART_POINTS // (2 * people)))).bit_length()
     steps, p, overlap = map(np.array, zip(*history[:-1:stride], history[-1], strict=True))
@@ -220,7 +220,7 @@ def _overlaps(session: Session) -> str:
         for pattern in range(2)
     ]
     lines.append(charts.Line(steps, p, charts.INK, "dashed"))
-    doubt = 2 * session.run.society.agreement - 1
+    doubt = 2 * playback.run.society.agreement - 1
     return charts.chart(
         lines, (0, charts.axis_end(steps[-1], 10)), (-1, 1), x_label="step", shaded=(-doubt, doubt)
     )

@@ -10,17 +10,17 @@ from hypothesis import strategies as st
 import hopinion as hp
 from hopinion.explorer import pictures
 from hopinion.explorer.curve import P_VALUES, Curve
-from hopinion.explorer.society import MOST_STEPS, PRESETS, Session, Settings
+from hopinion.explorer.society import MOST_STEPS, PRESETS, Playback, Settings
 
 
 def started(**settings):
-    session = Session()
-    session.start(Settings(**settings))
-    return session
+    playback = Playback()
+    playback.start(Settings(**settings))
+    return playback
 
 
-def move(session, **values):
-    session.configure(dict(session.settings) | values)
+def move(playback, **values):
+    playback.configure(dict(playback.settings) | values)
 
 
 @pytest.mark.parametrize("side", [32, 100])
@@ -38,43 +38,43 @@ def test_every_neuron_has_one_seat(side, seed):
 
 @pytest.mark.parametrize("seed", range(3))
 def test_random_patterns_are_seated_as_the_pictures(seed):
-    session = started(seed=seed)
-    for pattern, name in zip(session.run.patterns, pictures.NAMES, strict=False):
-        assert (pattern[session.seats] == pictures.picture(name, 100)).mean() > 0.97
+    playback = started(seed=seed)
+    for pattern, name in zip(playback.run.patterns, pictures.NAMES, strict=False):
+        assert (pattern[playback.seats] == pictures.picture(name, 100)).mean() > 0.97
 
 
 def ending(name):
     """The preset's own outcomes, and those of other seeds, to show that its seed is not a freak."""
-    session = started(**PRESETS[name].settings)
-    session.advance(300)
-    return session, hp.simulate(session.settings.society(), steps=300, samples=30, seed=0, engine="packed")
+    playback = started(**PRESETS[name].settings)
+    playback.advance(300)
+    return playback, hp.simulate(playback.settings.society(), steps=300, samples=30, seed=0, engine="packed")
 
 
 def test_chance_leaves_everyone_decided_and_apart():
-    session, others = ending("Chance")
-    assert session.verdict()[0] == "No consensus"
-    assert session.outcomes["undecided"] == others.undecided.max() == 0
+    playback, others = ending("Chance")
+    assert playback.verdict()[0] == "No consensus"
+    assert playback.outcomes["undecided"] == others.undecided.max() == 0
     assert others.consensus.mean() < 0.2
 
 
 def test_deadlock_holds_until_p_is_raised():
-    session, others = ending("Deadlock")
-    assert session.verdict() == ("No consensus", "0 heart, 0 boat, 9 undecided")
+    playback, others = ending("Deadlock")
+    assert playback.verdict() == ("No consensus", "0 heart, 0 boat, 9 undecided")
     assert others.undecided.mean() > 0.3 > others.consensus.mean()
-    move(session, p=0.9)
-    session.advance(150)
-    assert session.outcomes["consensus_step"] > 300
+    move(playback, p=0.9)
+    playback.advance(150)
+    assert playback.outcomes["consensus_step"] > 300
 
 
 def test_consensus_is_unanimous():
-    session, others = ending("Consensus")
-    assert session.verdict()[0] == f"Consensus on the {pictures.NAMES[session.run.opinion[0] - 1]}"
-    assert session.outcomes["unanimous"] and others.unanimous.mean() > 0.9
+    playback, others = ending("Consensus")
+    assert playback.verdict()[0] == f"Consensus on the {pictures.NAMES[playback.run.opinion[0] - 1]}"
+    assert playback.outcomes["unanimous"] and others.unanimous.mean() > 0.9
 
 
 def test_committee_usually_wins():
-    session, others = ending("Committee")
-    assert session.verdict()[0] == "The core wins the vote"
+    playback, others = ending("Committee")
+    assert playback.verdict()[0] == "The core wins the vote"
     assert others.victory.mean() > 0.6  # 0.806 in theory
 
 
@@ -93,59 +93,59 @@ MOVES = st.fixed_dictionaries(
 
 @given(core=st.sampled_from([0, 4]), script=st.lists(st.tuples(MOVES, st.integers(0, 12)), max_size=6))
 def test_the_call_ends_in_the_state_shown(core, script):
-    session = started(side=12, core=core)
+    playback = started(side=12, core=core)
     for values, steps in script:
-        move(session, **values)
+        move(playback, **values)
         if steps:
-            session.advance(steps)
-    exec(session.recipe.snippet(session.waiting).python, names := {})
-    for name, value in session.outcomes.items():
+            playback.advance(steps)
+    exec(playback.recipe.snippet(playback.waiting).python, names := {})
+    for name, value in playback.outcomes.items():
         np.testing.assert_array_equal(names["result"][name][0], value, err_msg=name)
 
 
 def test_the_command_and_the_download_repeat_the_run(shell, python, unpack):
-    session = started(side=30, p=0.6, ties="ring", seed=7)
-    session.advance(7)
-    move(session, p=0.8, rule="sznajd", ties="small_world")
-    session.advance(3)
-    move(session, zealots=2, zealot_opinion=2, temperature=0.3)
-    session.step()
-    move(session, p=0.1)
-    snippet = session.recipe.snippet(session.waiting)
+    playback = started(side=30, p=0.6, ties="ring", seed=7)
+    playback.advance(7)
+    move(playback, p=0.8, rule="sznajd", ties="small_world")
+    playback.advance(3)
+    move(playback, zealots=2, zealot_opinion=2, temperature=0.3)
+    playback.step()
+    move(playback, p=0.1)
+    snippet = playback.recipe.snippet(playback.waiting)
     assert snippet.command.endswith("# From the next step: p=0.1")
     printed = json.loads(shell(snippet.command, "--json"))["outcomes"]
-    assert printed["conviction"]["mean"] == session.outcomes["conviction"]
+    assert printed["conviction"]["mean"] == playback.outcomes["conviction"]
 
-    unpack(session.recipe.data())
+    unpack(playback.recipe.data())
     table = pd.read_csv("overlaps.csv")
-    for step, _, overlap in session.history:
+    for step, _, overlap in playback.history:
         np.testing.assert_allclose(table.query(f"step == {step}").overlap, overlap.ravel(), atol=1e-7)
     np.testing.assert_array_equal(python(Path("repeat.py").read_text()).overlap, hp.load("run.nc").overlap)
 
 
 def test_the_start_can_be_downloaded(unpack):
-    session = started(side=10)
-    unpack(session.recipe.data())
-    np.testing.assert_array_equal(hp.load("run.nc").overlap[0], session.run.overlap)
+    playback = started(side=10)
+    unpack(playback.recipe.data())
+    np.testing.assert_array_equal(hp.load("run.nc").overlap[0], playback.run.overlap)
 
 
 def test_a_frozen_society_rests_until_something_changes():
-    session = started(p=0.9, side=20)
-    session.play(True)
-    while session.tick():
+    playback = started(p=0.9, side=20)
+    playback.play(True)
+    while playback.tick():
         pass
-    assert session.run.step == session.outcomes["frozen_step"]
-    move(session, temperature=0.5)
-    assert session.tick() and session.tick()
+    assert playback.run.step == playback.outcomes["frozen_step"]
+    move(playback, temperature=0.5)
+    assert playback.tick() and playback.tick()
 
 
 def test_only_a_new_society_starts_again():
-    session = started(side=10)
-    session.advance(5)
-    move(session, p=0.5, zealots=1)
-    assert session.run.step == 5
-    move(session, people=4)
-    assert (session.run.step, session.faces.shape, session.recipe.start.p) == (0, (4, 10, 10), 0.5)
+    playback = started(side=10)
+    playback.advance(5)
+    move(playback, p=0.5, zealots=1)
+    assert playback.run.step == 5
+    move(playback, people=4)
+    assert (playback.run.step, playback.faces.shape, playback.recipe.start.p) == (0, (4, 10, 10), 0.5)
 
 
 @pytest.mark.parametrize(
@@ -163,19 +163,19 @@ def test_only_a_new_society_starts_again():
     ],
 )
 def test_bad_settings_leave_the_run_alone(values, message):
-    session = started(side=10)
-    session.advance(5)
+    playback = started(side=10)
+    playback.advance(5)
     with pytest.raises(hp.InputError, match=message):
-        move(session, **values)
-    assert (session.run.step, session.settings) == (5, Settings(side=10))
+        move(playback, **values)
+    assert (playback.run.step, playback.settings) == (5, Settings(side=10))
 
 
 def test_a_run_has_an_end():
-    session = started(side=10)
-    session.advance(2 * MOST_STEPS)
+    playback = started(side=10)
+    playback.advance(2 * MOST_STEPS)
     with pytest.raises(hp.InputError, match="stops after 10,000 steps"):
-        session.step()
-    assert session.run.step == MOST_STEPS
+        playback.step()
+    assert playback.run.step == MOST_STEPS
 
 
 def test_the_curve_is_the_sweep_that_it_shows(python, shell, unpack):
