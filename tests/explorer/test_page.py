@@ -95,8 +95,9 @@ def test_a_deadlock_is_broken_by_keyboard_and_the_code_repeats_it(new_tab, pytho
     expect(page.locator(".clock")).to_have_text(re.compile(r"step \d\d"))
     expect(seen(page, ".verdict")).to_contain_text("9 undecided")
     page.get_by_role("slider", name="Listening, p").focus()
-    for _ in range(3):
+    for shown in ("0.70", "0.80", "0.90"):
         page.keyboard.press("PageUp")
+        expect(page.locator(".slider .value").first).to_have_text(shown)
     expect(seen(page, ".headline")).to_contain_text("Consensus on the")
     page.keyboard.press("p")
     expect(page.get_by_role("button", name="Play")).to_be_visible()

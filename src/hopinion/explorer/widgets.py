@@ -48,12 +48,16 @@ def keys(*entries: tuple[str, str]) -> None:
     drawing("keys").content = " ".join(f"<span><kbd>{key}</kbd> {action}</span>" for key, action in entries)
 
 
+class _Slider(ui.slider):
+    LOOPBACK = False  # a busy server's late echo of one value would undo the key presses that followed it
+
+
 def slider(label: str, most: float, step: float, form: str = "{:.2f}") -> ui.slider:
     """A slider from 0, under its name and value."""
     with box("slider"):
         ui.label(label)
         shown = ui.label(form.format(0)).classes("value")
-        element = ui.slider(min=0, max=most, step=step, value=0).props(f'dense aria-label="{label}"')
+        element = _Slider(min=0, max=most, step=step, value=0).props(f'dense aria-label="{label}"')
     return element.on_value_change(lambda event: shown.set_text(form.format(event.value)))
 
 
