@@ -92,6 +92,7 @@ class Variable:
     sizes: Mapping[str, int] | None = None  # its dimensions, in order
     # How `summarize` reports it: a rate of booleans, a mean, or a mean time that is NaN if never reached.
     summary: Literal["rate", "mean", "time"] | None = None
+    bounds: tuple[float, float] | None = None  # the least and the most that it can be, where that is known
 
     @property
     def dims(self) -> tuple[str, ...]:
