@@ -7,7 +7,7 @@ from matplotlib.axes import Axes
 import hopinion as hp
 from hopinion.paper import drawing
 from hopinion.paper.evidence import between, fits, pooled, told, told_threshold
-from hopinion.paper.parts import Claim, Picture, Results, Section, Study, grid, verdict
+from hopinion.paper.parts import Claim, Picture, Results, Section, Study, grid, papers_society, verdict
 from hopinion.plot.style import COLOURS, MARKERS
 
 CURVES = {f"k{people}-L{side}": (people, side) for people in (2, 4) for side in (100, 1000)}
@@ -36,10 +36,10 @@ def studies(full: bool) -> dict[str, Study]:
         )
         papers = 1000 if side == 100 else 100
         samples = papers if full or people == 2 else 100 if side == 100 else 60
-        society = hp.Society(people=people, neurons=side**2)
+        society = papers_society(people=people, neurons=side**2)
         found[name] = Study(society, grid(full, always, in_full), samples, 3e-4 if people == 2 else 3e-3)
     recorded = {"steps": _STEPS, "record_every": 1, "paired": True}
-    pair = hp.Society(people=2, neurons=_NEURONS, p=_P)
+    pair = papers_society(people=2, neurons=_NEURONS, p=_P)
     return found | {"overlaps": Study(pair, {"order": _ORDERS}, 200, 1e-4, recorded)}
 
 

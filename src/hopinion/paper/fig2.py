@@ -7,7 +7,7 @@ from matplotlib.axes import Axes
 import hopinion as hp
 from hopinion.paper import drawing
 from hopinion.paper.evidence import between, exceeds, told, told_threshold
-from hopinion.paper.parts import Claim, Picture, Results, Section, Study, grid, verdict
+from hopinion.paper.parts import Claim, Picture, Results, Section, Study, grid, papers_society, verdict
 from hopinion.plot.style import COLOURS
 
 _PEOPLE = 100
@@ -20,7 +20,7 @@ def studies(full: bool) -> dict[str, Study]:
     in_full = (0, 0.8, 0.85, 0.92, 0.94, 0.96, 0.98, 0.995, 0.998, 0.999)
     small = grid(full, always, (*in_full, 0.88, 0.89, 0.91, 0.985))
     large = grid(full, (*always, 0.977, 0.984), (*in_full, 0.965, 0.993))
-    society = hp.Society(people=_PEOPLE)
+    society = papers_society(people=_PEOPLE)
     return {
         "L100": Study(society.replace(neurons=100**2), small, 100 if full else 16, 0.1),
         "L1000": Study(

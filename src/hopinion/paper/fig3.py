@@ -6,7 +6,7 @@ from matplotlib.axes import Axes
 import hopinion as hp
 from hopinion.paper import drawing
 from hopinion.paper.evidence import above_zero, between, by_point, fits, pooled, told
-from hopinion.paper.parts import Claim, Picture, Results, Section, Study, Table, grid, verdict
+from hopinion.paper.parts import Claim, Picture, Results, Section, Study, Table, grid, papers_society, verdict
 from hopinion.plot.style import COLOURS, MARKERS
 
 COMMITTEES = {"3of15": (3, 15), "21of101": (21, 101)}
@@ -20,7 +20,7 @@ def studies(full: bool) -> dict[str, Study]:
     found = {}
     longer = {"steps": _LONG, "record_every": _SHORT, "record": ("victory", "core_undecided")}
     for name, (core, people) in COMMITTEES.items():
-        society, small = hp.Society(people=people, core=core, neurons=100**2), core == 3
+        society, small = papers_society(people=people, core=core, neurons=100**2), core == 3
         samples, seconds = 1000 if full or small else 120, 1e-4 if small else 4e-3
         found[name] = Study(society, grid(full, _ALWAYS, _IN_FULL), samples, seconds, {"steps": _SHORT})
         checked = {"p": [0.65, 0.8, 0.92, _HIGH]}

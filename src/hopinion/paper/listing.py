@@ -7,7 +7,7 @@ from scipy import stats
 import hopinion as hp
 from hopinion.paper import drawing
 from hopinion.paper.evidence import CHANCE, told
-from hopinion.paper.parts import Picture, Results, Section, Study, Table, grid
+from hopinion.paper.parts import Picture, Results, Section, Study, Table, grid, papers_society
 from hopinion.plot.style import COLOURS
 from hopinion.runs.summary import wilson
 
@@ -63,7 +63,7 @@ def studies(full: bool) -> dict[str, Study]:
     for (people, side), (_, printed) in PRINTED.items():
         over = grid(full, (*printed, *_ALWAYS), _IN_FULL) if people == 2 else {"p": list(printed)}
         samples, seconds = 1000 if full else 400 if people == 2 else 200, 3e-4 if people == 2 else 3e-3
-        society = hp.Society(people=people, neurons=side**2)
+        society = papers_society(people=people, neurons=side**2)
         found[f"k{people}-L{side}"] = Study(society, over, samples, seconds, options)
     return found
 

@@ -12,6 +12,7 @@ import xarray as xr
 from matplotlib.figure import Figure
 
 from hopinion.runs.model import Model
+from hopinion.society.model import Society
 
 Results = Mapping[str, xr.Dataset]
 Verdict = Literal["holds", "holds in part", "does not hold"]
@@ -63,6 +64,11 @@ class Section:
     pictures: Sequence[Picture] = ()
     claims: Sequence[Claim] = ()
     tables: Sequence[Table] = ()
+
+
+def papers_society(**parameters: Any) -> Society:
+    """A society whose people take their turns in the order of the paper's listing."""
+    return Society(order="sequential", **parameters)
 
 
 def verdict(*tests: Any) -> Verdict:

@@ -5,7 +5,7 @@ import numpy as np
 import hopinion as hp
 from hopinion.paper import drawing
 from hopinion.paper.evidence import by_point
-from hopinion.paper.parts import Picture, Results, Section, Study
+from hopinion.paper.parts import Picture, Results, Section, Study, papers_society
 from hopinion.plot.style import SCALE
 
 
@@ -13,7 +13,9 @@ def studies(full: bool) -> dict[str, Study]:
     p = [round((cell + 0.5) / 39, 4) for cell in range(39)]  # the middles of equal cells
     over = {"people": list(range(2, 17 if full else 12)), "p": p if full else p[1::3]}
     return {
-        "plane": Study(hp.Society(neurons=100**2), over, 100 if full else 40, 1e-3, {"engine": "diffusion"})
+        "plane": Study(
+            papers_society(neurons=100**2), over, 100 if full else 40, 1e-3, {"engine": "diffusion"}
+        )
     }
 
 

@@ -11,10 +11,10 @@ import hopinion as hp
 from hopinion.paper import drawing
 from hopinion.paper.drawing import power
 from hopinion.paper.evidence import between, told, told_threshold
-from hopinion.paper.parts import Claim, Picture, Results, Section, Study, Table, grid, verdict
+from hopinion.paper.parts import Claim, Picture, Results, Section, Study, Table, grid, papers_society, verdict
 from hopinion.plot.style import COLOURS, MARKERS, SCALE
 
-_PAIR = hp.Society(people=2)
+_PAIR = papers_society(people=2)
 _SIZES = [10**exponent for exponent in range(2, 12)]
 _LENGTHS = (100, 1000, 10_000)
 _LEVEL = 5 / 8  # half way from the 1/4 of infinitely many neurons to certainty
