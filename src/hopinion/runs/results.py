@@ -29,9 +29,12 @@ def as_dataset(model: Model, plan: Plan, job: Job, outcomes: dict[str, np.ndarra
     return xr.Dataset(variables | given_variables(given), coords, attrs)
 
 
-def variable_attrs(variable: Any) -> dict[str, str]:
-    """What a variable, or anything with its `description` and `summary`, says of itself in a result."""
-    return {"description": variable.description} | ({"summary": variable.summary} if variable.summary else {})
+def variable_attrs(variable: Any) -> dict[str, Any]:
+    """What a variable, or anything with its `description`, `summary` and `bounds`, says of itself."""
+    attrs = {"description": variable.description} | (
+        {"summary": variable.summary} if variable.summary else {}
+    )
+    return attrs | ({"bounds": np.array(variable.bounds, float)} if variable.bounds else {})
 
 
 def provenance(model: Model, plan: Plan, given: dict[str, np.ndarray]) -> dict[str, Any]:

@@ -1,53 +1,127 @@
-"""Write a file so that a crash or a full disk leaves the old one or the new one, and never a part."""
+"""The one rule for writing files.
+
+A name that hopinion chose replaces nothing: see `unused`. A name that the user gave never replaces an input,
+or a file of another kind. A crash or a full disk leaves the old file or the new one, and never a part.
+"""
 
 import io
 import os
 import secrets
-import tempfile
-from collections.abc import Callable, Iterator
+import time
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from itertools import chain, count
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from hopinion.errors import InputError
 
+FileName = str | os.PathLike
 
-def require_writable(path: str | os.PathLike) -> None:
-    """Raise unless a file of this name can be made or replaced."""
-    target = Path(path).resolve()
+_SIGNATURES = {".png": b"\x89PNG", ".gif": b"GIF8", ".pdf": b"%PDF", ".svg": b"<svg"}
+_PAUSES = (0.01, 0.03, 0.1, 0.3, 1, 1, 2)  # seconds
+
+
+class Kind(NamedTuple):
+    """What a writer writes, and so may replace."""
+
+    name: str  # as in "a saved network"
+    fits: Callable[[Path], bool]  # is given a file that exists, and goes by its content
+    advice: str = "choose another name"
+
+
+def _is_picture(path: Path) -> bool:
+    with path.open("rb") as file:
+        return _SIGNATURES[path.suffix.lower()] in file.read(1024)
+
+
+PICTURE = Kind("a picture of the format that its name says", _is_picture)
+ANYTHING = Kind("a file", lambda _: True)  # where the user said to overwrite, or the caller has looked
+NOTHING = Kind("empty", lambda _: False, "it exists, so choose another name, or pass overwrite=True")
+
+
+def unused(name: FileName) -> Path:
+    """The name, or else the first of NAME-2, NAME-3, … that no file has."""
+    usual = Path(name)
+    numbered = (usual.with_stem(f"{usual.stem}-{number}") for number in count(2))
+    return next(path for path in chain([usual], numbered) if not os.path.lexists(path))
+
+
+def is_among(path: FileName, others: Iterable[FileName]) -> bool:
+    """Whether the file exists and is one of the others, under any of its names."""
+    for other in others:
+        with suppress(OSError, ValueError):
+            if Path(path).samefile(other):
+                return True
+    return False
+
+
+def require_writable(path: FileName, kind: Kind = ANYTHING, inputs: Iterable[FileName] = ()) -> None:
+    """Raise unless a file of this kind may and can be written here. `inputs` are the files that are read."""
+    target = Path(path)
     try:
-        if target.exists() and not target.is_file():
-            raise InputError(f"cannot write {path}: it is a {'folder' if target.is_dir() else 'device'}")
-        if target.exists() and not os.access(target, os.W_OK):
-            raise InputError(f"cannot write {path}: it is read-only")
-        tempfile.TemporaryFile(dir=target.parent).close()
+        if target.exists():
+            if not target.is_file():
+                raise InputError(f"cannot write {path}: it is a {'folder' if target.is_dir() else 'device'}")
+            if is_among(target, inputs):
+                raise InputError(f"cannot write {path}: it is among the files to read; choose another name")
+            if not os.access(target, os.W_OK):
+                raise InputError(f"cannot write {path}: it is read-only")
+            if target.stat().st_size and not kind.fits(target):
+                raise InputError(f"cannot write {path}: it is not {kind.name}; {kind.advice}")
+        # On Windows, tempfile takes a refusal for a name that is taken, and tries billions of others.
+        (probe := _draft_in(target.resolve().parent)).touch(exist_ok=False)
+        discard(probe)
     except FileNotFoundError:
-        raise InputError(f"cannot write {path}: there is no folder {Path(path).parent}") from None
+        raise InputError(f"cannot write {path}: there is no folder {target.parent}") from None
     except OSError as error:
         raise InputError(f"cannot write {path}: {error.strerror}") from None
 
 
 @contextmanager
-def replacing(path: str | os.PathLike, *, drafts: Path | None = None) -> Iterator[Path]:
-    """Give the name of a draft, which takes the place of `path` once the block has written it.
+def replacing(
+    path: FileName, kind: Kind = ANYTHING, inputs: Iterable[FileName] = (), *, drafts: Path | None = None
+) -> Iterator[Path]:
+    """After `require_writable`, give the name of a draft, which becomes `path` once the block has written it.
 
     The draft lies in the folder `drafts`, by default beside the file.
     """
-    require_writable(path)
+    require_writable(path, kind, inputs)
     target = Path(path).resolve()  # a link stays a link
-    draft = (drafts or target.parent) / f".{secrets.token_hex(8)}.draft"
+    draft = _draft_in(drafts or target.parent)
     try:
         yield draft
         with draft.open("rb+") as file:
             os.fsync(file.fileno())  # else a power cut could leave the new name on an empty file
-        draft.replace(target)
+        patiently(lambda: draft.replace(target))
     except OSError as error:
         if error.errno:
             raise OSError(error.errno, os.strerror(error.errno), str(path)) from None
         raise
     finally:
-        draft.unlink(missing_ok=True)
+        discard(draft)
+
+
+def _draft_in(folder: Path) -> Path:
+    return folder / f".{secrets.token_hex(8)}.draft"
+
+
+def patiently(act: Callable[[], object]) -> object:
+    """Replace or delete a file. Windows refuses that while anyone reads it, which seldom takes long."""
+    for pause in _PAUSES:
+        with suppress(PermissionError):
+            return act()
+        time.sleep(pause)
+    return act()
+
+
+def discard(path: Path) -> bool:
+    """Delete a file that does no harm if it stays, and say whether it is gone."""
+    with suppress(OSError):
+        path.unlink(missing_ok=True)
+        return True
+    return False
 
 
 def write_unfailing(path: Path, write: Callable[[io.FileIO], object]) -> None:

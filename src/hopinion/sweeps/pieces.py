@@ -21,6 +21,15 @@ class Outcome(NamedTuple):
     dtype: str
     description: str
     summary: str | None
+    bounds: tuple[float, float] | None = None
+
+    def __or__(self, other: "Outcome") -> "Outcome":
+        """With a type and bounds that hold the values of both."""
+        if self.dims != other.dims:
+            raise InputError(f"{self.name} has other dimensions at some points; sweep those apart")
+        ends = self.bounds and other.bounds and (*self.bounds, *other.bounds)
+        dtype = np.promote_types(self.dtype, other.dtype).str
+        return self._replace(dtype=dtype, bounds=(min(ends), max(ends)) if ends else None)
 
 
 @dataclass(frozen=True)
@@ -36,9 +45,11 @@ class Layout:
         outcomes = []
         sizes: dict[str, Any] = {}
         for name, kept in job.variables.items():
-            outcomes.append(
-                Outcome(name, kept.dims, np.dtype(kept.dtype).str, kept.description, kept.summary)
+            dtype, bounds = (
+                np.dtype(kept.dtype).str,
+                kept.bounds and (float(kept.bounds[0]), float(kept.bounds[1])),
             )
+            outcomes.append(Outcome(name, kept.dims, dtype, kept.description, kept.summary, bounds))
             sizes.update(kept.sizes or {})
         labels = {dim: _as_tuple(labels) for dim, labels in job.coords().items() if dim in sizes}
         return cls(tuple(outcomes), tuple((sizes | labels).items()))
@@ -69,10 +80,7 @@ class Layout:
             return self
         outcomes = {outcome.name: outcome for outcome in self.outcomes}
         for outcome in other.outcomes:
-            known = outcomes.setdefault(outcome.name, outcome)
-            if known.dims != outcome.dims:
-                raise InputError(f"{known.name} has other dimensions at some points; sweep those apart")
-            outcomes[known.name] = known._replace(dtype=np.promote_types(known.dtype, outcome.dtype).str)
+            outcomes[outcome.name] = outcomes.get(outcome.name, outcome) | outcome
         extents: dict[str, Any] = dict(self.extents)
         for dim, extent in other.extents:
             mine = extents.setdefault(dim, extent)
