@@ -8,8 +8,8 @@ import numpy as np
 
 from hopinion.errors import InputError
 from hopinion.parameters import Count, Number, Probability
+from hopinion.pulse import STOP
 from hopinion.runs.model import MODELS, Model, Variable
-from hopinion.runs.threads import STOP
 
 COMPUTED = []  # (p, sample), for every sample that this process has run
 

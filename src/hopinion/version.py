@@ -3,4 +3,4 @@
 __version__ = "0.1.0"
 
 # Raised whenever the same seed would give other numbers. Samples of two stream versions are never mixed.
-STREAM_VERSION = 1
+STREAM_VERSION = 2

@@ -12,9 +12,10 @@ from hypothesis import strategies as st
 from scipy import stats
 
 import hopinion as hp
+from hopinion.pulse import STOP
 from hopinion.runs.provenance import decode, encode
 from hopinion.runs.summary import estimate
-from hopinion.runs.threads import STOP, spread
+from hopinion.runs.threads import spread
 
 SMALL = hp.Society(people=2, neurons=100, p=0.5)
 

@@ -9,9 +9,9 @@ from hopinion.classic.models import Axelrod, Classic, TwoSided, Voter
 from hopinion.classic.outcomes import TIMES, States, variables
 from hopinion.classic.rules import AXELROD, HELD, SZNAJD, UP, VOTER, Rule
 from hopinion.errors import InputError, unknown
+from hopinion.pulse import STOP
 from hopinion.runs import recording
 from hopinion.runs.model import Plan
-from hopinion.runs.threads import STOP
 from hopinion.ties.network import Ties
 from hopinion.ties.zealots import place_zealots, zealots_vary
 

@@ -14,10 +14,11 @@ from hopinion.hopfield.memory import Memory
 from hopinion.hopfield.weights import Weights
 from hopinion.kernels.streams import START, generator
 from hopinion.parameters import Count, Number, Parameters, Temperature, Whole
+from hopinion.pulse import new_pulse
 from hopinion.runs import memory
 from hopinion.runs.model import Seed
 from hopinion.runs.simulate import new_seed
-from hopinion.runs.threads import Progress, allowed_cores, new_pulse, spread
+from hopinion.runs.threads import Progress, allowed_cores, spread
 
 Order = Literal["random", "fixed", "synchronous"]
 Steps = Annotated[Whole, Field(ge=0, le=10**10)]

@@ -17,8 +17,8 @@ from hopinion.kernels.compile import kernel
 from hopinion.kernels.machine import local_words
 from hopinion.kernels.pulse import stopped
 from hopinion.kernels.streams import PATTERNS, START, STREAM, draw_below, draw_word, seed_stream
+from hopinion.pulse import STOP
 from hopinion.runs.model import Plan, Variable
-from hopinion.runs.threads import STOP
 
 if TYPE_CHECKING:
     from hopinion.hopfield.experiment import Retrieval

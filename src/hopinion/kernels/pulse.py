@@ -1,10 +1,10 @@
-"""The kernel's side of a pulse (see `runs.threads`): it reports progress and learns when to stop."""
+"""The kernel's side of a pulse (see `hopinion.pulse`): it reports progress and learns when to stop."""
 
 import numpy as np
 
 from hopinion.kernels.compile import inline
 from hopinion.kernels.machine import atomic_read, atomic_write
-from hopinion.runs.threads import ABANDON, DONE, STOP
+from hopinion.pulse import ABANDON, DONE, STOP
 
 
 @inline

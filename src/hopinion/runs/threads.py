@@ -11,8 +11,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-STOP, DONE = 16, 17  # places in a pulse
-PAUSE, ABANDON = 1, 2  # values at STOP: return with a whole state, or at once
+from hopinion.pulse import ABANDON, DONE, STOP, new_pulse
 
 Task = Callable[[range, np.ndarray], None]
 Progress = Callable[[float], None]  # is told the share of the work that is done
@@ -26,11 +25,6 @@ def allowed_cores() -> int:
     if hasattr(os, "sched_getaffinity"):
         return len(os.sched_getaffinity(0))
     return os.cpu_count() or 1
-
-
-def new_pulse() -> np.ndarray:
-    """A pulse, with margins so that it shares no cache line with another array."""
-    return np.zeros(34)
 
 
 def spread(

@@ -16,7 +16,7 @@ from hopinion.kernels.pulse import abandoned, report, stopped
 from hopinion.kernels.references import refer
 from hopinion.kernels.streams import ORDER, STREAM, draw_below, seed_stream
 from hopinion.society.outcomes import Ledger
-from hopinion.society.setting import RANDOM, Setting
+from hopinion.society.setting import RANDOM, SHUFFLED, Setting
 from hopinion.society.verdict import (
     RECORDS,
     STEP,
@@ -120,7 +120,9 @@ def _gather_stretch(order: int, rota: Rota, turn: int, waiting: int) -> tuple[in
     people = len(rota.status)
     if order != RANDOM:
         for place in range(rota.awake_count[0]):
-            rota.turns[place] = rota.awake[place]
+            other = draw_below(rota.stream, place + 1) if order == SHUFFLED and place else place
+            rota.turns[place] = rota.turns[other]
+            rota.turns[other] = rota.awake[place]
         return rota.awake_count[0], people, -1
     length = 0
     while turn < people:

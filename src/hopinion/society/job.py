@@ -4,9 +4,9 @@ from typing import Any
 
 import numpy as np
 
+from hopinion.pulse import STOP
 from hopinion.runs import recording
 from hopinion.runs.model import Plan, Variable
-from hopinion.runs.threads import STOP
 from hopinion.society import people
 from hopinion.society.driver import BEGIN, Course
 from hopinion.society.engines.choice import choose, working_bytes

@@ -21,7 +21,7 @@ MOST_NEURONS = 10**12
 MOST_PEOPLE = 10**9
 MOST_PATTERNS = 10**6
 
-ORDERS = ("sequential", "synchronous", "random")
+ORDERS = ("sequential", "synchronous", "random", "shuffled")
 RULES = ("voter", "sznajd", "axelrod")
 CHANGEABLE = ("p", "temperature", "bias", "rule", "ties", "zealots", "zealot_opinion", "zealot_place")
 
@@ -72,8 +72,9 @@ class Society(Model):
     """The possible opinions: a count of random patterns, or an array (P, N), or (k, P, N) if private."""
     p: Annotated[Any, PlainValidator(persons.probabilities)] = 0.9
     """The probability that a neuron listens instead of thinking; one value, or one for each person."""
-    order: Literal["sequential", "synchronous", "random"] = "sequential"
-    """The order of turns: sequential, synchronous or random."""
+    order: Literal["shuffled", "sequential", "synchronous", "random"] = "shuffled"
+    """The order of turns: shuffled (anew in each step), sequential (the paper's program), synchronous, or
+    random (drawn with replacement)."""
     ties: TiesField = COMPLETE
     """Who listens to whom: complete (the default), another named network such as ring or
     'small_world(degree=6)', or a file such as friends.csv or 'blogs.gml(reverse=true)'."""

@@ -7,9 +7,10 @@ import numpy as np
 
 from hopinion.display import html_table
 from hopinion.errors import InputError
+from hopinion.pulse import ABANDON, PAUSE
 from hopinion.runs.model import Plan
 from hopinion.runs.simulate import Effort, make_plan
-from hopinion.runs.threads import ABANDON, PAUSE, spread
+from hopinion.runs.threads import spread
 from hopinion.society.engines.choice import check, choose
 from hopinion.society.model import Society
 from hopinion.society.sample import Sample

@@ -11,7 +11,7 @@ from hopinion.society import people
 from hopinion.society.model import ORDERS, RULES, Society
 from hopinion.ties.zealots import zealots_vary
 
-SEQUENTIAL, SYNCHRONOUS, RANDOM = range(len(ORDERS))
+SEQUENTIAL, SYNCHRONOUS, RANDOM, SHUFFLED = range(len(ORDERS))
 VOTER, SZNAJD, AXELROD = range(len(RULES))
 
 

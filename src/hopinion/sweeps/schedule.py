@@ -6,7 +6,8 @@ from concurrent.futures import FIRST_COMPLETED, Future, wait
 
 import numpy as np
 
-from hopinion.runs.threads import ABANDON, DONE, STOP, Progress
+from hopinion.pulse import ABANDON, DONE, STOP
+from hopinion.runs.threads import Progress
 from hopinion.sweeps.grid import Address
 from hopinion.sweeps.pieces import Piece
 from hopinion.sweeps.study import Study

@@ -11,10 +11,10 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from hopinion.errors import InputError
+from hopinion.pulse import DONE, STOP, new_pulse
 from hopinion.runs import memory
 from hopinion.runs.model import Job
 from hopinion.runs.simulate import allocate
-from hopinion.runs.threads import DONE, STOP, new_pulse
 from hopinion.sweeps.pieces import Layout, Piece
 from hopinion.sweeps.study import Recipe
 from hopinion.version import STREAM_VERSION, __version__

@@ -6,7 +6,7 @@ import numpy as np
 
 from hopinion.errors import InputError
 from hopinion.kernels.streams import NOISE, ORDER, PATTERNS, START, generator
-from hopinion.runs.threads import ABANDON, STOP
+from hopinion.pulse import ABANDON, STOP
 from hopinion.society.driver import BEGIN, Course, Rota, take_stock
 from hopinion.society.engines.base import Engine
 from hopinion.society.model import Society
@@ -80,6 +80,8 @@ class Minds:
         k, n = self.state.shape
         seen = self.state.copy() if self.order == "synchronous" else self.state
         turns = self.turn_order.choice(k, k) if self.order == "random" else np.arange(k)
+        if self.order == "shuffled":
+            self.turn_order.shuffle(turns)
         for j in np.ravel(turns).tolist():
             if not self.setting.zealot[j] and pulse[STOP] != ABANDON:
                 new, p = self.think(j), self.setting.p[j]

@@ -1,0 +1,63 @@
+"""A seed's numbers are pinned. If a change moves one of these digests, raise `STREAM_VERSION`."""
+
+import hashlib
+import json
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import hopinion as hp
+from hopinion.version import STREAM_VERSION
+
+PINNED = json.loads(Path(__file__).with_name("streams.json").read_text())
+WEIGHTS = (np.add.outer(3 * np.arange(6), np.arange(6)) % 4) * (1 - np.eye(6))
+TIES = {"complete": "complete", "ring": "ring", "weighted": WEIGHTS}
+RULES = ("voter", "sznajd", "axelrod")
+
+
+def society(engine, **parameters):
+    usual = {"people": 6, "neurons": 2000 if engine == "diffusion" else 700, "p": 0.7}
+    return hp.Society(**usual | parameters), engine, "overlap"
+
+
+def cases():
+    for engine in ("packed", "counts", "plain", "diffusion"):
+        for order in ("shuffled", "sequential", "synchronous", "random"):
+            yield f"{engine} {order}", society(engine, order=order, zealots=1, start_noise=0.1)
+        for rule in RULES[: 1 if engine == "diffusion" else None]:
+            for name, ties in TIES.items():
+                yield f"{engine} {rule} {name}", society(engine, rule=rule, ties=ties)
+        yield f"{engine} warm core", society(engine, temperature=0.4, core=3, bias=[0.1, 0])
+    for rule in RULES:
+        yield f"packed {rule} hub", society("packed", rule=rule, people=150, neurons=40, ties="star")
+    for count in (5, 30):
+        for temperature in (0, 0.3):
+            yield (
+                f"packed {count} at {temperature}",
+                society("packed", patterns=count, temperature=temperature),
+            )
+    yield "packed blocks", society("packed", people=2, neurons=40_000)
+    for name, ties in TIES.items():
+        yield f"voter {name}", (hp.classic.Voter(people=6, ties=ties), "auto", "opinion")
+        yield f"noisy voter {name}", (hp.classic.Voter(people=6, ties=ties, noise=0.2), "auto", "opinion")
+        yield f"sznajd {name}", (hp.classic.Sznajd(people=6, ties=ties, zealots=1), "auto", "opinion")
+        yield f"axelrod {name}", (hp.classic.Axelrod(people=6, ties=ties, traits=3), "auto", "culture")
+
+
+CASES = dict(cases())
+
+
+def digest(model, engine, outcome, seed=1):
+    result = hp.simulate(model, steps=5, samples=3, seed=seed, engine=engine, record_every=1, record=outcome)
+    rounded = np.rint(result[f"{outcome}_history"].values * 1e6).astype("<i8")  # as on any processor
+    return hashlib.sha256(rounded.tobytes()).hexdigest()[:12]
+
+
+@pytest.mark.parametrize("name", CASES)
+def test_a_seed_gives_the_pinned_numbers(name):
+    assert (STREAM_VERSION, digest(*CASES[name])) == (PINNED["stream version"], PINNED[name])
+
+
+def test_twin_another_seed_moves_the_digest():
+    assert digest(*CASES["packed shuffled"], seed=2) != PINNED["packed shuffled"]
