@@ -125,8 +125,8 @@ def test_labels(read, text, labels):
     ("text", "message"),
     [
         (
-            "# ties\n\n1 2 1\n\n2 3 -1\n",
-            "from 2 to 3 on line 5 has weight -1, but a weight cannot be negative",
+            "# ties\n\n1 2 1\n\n2 3 1e300\n",
+            "from 2 to 3 on line 5 has weight 1e.300, but a weight must be",
         ),
         ("from,to,weight\n,,\nA,B,1\nB,C,strong\n", "line 4 has weight 'strong', which is not a number"),
         ("1 2 strong\n2 3 1\n", "line 1 has weight 'strong'"),

@@ -97,10 +97,8 @@ def test_every_format_gives_the_same_ties(tmp_path, name, write, graph):
     ("name", "text", "message"),
     [
         ("a.gml", GML[:-20], "not valid GML"),
-        ("a.gml", GML.replace("2.5", "-2.5"), "has weight -2.5"),
         ("a.graphml", GRAPHML[:-20], "not valid GraphML"),
         ("a.net", PAJEK.replace("1 2 3", "1 9 3"), "line 8: there is no vertex 9"),
-        ("a.net", PAJEK.replace("1 2 3", "1 2 -3"), "on line 8 has weight -3"),
         ("a.net", PAJEK.replace("1 2 3", "1 2 much"), "line 8: the weight 'much' is not a number"),
         ("a.net", "1 2\n", "no people"),
         ("a.net", "*Vertices 99999999999999\n", "of memory"),

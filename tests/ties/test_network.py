@@ -5,11 +5,13 @@ import sys
 import networkx as nx
 import numpy as np
 import pytest
+import xarray as xr
 from scipy import sparse
 
 import hopinion as hp
 from hopinion.runs.provenance import decode, encode
 from hopinion.ties.field import as_source
+from hopinion.ties.generators import GENERATORS
 
 
 def same_neighbours(first, second):
@@ -28,7 +30,8 @@ def same_neighbours(first, second):
         ("lattice(4)", nx.grid_2d_graph(4, 4, periodic=True)),
         (hp.ties.lattice(4, periodic=False), nx.grid_2d_graph(4, 4)),
         ("lattice(3, dimensions=3, periodic=false)", nx.grid_graph([3, 3, 3])),
-        ("Barabási–Albert(30, degree=6, seed=2)", nx.barabasi_albert_graph(30, 3, seed=2)),
+        ("Barabási–Albert(30, degree=6, seed=2)", nx.barabasi_albert_graph(30, 3, 2, nx.complete_graph(7))),
+        ("scale_free(30, degree=6, seed=2, founders=star)", nx.barabasi_albert_graph(30, 3, seed=2)),
         ("small-world(30, rewiring=0.5)", nx.watts_strogatz_graph(30, 4, 0.5, seed=0)),
     ],
 )
@@ -47,6 +50,36 @@ def test_random_networks_have_the_degree_and_mixing_asked_for():
     assert np.bincount(group).tolist() == [0, 1001, 1000, 1000]
     assert ties.degrees.mean() == pytest.approx(5, rel=0.05)
     assert (group[speakers] != group[listeners]).mean() == pytest.approx(0.2, abs=0.021)
+
+
+@pytest.mark.parametrize("kind", ["ring", "random_regular", "barabasi_albert", "small_world"])
+@pytest.mark.parametrize("degree", [2, 4, 6])
+def test_small_networks_have_exactly_the_degree_asked_for_or_are_refused(kind, degree):
+    for people in range(3, 13):
+        if people > degree:
+            assert GENERATORS[kind](people, degree=degree).build().degrees.mean() == degree
+        else:
+            with pytest.raises(hp.InputError, match="need more than"):
+                GENERATORS[kind](people, degree=degree).build()
+
+
+@pytest.mark.parametrize("kind", ["erdos_renyi", "communities"])
+def test_small_random_networks_have_the_degree_on_average(kind):
+    source = GENERATORS[kind](7, degree=2, fresh=True)
+    means = [source.build(sample=sample).degrees.mean() for sample in range(400)]
+    # 4.5 standard errors. Dividing by k for k - 1 would be 0.29 short.
+    assert np.mean(means) == pytest.approx(2, abs=0.14)
+
+
+@pytest.mark.parametrize("generator", GENERATORS.values(), ids=GENERATORS)
+def test_a_default_is_stored_as_if_it_had_been_given(generator):
+    source = generator(12)
+    assert repr(encode(source, {})) == repr(encode(generator(**dict(source)), {}))
+
+
+def test_a_rerun_on_a_random_network_is_identical():
+    result = hp.simulate(hp.classic.Voter(ties=hp.ties.erdos_renyi(12)), steps=2, samples=2, seed=1)
+    xr.testing.assert_identical(hp.rerun(result), result)
 
 
 def test_a_random_network_is_fixed_unless_fresh():
@@ -84,6 +117,36 @@ def test_a_tie_from_u_to_v_makes_v_hear_u():
         first, last, sources, _, cumulative, _ = as_source(given).neighbours
         assert (first.tolist(), last.tolist(), sources.tolist()) == ([0, 1, 3], [1, 3, 3], [1, 0, 2])
         np.testing.assert_allclose(cumulative, [5, 1e-30, 3e-30])
+
+
+def test_weights_that_are_equal_for_each_listener_need_no_weighted_draws():
+    assert not len(as_source(np.array([[0, 2, 0], [3, 0, 5], [0, 2, 0]])).neighbours.weights)
+    assert len(as_source(np.array([[0, 2, 0], [3, 0, 5], [0, 4, 0]])).neighbours.weights) == 4
+
+
+def test_signs_come_from_graphs_and_matrices_and_go_back_out():
+    matrix = np.array([[0, -2, 1], [-2, 0, 0.5], [1, 0.5, 0]])
+    ties = as_source(matrix)
+    assert ties == as_source(nx.from_numpy_array(matrix))
+    assert (ties.hostile == (matrix[ties.arcs()] < 0)).all()
+    assert ties.report()["hostile"] == 1
+    np.testing.assert_array_equal(nx.to_numpy_array(ties.to_networkx()), matrix)
+    assert len(as_source(abs(matrix)).hostile) == len(ties.among(np.array([False, True, True])).hostile) == 0
+
+
+def test_hostile_communities_are_the_same_network_with_foes_between_the_groups():
+    friendly = hp.ties.communities(30, groups=3, mixing=0.3)
+    ties = friendly.replace(hostile=True).build()
+    group, (speakers, listeners) = np.array(ties.notes.attributes["community"]), ties.arcs()
+    np.testing.assert_array_equal((speakers, listeners), friendly.build().arcs())
+    np.testing.assert_array_equal(ties.weights, np.where(group[speakers] == group[listeners], 1, -1))
+
+
+def test_models_refuse_hostile_ties():
+    ties = hp.ties.communities(30, hostile=True)
+    for model in (hp.Society(ties=ties, neurons=8), hp.classic.Voter(ties=ties)):
+        with pytest.raises(hp.InputError, match="cannot run on hostile ties"):
+            hp.simulate(model, steps=1, samples=1)
 
 
 def test_among_cuts_all_other_ties():
@@ -149,7 +212,8 @@ def test_later_edits_to_a_graph_do_not_reach_the_model():
         ({"degree": 3}, "must have a"),
         (3, "must be the name of a network"),
         (np.ones((2, 3)), "must be square"),
-        (-np.ones((2, 2)), "cannot be negative"),
+        (np.full((2, 2), -np.inf), "must be a number within"),
+        ("ring(degree=12)", "need more than 11 people"),
         (nx.Graph(), "no people"),
         (nx.Graph([("a", "b", {"weight": "much"})]), "from 'a' to 'b' has weight 'much'"),
         (nx.MultiGraph([(0, 1, {"weight": 1}), (0, 1, {"weight": 2})]), "has weight 1.0, but"),

@@ -73,10 +73,11 @@ def assemble(listing: Listing, *, reverse: bool = False, largest: bool = False) 
 
 def _check_weights(listing: Listing) -> None:
     if listing.weights is not None:
-        for tie in np.flatnonzero(~((listing.weights >= 0) & (listing.weights < _HEAVIEST)))[:1]:
-            weight = listing.weights[tie]
-            demand = "cannot be negative" if weight < 0 else f"must be a number below {_HEAVIEST:g}"
-            raise listing.error(f"{listing.name_tie(tie)} has weight {weight:g}, but a weight {demand}")
+        for tie in np.flatnonzero(~(abs(listing.weights) < _HEAVIEST))[:1]:
+            raise listing.error(
+                f"{listing.name_tie(tie)} has weight {listing.weights[tie]:g}, "
+                f"but a weight must be a number within ±{_HEAVIEST:g}"
+            )
 
 
 def _distinct(
@@ -97,7 +98,7 @@ def _distinct(
                 f"{listing.name_tie(second)} has {listing.weights[second]}; "
                 + _advice(listing, first, second)
             )
-        kept &= weights > 0
+        kept &= weights != 0
         weights = weights[kept]
     counts = {"self-loops": loops.sum(), "repeats": repeated.sum(), "zero weights": (~repeated & ~kept).sum()}
     return keys[kept], weights, {what: int(count) for what, count in counts.items() if count}

@@ -79,7 +79,7 @@ class Column(Parameters):
         cells, strangers = self._cells(ties, what)
         if strangers and (absent is not None or None in cells):
             for label, cell in strangers.items():
-                if self._meaning(cell, label, what, absent) != absent:
+                if cell is not None and self._meaning(cell, label, what, absent) != absent:
                     raise InputError(
                         f"{what}: column {self.name!r} names {label!r}, who is not in the network"
                     )

@@ -9,14 +9,12 @@ from pydantic import StrictBool, StrictInt
 
 from hopinion.errors import InputError, unknown
 from hopinion.parameters import Parameters
-from hopinion.runs import memory
 from hopinion.ties.assemble import Listing, assemble
 from hopinion.ties.network import Ties
 
 if TYPE_CHECKING:
     import networkx as nx
 
-NETWORKX_BYTES = 500  # for each person and each tie of a graph
 WEIGHT_NAMES = ("weight", "weights", "strength", "value", "w")  # in files
 
 
@@ -117,21 +115,3 @@ def from_matrix(
             Listing(listing.labels, entries.row[upper], entries.col[upper], weights[upper]), largest=largest
         )
     return reading.apply(listing)
-
-
-def to_networkx(ties: Ties) -> "nx.Graph":
-    """The graph of these ties, with labels, weights and node attributes."""
-    import networkx as nx
-
-    memory.require(NETWORKX_BYTES * (ties.people + ties.count), "the NetworkX graph")
-    graph, labels = nx.DiGraph() if ties.directed else nx.Graph(), ties.labels
-    graph.add_nodes_from(labels)
-    for name, values in ties.notes.attributes.items():
-        known = {label: value for label, value in zip(labels, values, strict=True) if value is not None}
-        nx.set_node_attributes(graph, known, name)
-    speakers, listeners = ([labels[person] for person in end.tolist()] for end in ties.arcs())
-    if ties.weights is None:
-        graph.add_edges_from(zip(speakers, listeners, strict=True))
-    else:
-        graph.add_weighted_edges_from(zip(speakers, listeners, ties.weights.tolist(), strict=True))
-    return graph

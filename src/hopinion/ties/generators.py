@@ -4,7 +4,7 @@ import random
 from abc import abstractmethod
 from functools import lru_cache
 from itertools import accumulate
-from typing import TYPE_CHECKING, Annotated, Any, ClassVar
+from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Literal
 
 import numpy as np
 from pydantic import Field, StrictBool
@@ -14,8 +14,8 @@ from hopinion.parameters import Count, Number, Probability, Whole
 from hopinion.runs import memory
 from hopinion.runs.model import Seed
 from hopinion.ties.assemble import Listing, assemble
-from hopinion.ties.convert import NETWORKX_BYTES, Reading, list_graph
-from hopinion.ties.network import Source, Ties
+from hopinion.ties.convert import Reading, list_graph
+from hopinion.ties.network import NETWORKX_BYTES, Source, Ties
 
 if TYPE_CHECKING:
     import networkx as nx
@@ -62,6 +62,10 @@ class Generator(Source):
     def _join(self, people: int, speakers: np.ndarray, listeners: np.ndarray) -> Ties:
         return assemble(Listing(np.arange(people), speakers, listeners)).noting(origin=self.kind, dropped={})
 
+    def _require_room(self, degree: float, people: int) -> None:
+        if degree > people - 1:
+            raise InputError(f"{self.kind} ties of degree {degree:g} need more than {people:,} people")
+
     def _require(self, size: float) -> None:
         memory.require(size, f"making the {self.kind} ties")
 
@@ -104,6 +108,10 @@ class Ring(_Fixed, _Sized):
 
     degree: Annotated[Degree, Field(multiple_of=2)] = 2
     """Ties for each person, half of them on either side."""
+
+    def check(self, people: int) -> None:
+        if self.degree > 2:  # a plain ring of two is a pair
+            self._require_room(self.degree, people)
 
     def _make(self, people: int) -> Ties:
         reach = min(self.degree, people) // 2
@@ -162,7 +170,7 @@ class Lattice(_Fixed, Generator):
 
 
 class _Random(_Sized):
-    degree: MeanDegree = 4
+    degree: MeanDegree = 4.0
     """The mean number of ties that a person has."""
     fresh: StrictBool = False
     """Whether each sample draws its own network, from the run's seed."""
@@ -184,8 +192,7 @@ class _Random(_Sized):
         return _kept(self, self._count(None)).people if self.largest else self.people
 
     def check(self, people: int) -> None:
-        if self.degree > people - 1:
-            raise InputError(f"{self.kind} ties of degree {self.degree:g} need more than {people:,} people")
+        self._require_room(self.degree, people)
 
     def build(self, people: int | None = None, seed: int = 0, sample: int = 0) -> Ties:
         if not self.fresh:
@@ -239,11 +246,15 @@ class BarabasiAlbert(_Random):
     """A scale-free network: each newcomer makes `degree` / 2 ties, preferring those who have many."""
 
     kind: ClassVar[str] = "barabasi_albert"
+    when_absent: ClassVar[dict[str, Any]] = {"founders": "star"}  # in results of hopinion 0.1.0
 
     degree: Annotated[Degree, Field(multiple_of=2)] = 4
+    founders: Literal["complete", "star"] = "complete"
+    """The ties among the first people. NetworkX's star leaves the mean degree short by degree² / 2k."""
 
     def _draw(self, networkx: Any, people: int, seed: int) -> "nx.Graph":
-        return networkx.barabasi_albert_graph(people, self.degree // 2, seed)
+        founders = networkx.complete_graph(self.degree + 1) if self.founders == "complete" else None
+        return networkx.barabasi_albert_graph(people, self.degree // 2, seed, founders)
 
 
 class SmallWorld(_Random):
@@ -268,6 +279,8 @@ class Communities(_Random):
     """The number of communities."""
     mixing: Probability = 0.1
     """The share of ties that join different communities, on average."""
+    hostile: StrictBool = False
+    """Whether the ties between communities have weight −1."""
 
     def check(self, people: int) -> None:
         if people < 2 * self.groups:
@@ -295,6 +308,8 @@ class Communities(_Random):
         draws, group = random.Random(seed), np.repeat(np.arange(self.groups) + 1, sizes).tolist()
         graph = networkx.fast_gnp_random_graph(people, between, draws)
         graph.remove_edges_from([(u, v) for u, v in graph.edges if group[u] == group[v]])
+        if self.hostile:
+            networkx.set_edge_attributes(graph, -1, "weight")
         for first, size in zip(accumulate([0, *sizes]), sizes, strict=False):
             inside = networkx.fast_gnp_random_graph(size, within, draws)
             graph.add_edges_from((first + u, first + v) for u, v in inside.edges)

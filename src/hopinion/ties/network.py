@@ -12,12 +12,16 @@ from pydantic import PrivateAttr, StrictBool
 
 from hopinion.errors import InputError
 from hopinion.parameters import Count, Parameters
+from hopinion.runs import memory
 from hopinion.ties.labels import digest, pack_cells, spelling, unpack
+from hopinion.ties.values import stacked
 
 if TYPE_CHECKING:
     import networkx as nx
 
     from hopinion.kernels.neighbours import Neighbours
+
+NETWORKX_BYTES = 500  # for each person and each tie of a graph
 
 
 class Source(Parameters):
@@ -37,9 +41,21 @@ class Source(Parameters):
 
     def to_networkx(self) -> "nx.Graph":
         """The network as a Graph, or as a DiGraph in which u→v means that u influences v."""
-        from hopinion.ties.convert import to_networkx
+        import networkx as nx
 
-        return to_networkx(self.build())
+        ties = self.build()
+        memory.require(NETWORKX_BYTES * (ties.people + ties.count), "the NetworkX graph")
+        graph, labels = nx.DiGraph() if ties.directed else nx.Graph(), ties.labels
+        graph.add_nodes_from(labels)
+        for name, values in ties.notes.attributes.items():
+            known = {label: value for label, value in zip(labels, values, strict=True) if value is not None}
+            nx.set_node_attributes(graph, known, name)
+        speakers, listeners = ([labels[person] for person in end.tolist()] for end in ties.arcs())
+        if ties.weights is None:
+            graph.add_edges_from(zip(speakers, listeners, strict=True))
+        else:
+            graph.add_weighted_edges_from(zip(speakers, listeners, ties.weights.tolist(), strict=True))
+        return graph
 
     def require_labels_of(self, before: "Source", people: int) -> None:
         """Raise unless these ties can take the place of others during a run."""
@@ -65,6 +81,7 @@ class Ties(Source):
     """Who hears whom, among people in turn order. Get one from `read`, `from_networkx` or `from_matrix`.
 
     Person j hears sources[offsets[j]:offsets[j + 1]]. Without offsets, all of `sources` hear each other.
+    A tie of negative weight is hostile.
     """
 
     kind: ClassVar[str] = "ties"
@@ -155,10 +172,38 @@ class Ties(Source):
         return spelled | {label: place for place, label in enumerate(self.labels)}
 
     def per_person(self, value: Any, name: str, default: Any = None) -> np.ndarray:
-        """Values in turn order, from a mapping by label or, where labels are 0..k-1, a sequence."""
-        from hopinion.ties.values import per_person
+        """Values in turn order, with shape (k, ...). Whom a mapping leaves out gets the default."""
+        if isinstance(value, Mapping) or hasattr(value, "to_dict"):
+            value = self._in_turn_order(value, name, default)
+        elif self.names is not None:
+            raise InputError(
+                f"{name} must be given by label, as in {{{self.labels[0]!r}: ...}}, since the people are not "
+                f"numbered 0 to {self.people - 1}"
+            )
+        array = stacked(value, name)
+        if array.shape[:1] != (self.people,):
+            given = len(array) if array.ndim else 1
+            raise InputError(
+                f"{name} needs a value for each of the {self.people:,} people, but has {given:,}"
+            )
+        return array
 
-        return per_person(self, value, name, default)
+    def _in_turn_order(self, values: Any, name: str, default: Any) -> np.ndarray:
+        found = {}
+        for label, value in values.items():
+            try:
+                place = self.index(label)
+            except InputError as error:
+                raise InputError(f"{name}: {error}") from None
+            if place in found:
+                raise InputError(f"{name} names person {label!r} twice")
+            found[place] = value
+        if default is None and len(found) < self.people:
+            missing = next(label for place, label in enumerate(self.labels) if place not in found)
+            raise InputError(f"{name} has no value for person {missing!r}")
+        rows = np.full(self.people, len(found))
+        rows[list(found)] = np.arange(len(found))
+        return stacked([*found.values(), *[default] * (len(found) < self.people)], name)[rows]
 
     @cached_property
     def degrees(self) -> np.ndarray:
@@ -186,24 +231,39 @@ class Ties(Source):
         return np.broadcast_to(self.sources, others.shape)[others], listeners
 
     @cached_property
+    def hostile(self) -> np.ndarray:
+        """Which ties have a negative weight, in the order of `neighbours.sources`; empty if none has."""
+        negative = np.empty(0, bool) if self.weights is None else self.weights < 0
+        return _fixed(negative if negative.any() else np.empty(0, bool))
+
+    @cached_property
     def neighbours(self) -> "Neighbours":
         """The ties as compiled code reads them. Equal networks give equal arrays, however they were made."""
         from hopinion.kernels.neighbours import Neighbours
 
-        none = np.empty(0)
-        weighted = self.weights is not None and self.weights.min() < self.weights.max()
+        if len(self.hostile):
+            raise InputError("models cannot run on hostile ties, which are those of negative weight")
+        weights = self._weights_for_draws()
         hears = self.degrees > 0
         members = int(hears.sum())
-        full = not weighted and len(self.sources) == members * (members - 1) and hears[self.sources].all()
+        alike = not len(weights) and not len(self.hostile)
+        full = alike and len(self.sources) == members * (members - 1) and hears[self.sources].all()
         if self.offsets is None or full:
             clique = np.flatnonzero(hears).astype(np.int32)
             return Neighbours(
-                np.zeros(self.people, np.int64), hears * np.int64(members), clique, none, none, True
+                np.zeros(self.people, np.int64), hears * np.int64(members), clique, weights, weights, True
             )
         offsets = self.offsets.astype(np.int64)
-        weights = np.array(self.weights, float) if weighted else none
-        running = _running_sums(weights, offsets) if weighted else none
+        running = _running_sums(weights, offsets) if len(weights) else weights
         return Neighbours(offsets[:-1], offsets[1:], self.sources.astype(np.int32), weights, running, False)
+
+    def _weights_for_draws(self) -> np.ndarray:
+        """The weights without their signs; none if each person hears all their neighbours alike."""
+        if self.weights is None or self.offsets is None:
+            return np.empty(0)
+        sizes, hears = abs(self.weights).astype(float), self.degrees > 0
+        first = np.repeat(sizes[self.offsets[:-1][hears]], self.degrees[hears])
+        return sizes if (sizes != first).any() else np.empty(0)
 
     def among(self, members: np.ndarray) -> "Ties":
         """The same people, with all ties cut but those among the members, who are marked True."""
@@ -219,7 +279,7 @@ class Ties(Source):
 
     def report(self) -> dict[str, Any]:
         """The numbers of people and ties, of people who hear nobody, and of what was dropped in reading."""
-        return {
+        report = {
             "origin": self.notes.origin,
             "people": self.people,
             "ties": self.count,
@@ -228,6 +288,9 @@ class Ties(Source):
             "hear_nobody": int((self.degrees == 0).sum()),
             "dropped": dict(self.notes.dropped),
         }
+        if len(self.hostile):
+            report["hostile"] = int(self.hostile.sum()) // (1 if self.directed else 2)
+        return report
 
     def __repr_args__(self) -> Any:
         yield from (("people", self.people), ("ties", self.count))

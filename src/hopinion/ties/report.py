@@ -19,6 +19,8 @@ def describe(report: Mapping[str, Any]) -> str:
     """A report as one line."""
     kinds = "".join(f"{kind} " for kind in ("directed", "weighted") if report[kind])
     text = f"{report['people']:,} people, {report['ties']:,} {kinds}ties"
+    if "hostile" in report:
+        text += f", {report['hostile']:,} of them hostile"
     text += f", {report['hear_nobody']:,} hearing nobody"
     if report.get("fresh"):
         text += " in sample 0"
