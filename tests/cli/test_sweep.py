@@ -7,7 +7,6 @@ import xarray as xr
 from toy import COMPUTED, Toy
 
 import hopinion as hp
-from hopinion.cli.values import parse
 from hopinion.sweeps.studyfile import first_model, read_study
 from hopinion.sweeps.sweep import Sweep
 
@@ -74,13 +73,6 @@ def test_only_the_names_of_files_are_looked_for_beside_a_study():
     _, parameters, options = read_study("work/a.toml")
     assert parameters == {"ties": "work/friends.csv(people='work/class.csv')", "start": {"column": "side"}}
     assert options["record_states"] == [0, 1, 2]
-
-
-def test_words_in_brackets_need_no_quotes():
-    typed = '2={rule=sznajd,p=.5,core=[Ann,Bo],zealots={"Cy Day"=+1}}'
-    assert parse(typed) == {
-        "2": {"rule": "sznajd", "p": 0.5, "core": ["Ann", "Bo"], "zealots": {"Cy Day": 1}}
-    }
 
 
 def test_a_study_finds_its_files_and_its_points(cli):

@@ -3,12 +3,9 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 import pytest
 import xarray as xr
-from hypothesis import given
-from hypothesis import strategies as st
 from toy import COMPUTED, Toy
 
 import hopinion as hp
-from hopinion.sweeps.studyfile import expand_range
 
 
 def test_a_point_equals_simulate_with_its_seed():
@@ -120,9 +117,3 @@ def test_a_task_hands_back_what_it_has_no_time_for(monkeypatch):
     result = hp.sweep(Toy(), over, samples=30, seed=1, paired=True)
     assert len(COMPUTED) == 180 and result.done.all()
     np.testing.assert_array_equal(result.draw[0], result.draw[1])
-
-
-@given(st.integers(-500, 500), st.integers(0, 60), st.integers(1, 99))
-def test_a_range_holds_the_numbers_that_one_would_type(first, count, step):
-    typed = [f"{(first + place * step) / 100:.2f}" for place in range(count + 1)]
-    assert expand_range(f"{typed[0]}:{typed[-1]}:{step / 100}") == [float(text) for text in typed]

@@ -201,7 +201,7 @@ def test_later_edits_to_a_graph_do_not_reach_the_model():
         ("rign(10)", "did you mean 'ring'"),
         ("ring(degre=4)", "did you mean 'degree'"),
         ("ring(degree=3)", "multiple of 2"),
-        ("ring(degree=__import__('os'))", "cannot read the ties"),
+        ("ring(degree=__import__('os'))", "degree must be a number"),
         ("ring(5)", "people is 11, but the ties join 5"),
         ("lattice", "11 people do not fill a lattice"),
         ("regular(degree=3)", "cannot all have 3 ties"),

@@ -5,8 +5,8 @@ from typing import Any
 
 import click
 
-from hopinion.cli.values import parse
 from hopinion.errors import InputError
+from hopinion.grammar import parse
 
 # For each kind of picture, the flags that it takes.
 _KINDS = {

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import click
 
-from hopinion.cli.values import parse
+from hopinion.grammar import parse
 from hopinion.paper import FIGURES, ON_REQUEST
 
 _LIST = "\n".join(

@@ -10,12 +10,12 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from hopinion.cli.options import ModelCommand, neurons_of_side, plan_flags
-from hopinion.cli.values import parse, split
 from hopinion.errors import InputError
+from hopinion.grammar import expand_range, expand_ranges, parse, split
 from hopinion.runs.memory import describe
 from hopinion.runs.model import Model
 from hopinion.runs.writing import require_writable
-from hopinion.sweeps.studyfile import expand_range, expand_ranges, first_model, read_study
+from hopinion.sweeps.studyfile import first_model, read_study
 from hopinion.ties.report import describe as describe_ties
 
 if TYPE_CHECKING:

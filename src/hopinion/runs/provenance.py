@@ -77,7 +77,8 @@ def decode(data: Any, arrays: Mapping[str, np.ndarray]) -> Any:
         case "function":
             raise InputError(f"the function {fields['name']} is not stored with a result; pass it again")
         case kind:
-            return _class_of(kind)(**fields)
+            # A field that a class gained later is absent from older results, and may have acted otherwise.
+            return (found := _class_of(kind))(**getattr(found, "when_absent", {}) | fields)
 
 
 def _class_of(kind: str) -> type[Parameters]:

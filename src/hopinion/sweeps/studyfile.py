@@ -4,44 +4,21 @@ import os
 import re
 import tomllib
 from contextlib import suppress
-from decimal import Decimal
-from itertools import islice
 from pathlib import Path
 from typing import Any, ClassVar
 
 from pydantic import StrictBool, StrictStr
 
 from hopinion.errors import InputError, unknown
+from hopinion.grammar import expand_range, expand_ranges  # noqa: F401
 from hopinion.parameters import Count, Parameters
 from hopinion.runs import memory
 from hopinion.runs.model import Model, Seed, Step, model_class
-from hopinion.sweeps.grid import MOST_POINTS, Named, choices, label_of, named, plain
+from hopinion.sweeps.grid import Named, choices, label_of, named
 
 _FILE_KEYS = ("ties", "path", "people", "table")
 _PEOPLE = re.compile(r"""people\s*=\s*(['"])(.*?)\1""")  # as in friends.csv(people='class.csv')
 _BYTES_PER_BYTE = 30  # the memory that reading takes, for each byte of TOML
-_NUMBER = r"\s*([+-]?(?:\d+(?:\.\d*)?|\.\d+)(?:[eE][+-]?\d{1,3})?)\s*"
-_RANGE = re.compile(f"{_NUMBER}:{_NUMBER}(?::{_NUMBER})?")
-
-
-def expand_range(text: Any) -> list[Any] | None:
-    """The numbers of "first:last:step", exactly as if each had been typed; None for anything else."""
-    if not isinstance(text, str) or not (match := _RANGE.fullmatch(text)):
-        return None
-    first, last, step = (Decimal(part or 1) for part in match.groups())
-    if not step or (steps := (last - first) / step) < 0:
-        raise InputError(f"the range {text} never gets from {first} to {last}; write first:last:step")
-    if steps >= MOST_POINTS:
-        raise InputError(f"the range {text} has more than {MOST_POINTS:,} values")
-    return [plain(float(first + count * step)) for count in range(int(steps) + 1)]
-
-
-def expand_ranges(values: list[Any]) -> list[Any]:
-    """The values, with the numbers of each range in its place."""
-    numbers = (number for value in values for number in expand_range(value) or [value])
-    if len(expanded := list(islice(numbers, MOST_POINTS + 1))) > MOST_POINTS:
-        raise InputError(f"the ranges have more than {MOST_POINTS:,} values in all")
-    return expanded
 
 
 class StudyFile(Parameters):
@@ -130,7 +107,7 @@ def _dotted(table: dict[str, Any], kind: type[Model], parameters: dict[str, Any]
 
 
 def _axis(folder: Path, name: str, values: Any) -> tuple[str, list[Named]]:
-    values = expand_ranges(values) if isinstance(values, list) else expand_range(values) or values
+    values = expand_ranges(values)
     if not isinstance(values, list | dict):
         raise InputError(
             f'{name} under [over] must be a list, a range like "0:1:0.1" or a table, not {values!r}'

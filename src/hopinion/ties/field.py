@@ -1,6 +1,5 @@
 """The `ties` parameter of a model, in each form that a user may give it."""
 
-import ast
 import os
 import re
 import unicodedata
@@ -12,6 +11,7 @@ import numpy as np
 from pydantic import PlainValidator
 
 from hopinion.errors import InputError, unknown
+from hopinion.grammar import read_call
 from hopinion.ties.convert import from_matrix, from_networkx
 from hopinion.ties.files import FileReading
 from hopinion.ties.generators import GENERATORS, Complete
@@ -54,32 +54,16 @@ def _kind(name: Any) -> str:
 def _from_text(text: str) -> Source:
     if _kind(text) in GENERATORS:
         return GENERATORS[_kind(text)]()
-    call = re.fullmatch(r"([^()]+)\((.*)\)", text.strip())
-    if call and not os.path.exists(text):  # noqa: PTH110, as Path raises on a long name
-        leading, named = _arguments(call[2], text)
-        if _kind(call[1]) in GENERATORS:
-            return GENERATORS[_kind(call[1])](*leading, **named)
-        if leading:
-            raise unknown("network", call[1], GENERATORS)
-        return _from_file(call[1], named)
-    return _from_file(text, {})
-
-
-def _arguments(inside: str, whole: str) -> tuple[list[Any], dict[str, Any]]:
-    """The values between the brackets of a call. Nothing is run."""
-
-    def value(node: ast.expr) -> Any:
-        if isinstance(node, ast.Name):
-            return {"true": True, "false": False}.get(node.id, node.id)
-        return ast.literal_eval(node)
-
-    try:
-        call = ast.parse(f"call({inside})", mode="eval").body
-        if isinstance(call, ast.Call) and len(call.args) <= 1:
-            return [*map(value, call.args)], {str(named.arg): value(named.value) for named in call.keywords}
-    except (SyntaxError, ValueError, TypeError, RecursionError):
-        pass
-    raise InputError(f"cannot read the ties {whole!r}; write them like small_world(100, degree=6)")
+    call = None if os.path.exists(text) else read_call(text)  # noqa: PTH110, as Path raises on a long name
+    if call is None:
+        return _from_file(text, {})
+    if len(call.leading) > 1:
+        raise InputError(f"cannot read the ties {text!r}; write them like small_world(100, degree=6)")
+    if _kind(call.name) in GENERATORS:
+        return GENERATORS[_kind(call.name)](*call.leading, **call.named)
+    if call.leading:
+        raise unknown("network", call.name, GENERATORS)
+    return _from_file(call.name, call.named)
 
 
 def _from_table(table: dict[str, Any]) -> Source:
