@@ -7,6 +7,7 @@ import xarray as xr
 from toy import COMPUTED, Toy
 
 import hopinion as hp
+from hopinion.runs.model import Plan
 from hopinion.sweeps.studyfile import first_model, read_study
 from hopinion.sweeps.sweep import Sweep
 
@@ -71,7 +72,10 @@ def test_only_the_names_of_files_are_looked_for_beside_a_study():
     ties = "ties = \"friends.csv(people='class.csv')\""
     Path("work/a.toml").write_text(f'record_states = "0:2"\n[parameters]\n{ties}\nstart.column = "side"')
     _, parameters, options = read_study("work/a.toml")
-    assert parameters == {"ties": "work/friends.csv(people='work/class.csv')", "start": {"column": "side"}}
+    assert parameters == {
+        "ties": {"path": "work/friends.csv", "people": "work/class.csv"},
+        "start": {"column": "side"},
+    }
     assert options["record_states"] == [0, 1, 2]
 
 
@@ -119,6 +123,54 @@ def test_a_summary_is_only_replaced_by_its_own_study(cli):
     assert ",5," in before
     assert "--overwrite" in cli("sweep", "study.toml", "--summary=a.csv", "--seed=2", "--out=b.nc")[2]
     assert Path("a.csv").read_text() == before and not Path("b.nc").exists()
+
+
+@pytest.mark.parametrize(
+    ("name", "edit"),
+    [
+        ("a.csv", lambda text: text + "my note\n"),
+        ("a.csv", lambda text: text.replace("\n", ",7\n")),
+        ("a.csv", lambda text: text + text.splitlines()[1] + "\n"),
+        ("a.csv", lambda text: text.replace(",,", ",see me,", 1)),
+        ("a.json", lambda text: text.replace("{", '{"note": 1,', 1)),
+        ("a.json", lambda text: text.replace('"outcome"', '"note": 1, "outcome"', 1)),
+    ],
+)
+def test_a_summary_that_was_added_to_is_kept(cli, name, edit):
+    Path("study.toml").write_text(STUDY)
+    for more in ("--p=0:1", "--samples=5", "--p=0.7,"):
+        assert cli("sweep", "study.toml", "--summary", name, more)[0] == 0
+    Path(name).write_text(edited := edit(Path(name).read_text()))
+    assert "not an untouched summary" in cli("sweep", "study.toml", "--summary", name)[2]
+    assert Path(name).read_text() == edited
+    assert cli("sweep", "study.toml", "--summary", name, "--overwrite")[0] == 0
+
+
+@pytest.mark.parametrize("output", ["--summary=a.csv", "--summary=b.csv", "--out=c.txt", "--out=study.toml"])
+def test_no_input_is_overwritten(cli, output):
+    files = {"a.csv": "Ann,Bo\n", "b.csv": "id,x\nAnn,1\nBo,2\n", "c.txt": "Ann Bo\n"}
+    files["study.toml"] = """engine = "plain"\n[over]\nties = ["a.csv(people='b.csv')", "c.txt"]"""
+    for name, text in files.items():
+        Path(name).write_text(text)
+    assert "among the files to read" in cli("sweep", "study.toml", "--overwrite", output)[2]
+    assert {path.name: path.read_text() for path in Path().iterdir()} == files
+
+
+def test_a_picture_replaces_only_a_picture_that_was_named(cli):
+    hp.sweep(Toy(), {"p": [0.2, 0.8]}, samples=3, out="a.nc")
+    Path("a.png").write_text("notes")
+    assert cli("plot", "a.nc")[1] == "Saved in a-2.png\n"
+    assert cli("plot", "a.nc", "--out=a-2.png")[0] == 0
+    assert "not a picture" in cli("plot", "a.nc", "--out=a.png")[2]
+    assert Path("a.png").read_text() == "notes"
+
+
+def test_every_field_of_a_plan_is_a_flag_and_a_key(cli):
+    usage = cli("sweep", "--help")[1]
+    for name in Plan.model_fields.keys() - {"observe"}:
+        assert usage.count(f"  --{name.replace('_', '-')} ") == 1
+        Path("a.toml").write_text(f'{name} = "1:2"')
+        assert read_study("a.toml")[2][name] == [1, 2]
 
 
 def test_a_dry_run_adds_up_the_times_of_points_and_writes_nothing(cli, monkeypatch):

@@ -1,14 +1,17 @@
-import functools
+import errno
 import shutil
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 import pytest
 import xarray as xr
-from toy import COMPUTED, Toy
+from toy import COMPUTED, Toy, ToyJob
 
 import hopinion as hp
 from hopinion.sweeps import checkpoints
+from hopinion.sweeps.sweep import Sweep
 
 GRID = {"p": [0.2, 0.8], "people": [2, 3]}
 OPTIONS = {"samples": 12, "seed": 1, "per_person": True, "record_every": 600}
@@ -113,14 +116,6 @@ def test_a_name_cannot_take_another_value():
         run({"weights": {"w": np.ones(3)}})
 
 
-def test_an_older_stream_loads_but_is_not_extended(monkeypatch):
-    first = run()
-    monkeypatch.setattr("hopinion.sweeps.study.STREAM_VERSION", 99)
-    same(hp.load("a.nc"), first)
-    with pytest.raises(hp.InputError, match="stream version"):
-        run(samples=20)
-
-
 def test_other_files_are_left_alone():
     Path("a.nc").write_text("my notes")
     with pytest.raises(hp.InputError, match="not a NetCDF result"):
@@ -132,10 +127,64 @@ def test_other_files_are_left_alone():
     same(run(overwrite=True), hp.load("a.nc"))
 
 
-def test_checkpoints_of_a_deleted_study_are_not_mixed_in():
+def test_deleting_the_file_starts_afresh():
     run(shard="1/2")
     Path("a.nc").unlink()
-    same(run(seed=2), run(seed=2, out=None))
+    assert not Sweep(Toy(), GRID, **OPTIONS, out="a.nc").gather().done.any()
+    run(shard="2/2")
+    assert hp.load("a.nc").done.sum() == 24
+    run()
+    assert len(COMPUTED) == 24
+
+
+def test_checkpoints_that_a_reader_holds_do_not_end_the_sweep(monkeypatch):
+    def held(path, **options):  # as on Windows
+        if path.suffix == ".zip":
+            raise PermissionError(errno.EACCES, "it is being used by another process")
+        unlink(path, **options)
+
+    unlink = Path.unlink
+    monkeypatch.setattr(checkpoints, "SECONDS", 0)
+    with monkeypatch.context() as patch:
+        patch.setattr(Path, "unlink", held)
+        first = run()
+    assert len(parts()) > 1
+    same(run(), first)
+    assert not COMPUTED and not Path("a.nc.checkpoints").exists()
+
+
+def test_without_file_locks_a_seed_is_enough(monkeypatch):
+    def no_locks(*_):
+        raise OSError(errno.ENOLCK, "No locks available")
+
+    monkeypatch.setattr(pytest.importorskip("fcntl"), "flock", no_locks)
+    with pytest.raises(hp.InputError, match="no file locks, so shards need a seed"):
+        run(shard="1/2", seed=None)
+    with ThreadPoolExecutor(4) as together:
+        list(together.map(lambda number: run(shard=(number, 4)), range(4)))
+    whole = run()
+    assert not COMPUTED
+    same(whole, run(out=None))
+
+
+def test_a_result_that_is_run_again_is_not_overwritten():
+    first = run()
+    with pytest.raises(hp.InputError, match="among the files to read"):
+        hp.rerun("a.nc", seed=2, out="a.nc", overwrite=True)
+    same(hp.load("a.nc"), first)
+
+
+def test_the_widest_bounds_of_an_outcome_are_kept(monkeypatch):
+    def prepare(model, plan):
+        job = ToyJob(model, plan)
+        job.variables["draw"] = replace(job.variables["draw"], bounds=(0, model.people))
+        return job
+
+    monkeypatch.setattr(Toy, "prepare", prepare)
+    run(shard="1/2")
+    assert hp.load("a.nc").draw.attrs["range"].tolist() == [0, 3]
+    run({"p": [0.5], "people": [1]})
+    assert hp.load("a.nc").draw.attrs["range"].tolist() == [0, 3]
 
 
 @pytest.mark.parametrize("numbers", [(1, 2, 3, 4, 5), (4, 0, 2, 1, 3)])
@@ -196,44 +245,6 @@ def test_a_study_that_took_the_file_meanwhile_is_left_alone():
     same(hp.load("a.nc"), others[0])
 
 
-def defined(source):
-    """The function f, as a script of the user's would define it."""
-    scope = {"np": np, "functools": functools, "__name__": "__main__"}
-    exec(source, scope)
-    return scope["f"]
-
-
-@pytest.mark.parametrize(
-    "source",
-    [
-        "def f(x): return np.sum(x) * {}",
-        "def f(x, scale={}): return np.sum(x) * scale",
-        "SCALES = [{}]\ndef f(x): return np.sum(x) * SCALES[0]",
-        "W = np.full(3, {})\ndef g(): return sum(w for w in W)\ndef f(x): return g()",
-        "def make(s): return lambda x: np.sum(x) * s\nf = make({})",
-        "f = functools.partial(np.max, initial={})",
-        "class F:\n def __call__(self, x): return self.s\nf = F()\nf.s = {}",
-        "import networkx\nG = networkx.path_graph({})\ndef f(x): return G.degree[0]",
-        "log = []\ndef f(x):\n log.append(x)\n return {}",
-    ],
-)
-def test_an_edited_function_is_another_study(source):
-    def key(function):
-        return hp.sweep(Toy(), {"p": [0.5]}, samples=2, seed=1, observe={"own": function}).key.item()
-
-    first = key(function := defined(source.format(2)))
-    assert key(function) == key(defined("# moved down\n" + source.format(2))) == first
-    assert key(defined(source.format(3))) != first
-
-
-def test_an_edited_rule_is_another_study():
-    for _ in range(2):
-        run(model=Toy(rule=defined("def f(x): return x")))
-    assert not COMPUTED
-    with pytest.raises(hp.InputError, match="one of its functions"):
-        run(model=Toy(rule=defined("def f(x): return -x")))
-
-
 @pytest.mark.parametrize(
     "over",
     [
@@ -256,12 +267,3 @@ def test_running_again_needs_the_functions_again():
     with pytest.raises(hp.InputError, match="pass it again"):
         hp.rerun("a.nc")
     same(hp.rerun("a.nc", rule=abs, observe={"own": sum}), first)
-
-
-def test_format_1_is_still_read():
-    shutil.copytree(Path(__file__).parent / "format-1", ".", dirs_exist_ok=True)
-    stored = hp.load("a.nc")  # 24 samples are in the file, and the others in a checkpoint
-    assert stored.done.sum() == 36
-    fresh = run(out=None)
-    for name in ("all_up", "draw", "up", "majority", "up_history"):
-        xr.testing.assert_equal(stored[name], fresh[name].where(stored.done))

@@ -3,11 +3,12 @@
 import json
 import multiprocessing
 import os
+import pickle
 import random
 import subprocess
 import sys
 import time
-from concurrent.futures import ProcessPoolExecutor
+from concurrent.futures import Executor, Future, ProcessPoolExecutor
 from pathlib import Path
 
 import numpy as np
@@ -17,6 +18,7 @@ import xarray as xr
 from toy import COMPUTED, Toy
 
 import hopinion as hp
+from hopinion.sweeps import tasks
 
 pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX signals and limits")
 
@@ -63,6 +65,34 @@ def test_threads_processes_and_shards_agree(children):
             run(executor=pool, observe={"own": lambda _: 1})
     run(out="a.nc", shard="2/2")
     same(run(out="a.nc"), one)
+
+
+@pytest.mark.parametrize("swept", [False, True])
+def test_large_values_are_sent_to_a_worker_once(children, swept, monkeypatch):
+    class Weighed(ProcessPoolExecutor):
+        def submit(self, function, task):
+            sizes.append(len(pickle.dumps(task)))
+            return super().submit(function, task)
+
+    monkeypatch.setattr("hopinion.sweeps.schedule._TASK_BYTES", 50)
+    sizes, large = [], np.ones(10**5)
+    study = (Toy(), {"weights": {"a": large, "b": 2 * large}}) if swept else (Toy(weights=large), GRID)
+    with Weighed(2, children) as pool:
+        same(hp.sweep(*study, samples=200, seed=1, executor=pool), hp.sweep(*study, samples=200, seed=1))
+    assert len(sizes) > 50 and sum(size > large.nbytes for size in sizes) < len(sizes) / 4
+
+
+def test_a_worker_that_joins_late_is_sent_what_it_lacks():
+    class Forgetful(Executor):
+        def submit(self, function, task):
+            tasks._KEPT.clear()
+            (future := Future()).set_result(function(task))
+            return future
+
+    study = Toy(weights=np.ones(10**4)), GRID
+    result = hp.sweep(*study, samples=20, seed=1, executor=Forgetful())
+    assert len(COMPUTED) == 120
+    same(result, hp.sweep(*study, samples=20, seed=1))
 
 
 def test_a_sweep_without_a_seed_survives_twenty_kills(children):
@@ -136,7 +166,7 @@ def test_dask_outlives_a_killed_worker(cluster, cli, monkeypatch):
 
     monkeypatch.setattr("hopinion.sweeps.schedule._TASK_BYTES", 300)
     address, workers = cluster
-    model = Toy(pause=0.003, weights=np.ones(1))
+    model = Toy(pause=0.003, weights=np.ones(10**4))
     result = hp.sweep(model, GRID, samples=80, seed=1, executor=address, progress=kill_one)
     assert workers[0].wait(5) == -9 and not COMPUTED
     same(result, hp.sweep(model, GRID, samples=80, seed=1, workers=8))

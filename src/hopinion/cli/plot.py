@@ -7,6 +7,7 @@ import click
 
 from hopinion.errors import InputError
 from hopinion.grammar import parse
+from hopinion.runs.writing import PICTURE, require_writable, unused
 
 # For each kind of picture, the flags that it takes.
 _KINDS = {
@@ -23,7 +24,9 @@ _KINDS = {
 @click.command("plot")
 @click.argument("file", type=click.Path(path_type=Path))
 @click.option(
-    "--out", metavar="FILE", help="A .png, .svg or .pdf, or a .gif of a recorded run.  [default: FILE.png]"
+    "--out",
+    metavar="FILE",
+    help="A .png, .svg or .pdf, or a .gif of a recorded run.  [default: FILE.png, or FILE-2.png, …]",
 )
 @click.option("--kind", type=click.Choice(list(_KINDS)), help="The picture.  [default: one that fits]")
 @click.option(
@@ -53,7 +56,8 @@ def command(file: Path, out: str | None, kind: str | None, at: tuple[str, ...], 
         name, _, text = (part.strip() for part in item.partition("="))
         as_typed = name in result.coords and text in selection.values_of(result, name)
         result = selection.at(result, {name: text if as_typed else parse(text)})
-    out = out or str(file.with_suffix(".png"))
+    out = out or str(unused(file.with_suffix(".png")))
+    require_writable(out, PICTURE, [file])
     options = {name: value for name, value in flags.items() if value is not None}
     implied = {"y": "heatmap", "x": "curves", "step": "states" if "state" in result else "network"}
     kind = kind or next((implied[name] for name in implied if name in options), "auto")

@@ -1,7 +1,6 @@
 """hopinion sweep"""
 
 import json
-import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -9,18 +8,23 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from hopinion.cli.options import ModelCommand, neurons_of_side, plan_flags
+from hopinion.cli.options import ModelCommand, flag, neurons_of_side, plan_flags
 from hopinion.errors import InputError
-from hopinion.grammar import expand_range, expand_ranges, parse, split
+from hopinion.grammar import expand_range, expand_ranges, files_named, parse, split
 from hopinion.runs.memory import describe
-from hopinion.runs.model import Model
-from hopinion.runs.writing import require_writable
-from hopinion.sweeps.studyfile import first_model, read_study
+from hopinion.runs.model import Model, Plan
+from hopinion.runs.writing import ANYTHING, Kind, require_writable
+from hopinion.sweeps.studyfile import TYPED_PLAN, first_model, read_study
 from hopinion.ties.report import describe as describe_ties
 
 if TYPE_CHECKING:
     from hopinion.sweeps.sweep import Sweep
 
+_HELP = {  # for the fields of a plan that say nothing of themselves
+    "record_every": "Keep a trajectory, with a record every so many steps.",
+    "record": "The outcomes in the trajectory.  [default: overlap]",
+    "record_states": "The steps at which to keep every neuron: 0:100:10.",
+}
 _SHOWN_VALUES = 6
 
 
@@ -35,9 +39,6 @@ _SHOWN_VALUES = 6
 )
 @click.option("--paired", is_flag=True, help="Give every point the same seed.")
 @click.option("--per-person", is_flag=True, help="Also keep each person's final outcomes.")
-@click.option("--record-every", metavar="STEPS", help="Keep a trajectory, with a record every so many steps.")
-@click.option("--record", metavar="NAMES", help="The outcomes in the trajectory.  [default: overlap]")
-@click.option("--record-states", metavar="STEPS", help="The steps at which to keep every neuron: 0:100:10.")
 @click.option("--out", metavar="FILE", help="The NetCDF file.  [default: the study's name, or sweep.nc]")
 @click.option("--summary", metavar="FILE", help="Also write means and intervals to a .csv or .json file.")
 @click.option("--overwrite", is_flag=True, help="Replace outputs that hold something else.")
@@ -56,11 +57,13 @@ def command(study: Path | None, summary: str | None, dry_run: bool, **typed: Any
     hopinion sweep study.toml --scheduler tcp://HOST:8786
     """
     from hopinion.cli.progress import working
+    from hopinion.runs.files import save, unblanked
+    from hopinion.sweeps.dataset import as_dataset
 
-    sweep = _checked(study, typed)
+    sweep, inputs = _checked(study, typed)
     assert sweep.output
     if summary:
-        _check_summary(summary, sweep)
+        _check_summary(summary, sweep, inputs)
     _print_ties(sweep)
     if dry_run:
         with working("Timing"):
@@ -79,15 +82,29 @@ def command(study: Path | None, summary: str | None, dry_run: bool, **typed: Any
         return
     click.echo(f"Saved in {sweep.output.name}")
     if summary:
-        from hopinion.runs.files import save, unblanked
-        from hopinion.sweeps.dataset import as_dataset
-
+        _check_summary(summary, sweep, inputs)  # it may have been edited meanwhile
         save(unblanked(as_dataset(table)), summary, overwrite=True)
         click.echo(f"Summary in {summary}")
 
 
-def _checked(study: Path | None, typed: dict[str, Any]) -> "Sweep":
-    """The sweep that the study and the flags describe together."""
+def _plan_flag(name: str) -> click.Option:
+    field = Plan.model_fields[name]
+    text = " ".join((field.description or _HELP.get(name, "")).split())
+    is_switch = field.annotation is bool
+    return (
+        click.Option([f"--{name.replace('_', '-')}"], is_flag=True, help=text)
+        if is_switch
+        else flag(name, text)
+    )
+
+
+command.params += [
+    _plan_flag(name) for name in TYPED_PLAN if name not in {one.name for one in command.params}
+]
+
+
+def _checked(study: Path | None, typed: dict[str, Any]) -> tuple["Sweep", list[Any]]:
+    """The sweep that the study and the flags describe together, and the files that it reads."""
     from hopinion.sweeps.sweep import Sweep
 
     kind, fixed, over, options = _from_flags(typed)
@@ -108,7 +125,9 @@ def _checked(study: Path | None, typed: dict[str, Any]) -> "Sweep":
             raise InputError(
                 "there is nothing to sweep over: give a parameter several values, as in --p 0:1:0.1"
             )
-        return Sweep(first_model(kind, fixed, over), over, **{"out": "sweep.nc"} | options)
+        inputs = [*files_named([study and str(study), fixed, over, options.get("changes")])]
+        model = first_model(kind, fixed, over)
+        return Sweep(model, over, **{"out": "sweep.nc"} | options, inputs=inputs), inputs
 
 
 @contextmanager
@@ -125,14 +144,13 @@ def _from_file(path: Path) -> tuple[type[Model], dict[str, Any], dict[str, Any]]
     if path.suffix.lower() != ".nc":
         return read_study(path)
     from hopinion.sweeps.output import load
-    from hopinion.sweeps.rerun import stored_call
+    from hopinion.sweeps.rerun import stored_call, why_numbers_can_differ
 
-    model, options = stored_call(load(path), {})
-    return (
-        type(model),
-        {name: getattr(model, name) for name in model.model_fields_set},
-        options | {"out": path},
-    )
+    model, options = stored_call(result := load(path), {})
+    if warning := why_numbers_can_differ(result):
+        click.echo(f"{path}: {warning}", err=True)
+    parameters = {name: getattr(model, name) for name in model.model_fields_set}
+    return type(model), parameters, options | {"out": path}
 
 
 def _from_flags(typed: dict[str, Any]) -> tuple[type[Model], dict[str, Any], Any, dict[str, Any]]:
@@ -144,9 +162,7 @@ def _from_flags(typed: dict[str, Any]) -> tuple[type[Model], dict[str, Any], Any
     over: dict[str, Any] = {}
     for name, text in texts.items():
         if not isinstance(value := parse(text), dict) and (len(split(text)) > 1 or expand_range(value)):
-            if len(set(items := split(text))) < len(
-                items
-            ):  # as in --start 1,1,2, which is meant as one value
+            if len(set(split(text))) < len(split(text)):  # as in --start 1,1,2, which is meant as one value
                 raise InputError(
                     f"{name} repeats a value; one value that is a list goes in brackets: [{text}]"
                 )
@@ -166,9 +182,11 @@ def _from_flags(typed: dict[str, Any]) -> tuple[type[Model], dict[str, Any], Any
     typed["executor"] = typed.pop("scheduler")
     for name, value in typed.items():
         if value not in (None, False):
-            options[name] = value if value is True or name in ("out", "executor", "shard") else parse(value)
-    if "record_states" in options:
-        options["record_states"] = _values(typed["record_states"].strip("[]"))
+            options[name] = (
+                value
+                if value is True or name in ("out", "executor", "shard")
+                else expand_ranges(parse(value.rstrip(",")))
+            )
     return kind, fixed, over, options
 
 
@@ -176,21 +194,18 @@ def _values(text: str) -> list[Any]:
     return expand_ranges([parse(item) for item in split(text) if item])
 
 
-def _check_summary(summary: str, sweep: "Sweep") -> None:
-    from hopinion.runs.files import SUMMARIES
+def _check_summary(summary: str, sweep: "Sweep", inputs: list[Any]) -> None:
+    from hopinion.runs.files import SUMMARIES, is_summary_of, unblanked
+    from hopinion.sweeps.dataset import as_dataset
 
     if Path(summary).suffix.lower() not in SUMMARIES:
         raise InputError(f"cannot write {summary}: the name of a summary ends in {' or '.join(SUMMARIES)}")
-    require_writable(summary)
-    if Path(summary).exists() and not (sweep.settings.overwrite or _is_its_summary(Path(summary), sweep)):
-        raise InputError(f"{summary} holds something else; choose another summary, or pass --overwrite")
-
-
-def _is_its_summary(summary: Path, sweep: "Sweep") -> bool:
-    """Whether the file names the key of one of the study's points, as its summaries do."""
-    keys = set(re.findall(rb"[0-9a-f]{16}", summary.read_bytes()))
-    known = sweep.gather().frame.points.values()
-    return any(point.key.encode() in keys for point in known)
+    untouched = Kind(
+        "an untouched summary of this study",
+        lambda path: is_summary_of(unblanked(as_dataset(sweep.gather())), path),
+        "choose another name, or pass --overwrite",
+    )
+    require_writable(summary, ANYTHING if sweep.settings.overwrite else untouched, inputs)
 
 
 def _print_ties(sweep: "Sweep") -> None:

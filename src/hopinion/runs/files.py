@@ -1,8 +1,11 @@
 """Results as NetCDF files, and their summaries as CSV or JSON."""
 
+import csv
+import io
 import json
 import os
 from collections.abc import Sequence
+from contextlib import suppress
 from numbers import Real
 from pathlib import Path
 from typing import Any
@@ -16,7 +19,7 @@ from hopinion.runs import memory
 from hopinion.runs.results import FORMAT
 from hopinion.runs.storing import tupled
 from hopinion.runs.summary import summarize
-from hopinion.runs.writing import replacing, write_unfailing
+from hopinion.runs.writing import ANYTHING, Kind, replacing, write_unfailing
 
 SUMMARIES = (".csv", ".json")
 
@@ -38,9 +41,20 @@ def save(result: xr.Dataset, path: str | os.PathLike, *, overwrite: bool = False
         raise InputError("save takes the result of simulate or sweep")
     if Path(path).is_file() and not overwrite:
         raise InputError(f"{path} exists; choose another name, or overwrite it with overwrite=True")
-    write = {".csv": _write_csv, ".json": _write_json}.get(Path(path).suffix.lower(), write_netcdf)
-    with replacing(path) as draft:
-        write(result, draft)
+    with replacing(path, ANYTHING) as draft:
+        if (suffix := Path(path).suffix.lower()) in SUMMARIES:
+            draft.write_bytes(_summary_text(result, suffix).encode())
+        else:
+            write_netcdf(result, draft)
+
+
+def _is_result(path: Path) -> bool:
+    with suppress(OSError, ValueError), xr.open_dataset(path, engine="h5netcdf", **_AS_STORED) as stored:
+        return "hopinion_format" in stored.attrs and "sweep" not in stored.attrs
+    return False
+
+
+RESULT = Kind("the result of one run", _is_result, "choose another name, or pass --overwrite")
 
 
 def write_netcdf(result: xr.Dataset, path: Path) -> None:
@@ -141,11 +155,13 @@ def _tidy(result: xr.Dataset) -> pd.DataFrame:
     return table
 
 
-def _write_csv(result: xr.Dataset, path: Path) -> None:
+def _summary_text(result: xr.Dataset, suffix: str) -> str:
+    if suffix == ".json":
+        return _as_json(result)
     table = _tidy(result)
     for name in table.select_dtypes(exclude=["number", "bool"]):
         table[name] = table[name].map(_inert)
-    table.to_csv(path, index=False, lineterminator="\n")
+    return table.to_csv(index=False, lineterminator="\n")
 
 
 def _inert(label: Any) -> Any:
@@ -153,7 +169,7 @@ def _inert(label: Any) -> Any:
     return f"'{label}" if isinstance(label, str) and label.lstrip(" ").startswith(_FORMULA_STARTS) else label
 
 
-def _write_json(result: xr.Dataset, path: Path) -> None:
+def _as_json(result: xr.Dataset) -> str:
     def strict(value: Any) -> Any:  # JSON has neither NaN nor infinity
         if isinstance(value, float) and not np.isfinite(value):
             return None if np.isnan(value) else str(value)
@@ -163,4 +179,30 @@ def _write_json(result: xr.Dataset, path: Path) -> None:
     about = {name: strict(value) for name, value in result.attrs.items() if name != "sweep"}
     about |= {name: json.loads(about[name]) for name in _JSON_ATTRS}
     rows = [{name: strict(value) for name, value in record.items()} for record in records]
-    path.write_text(json.dumps(about | {"rows": rows}, indent=1, ensure_ascii=False) + "\n", "utf-8")
+    return json.dumps(about | {"rows": rows}, indent=1, ensure_ascii=False) + "\n"
+
+
+def is_summary_of(sweep: xr.Dataset, path: Path) -> bool:
+    """Whether a file summarizes some points of this sweep, with nothing added; numbers may differ."""
+
+    def read(text: str) -> dict[str, Any]:
+        return json.loads(text) if suffix == ".json" else {"rows": list(csv.DictReader(io.StringIO(text)))}
+
+    suffix = path.suffix.lower()
+    ours = read(_summary_text(sweep, suffix))
+    rows = {(row["key"], row["outcome"]): _without_numbers(row) for row in ours["rows"]}
+    with suppress(ValueError, LookupError, TypeError, AttributeError, RecursionError, csv.Error):
+        found = read(path.read_text("utf-8"))
+        known = [rows.pop((row["key"], row["outcome"])) == _without_numbers(row) for row in found["rows"]]
+        return bool(known) and all(known) and found.keys() <= ours.keys()
+    return False
+
+
+def _without_numbers(row: dict[str, Any]) -> dict[str, Any]:
+    def text(cell: Any) -> Any:
+        with suppress(ValueError, TypeError):
+            float(cell or 0)
+            return None
+        return cell
+
+    return {name: text(cell) for name, cell in row.items()}

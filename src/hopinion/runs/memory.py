@@ -1,11 +1,9 @@
 """Refuse work that cannot fit in memory, before anything is allocated."""
 
-from contextlib import suppress
-from pathlib import Path
-
 import psutil
 
 from hopinion.errors import InputError
+from hopinion.runs.cgroups import memory_limits
 
 _SURELY_FITS = 2**26
 
@@ -14,23 +12,10 @@ def available() -> int:
     """The bytes that this process can still take, within the limits of its container or batch job."""
     process = psutil.Process()
     room = [psutil.virtual_memory().available]
-    room += [limit - process.memory_info().rss for limit in _group_limits()]
+    room += [limit - process.memory_info().rss for limit in memory_limits()]
     if hasattr(process, "rlimit") and (limit := process.rlimit(psutil.RLIMIT_AS)[0]) >= 0:
         room.append(limit - process.memory_info().vms)
     return max(min(room), 0)
-
-
-def _group_limits() -> list[int]:
-    """The memory limits of the Linux control groups that hold this process."""
-    limits = []
-    with suppress(OSError):
-        for line in Path("/proc/self/cgroup").read_text().splitlines():
-            group = Path(line.split(":", 2)[2].lstrip("/"))
-            for folder in (group, *group.parents):
-                for name in (f"{folder}/memory.max", f"memory/{folder}/memory.limit_in_bytes"):
-                    with suppress(OSError, ValueError):  # absent, or the word "max"
-                        limits.append(int(Path("/sys/fs/cgroup", name).read_text()))
-    return limits
 
 
 def require(size: float, what: str, advice: str = "") -> None:

@@ -17,11 +17,13 @@ from hopinion.parameters import Parameters
 from hopinion.runs.model import MODELS, model_class
 from hopinion.version import STREAM_VERSION, __version__
 
+LIBRARIES = ("numpy", "numba", "networkx")  # some draws come from them
+
 
 @cache
 def versions() -> str:
     """The versions that a result depends on, as JSON."""
-    libraries = {name: version(name) for name in ("numpy", "numba", "networkx")}
+    libraries = {name: version(name) for name in LIBRARIES}
     own = {"hopinion": __version__, "stream": STREAM_VERSION, "python": platform.python_version()}
     return json.dumps(own | libraries)
 

@@ -8,7 +8,8 @@ import xarray as xr
 
 from hopinion.runs.model import Job, Model, Plan
 from hopinion.runs.provenance import encode, versions
-from hopinion.runs.storing import trimmed, with_held_changes
+from hopinion.runs.storing import with_held_changes
+from hopinion.runs.tables import trimmed
 
 FORMAT = 1  # of results and their files; raised when an older hopinion would misread them
 
@@ -20,7 +21,8 @@ def as_dataset(model: Model, plan: Plan, job: Job, outcomes: dict[str, np.ndarra
         for name, variable in job.variables.items()
     }
     given: dict[str, np.ndarray] = {}
-    attrs = provenance(trimmed(model), with_held_changes(plan, model), given) | {"engine": job.engine}
+    kept = trimmed(model, [model]), trimmed(with_held_changes(plan, model), [model])
+    attrs = provenance(*kept, given) | {"engine": job.engine}
     if report := model.report_ties(plan.seed):
         attrs["ties"] = json.dumps(report, ensure_ascii=False)
     used = {dim for variable in job.variables.values() for dim in variable.dims}
@@ -34,7 +36,8 @@ def variable_attrs(variable: Any) -> dict[str, Any]:
     attrs = {"description": variable.description} | (
         {"summary": variable.summary} if variable.summary else {}
     )
-    return attrs | ({"bounds": np.array(variable.bounds, float)} if variable.bounds else {})
+    # In NetCDF, "bounds" names a variable, and "valid_range" makes some readers hide values.
+    return attrs | ({"range": np.array(variable.bounds, float)} if variable.bounds else {})
 
 
 def provenance(model: Model, plan: Plan, given: dict[str, np.ndarray]) -> dict[str, Any]:

@@ -4,6 +4,7 @@ Kernels release the GIL and run on worker threads. The calling thread only waits
 interrupt. It talks to each kernel through a pulse, a small array that both can see.
 """
 
+import math
 import os
 import threading
 import time
@@ -12,19 +13,36 @@ from collections.abc import Callable
 import numpy as np
 
 from hopinion.pulse import ABANDON, DONE, STOP, new_pulse
+from hopinion.runs.cgroups import cpu_quotas
 
 Task = Callable[[range, np.ndarray], None]
 Progress = Callable[[float], None]  # is told the share of the work that is done
 
-_BATCH_SECONDS = 0.1
-_POLL_SECONDS = 0.1
+POLL_SECONDS = 0.1
+_GROWTH = 16  # a few quick items do not prove that all are quick
 
 
 def allowed_cores() -> int:
-    """The number of cores that this process may use."""
-    if hasattr(os, "sched_getaffinity"):
-        return len(os.sched_getaffinity(0))
-    return os.cpu_count() or 1
+    """The number of cores that this process may use, within the quota of its container or batch job."""
+    visible = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    return math.ceil(min([visible, *cpu_quotas()]))
+
+
+class Pace:
+    """Sizes batches of items to take about so many seconds each, from the time that the last one took."""
+
+    def __init__(self, seconds: float = 0.1) -> None:
+        self.seconds, self.usual, self.done = seconds, 0.0, 0
+
+    def note(self, items: int, seconds: float) -> None:
+        """Take in that one worker did a batch."""
+        self.done += items
+        self.usual = self.seconds * items / max(seconds, 1e-6)
+
+    def batch(self, left: int, workers: int = 1) -> int:
+        """The size of the next. They shrink near the end, so that all workers finish together."""
+        fair = max(left / (2 * workers - 1), self.usual / 50)
+        return min(left, max(1, int(min(self.usual, fair, _GROWTH * self.done))))
 
 
 def spread(
@@ -35,7 +53,7 @@ def spread(
     try:
         for pulse in queue.pulses:
             threading.Thread(target=queue.work, args=(pulse,), daemon=True).start()
-        while not queue.finished.wait(_POLL_SECONDS):
+        while not queue.finished.wait(POLL_SECONDS):
             if progress:
                 progress(queue.share_done())
     except BaseException:
@@ -50,7 +68,7 @@ def spread(
 
 
 class _Queue:
-    """Hands out ranges that take about a tenth of a second, and shorter ones near the end."""
+    """Hands out ranges to the threads."""
 
     def __init__(self, task: Task, total: int, workers: int, on_stop: int) -> None:
         self.task, self.total, self.on_stop = task, total, on_stop
@@ -62,12 +80,12 @@ class _Queue:
         self._working = workers
 
     def work(self, pulse: np.ndarray) -> None:
-        pace = 0.0  # items a second
+        pace = Pace()
         try:
             while not pulse[STOP] and (items := self._claim(pace)):
                 began = time.perf_counter()
                 self.task(items, pulse)
-                pace = len(items) / max(time.perf_counter() - began, 1e-6)
+                pace.note(len(items), time.perf_counter() - began)
                 with self._lock:
                     self._done += len(items)
                     pulse[DONE] = 0
@@ -79,11 +97,10 @@ class _Queue:
             if not self._working:
                 self.finished.set()
 
-    def _claim(self, pace: float) -> range:
+    def _claim(self, pace: Pace) -> range:
         with self._lock:
-            fair = (self.total - self._claimed) / (2 * len(self.pulses) - 1)
-            size = min(pace * _BATCH_SECONDS, max(fair, pace * _BATCH_SECONDS / 50))
-            first, self._claimed = self._claimed, min(self.total, self._claimed + max(1, int(size)))
+            first = self._claimed
+            self._claimed += pace.batch(self.total - first, len(self.pulses))
             return range(first, self._claimed)
 
     def stop(self) -> None:

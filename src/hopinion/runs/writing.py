@@ -33,12 +33,11 @@ class Kind(NamedTuple):
 
 def _is_picture(path: Path) -> bool:
     with path.open("rb") as file:
-        return _SIGNATURES[path.suffix.lower()] in file.read(1024)
+        return path.suffix.lower() in _SIGNATURES and _SIGNATURES[path.suffix.lower()] in file.read(1024)
 
 
 PICTURE = Kind("a picture of the format that its name says", _is_picture)
 ANYTHING = Kind("a file", lambda _: True)  # where the user said to overwrite, or the caller has looked
-NOTHING = Kind("empty", lambda _: False, "it exists, so choose another name, or pass overwrite=True")
 
 
 def unused(name: FileName) -> Path:

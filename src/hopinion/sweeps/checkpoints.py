@@ -11,14 +11,16 @@ import os
 import secrets
 import time
 import zipfile
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 
 from hopinion.errors import InputError
-from hopinion.runs.writing import replacing
-from hopinion.sweeps.pieces import Layout, Piece
+from hopinion.runs.writing import ANYTHING, discard, patiently, replacing
+from hopinion.sweeps.pieces import Piece, Schema
 from hopinion.sweeps.table import Table
 
 FORMAT = 1
@@ -47,7 +49,7 @@ class Checkpoints:
     def add(self, pieces: list[Piece]) -> None:
         """Take new pieces, and write a checkpoint if one is due."""
         self._pieces += pieces
-        self._bytes += sum(len(piece.samples) * piece.layout.nbytes + 100 for piece in pieces)
+        self._bytes += sum(len(piece.samples) * piece.schema.nbytes + 100 for piece in pieces)
         self._unsaved |= bool(pieces)
         if time.monotonic() - self._written > SECONDS or self._bytes > _MOST_BYTES:
             self.flush()
@@ -63,8 +65,7 @@ class Checkpoints:
             self._write(path)
         except (FileNotFoundError, InputError):  # another process has just tidied the folder
             self._write(path)
-        if self._previous:
-            self._previous.unlink(missing_ok=True)
+        if self._previous and discard(self._previous):  # Windows keeps one that is being read
             self._seen.discard(self._previous)
             self.spent.discard(self._previous)
         self._previous, self._unsaved, self._written = path, False, time.monotonic()
@@ -73,12 +74,11 @@ class Checkpoints:
 
     def _write(self, path: Path) -> None:
         self.folder.mkdir(exist_ok=True)
-        with replacing(path) as draft:
+        with replacing(path, ANYTHING) as draft:
             write(self._pieces, draft)
 
-    def read_into(self, table: Table) -> bool:
-        """Put the checkpoints that have not been read into the table, and say whether they added to it."""
-        before = np.count_nonzero(table.done)
+    def read_into(self, table: Table) -> None:
+        """Put the checkpoints that have not been read into the table."""
         for _ in range(3):  # one that is replaced while the others are read comes back under a new name
             for path in set(self.folder.glob("*.zip")) - self._seen:
                 self._seen.add(path)
@@ -88,29 +88,38 @@ class Checkpoints:
                     continue
                 if all([table.put(piece) for piece in pieces]):  # noqa: C419, as each must be put
                     self.spent.add(path)
-        return bool(np.count_nonzero(table.done) > before)
 
     def discard_spent(self) -> None:
         """Delete what the output file now holds, and the drafts that a crash has left."""
         for path in (*self.spent, *self.folder.glob(".*.draft")):
-            path.unlink(missing_ok=True)
+            discard(path)
         self.spent.clear()
         self._begin()
+        with suppress(OSError):  # it stays if it holds checkpoints
+            self.folder.rmdir()
+
+    def discard_all_if(self, are_foreign: Callable[[], bool]) -> None:
+        """They are listed before the question, so that none is lost that another process writes meanwhile."""
+        paths = list(self.folder.glob("*.zip"))
+        if are_foreign():
+            for path in paths:
+                patiently(partial(path.unlink, missing_ok=True))
 
 
 def write(pieces: list[Piece], path: Path) -> None:
     """Write one checkpoint."""
-    layouts: dict[Layout, int] = {}
+    schemas: dict[Schema, int] = {}
     entries = [
-        [key, samples.start, samples.stop, layouts.setdefault(layout, len(layouts))]
-        for key, samples, layout, _ in pieces
+        [key, samples.start, samples.stop, schemas.setdefault(schema, len(schemas))]
+        for key, samples, schema, _ in pieces
     ]
-    index = {"format": FORMAT, "layouts": [[one.outcomes, one.extents] for one in layouts], "pieces": entries}
+    layouts = [[[outcome[:5] for outcome in one.outcomes], one.extents] for one in schemas]
+    index = {"format": FORMAT, "layouts": layouts, "pieces": entries}
     with zipfile.ZipFile(path, "w") as archive:
         archive.writestr("index.json", json.dumps(index))
         with archive.open("samples", "w", force_zip64=True) as samples:
             for piece in pieces:
-                samples.write(b"".join(piece.arrays[one.name].tobytes() for one in piece.layout.outcomes))
+                samples.write(b"".join(piece.arrays[one.name].tobytes() for one in piece.schema.outcomes))
 
 
 def read(path: Path) -> list[Piece]:
@@ -132,11 +141,11 @@ def read(path: Path) -> list[Piece]:
 
 
 def _pieces(index: dict, data: bytes) -> Iterator[Piece]:
-    layouts, offset = [Layout.from_json(layout) for layout in index["layouts"]], 0
+    schemas, offset = [Schema.from_json(schema) for schema in index["layouts"]], 0
     for key, first, stop, number in index["pieces"]:
-        layout, arrays = layouts[number], {}
-        for outcome in layout.outcomes:
-            shape = (stop - first, *layout.shape(outcome))
+        schema, arrays = schemas[number], {}
+        for outcome in schema.outcomes:
+            shape = (stop - first, *schema.shape(outcome))
             arrays[outcome.name] = np.frombuffer(data, outcome.dtype, math.prod(shape), offset).reshape(shape)
             offset += arrays[outcome.name].nbytes
-        yield Piece(key, range(first, stop), layout, arrays)
+        yield Piece(key, range(first, stop), schema, arrays)

@@ -10,7 +10,7 @@ from hopinion.runs.files import coordinate
 from hopinion.runs.results import given_arrays, given_variables, variable_attrs
 from hopinion.runs.storing import tupled
 from hopinion.sweeps.grid import Grid, plain
-from hopinion.sweeps.pieces import Layout, Outcome
+from hopinion.sweeps.pieces import Outcome, Schema
 from hopinion.sweeps.table import Frame, Point, Table, blank, storage
 
 _ABSENT = Point("", -1, "", frozenset())  # where two grids were joined, and neither had the point
@@ -30,7 +30,7 @@ def as_dataset(table: Table) -> xr.Dataset:
         return (*grid.dims, *dims), array.reshape(*grid.shape, *array.shape[1:]), attrs
 
     variables = {}
-    for outcome in frame.layout.outcomes:
+    for outcome in frame.schema.outcomes:
         array, attrs = _typed(table.arrays[outcome.name], outcome)
         variables[outcome.name] = by_point(array, ("sample", *outcome.dims), attrs)
         if any(outcome.name not in point.outcomes for point in frame.points.values()):
@@ -62,7 +62,7 @@ def _coords(frame: Frame) -> dict[str, Any]:
         coords = {name: ("point", coordinate(columns[name])) for name in grid.axes}
         coords["point"] = np.arange(len(grid))
     coords["sample"] = np.arange(frame.samples)
-    labelled = {dim: extent for dim, extent in frame.layout.extents if isinstance(extent, tuple)}
+    labelled = {dim: extent for dim, extent in frame.schema.extents if isinstance(extent, tuple)}
     return coords | {dim: coordinate(labels) for dim, labels in labelled.items()}
 
 
@@ -75,7 +75,7 @@ def _study_text(frame: Frame) -> str:
         "identity": frame.identity,
         "values": values,
         "explicit": frame.explicit,
-        "outcomes": frame.layout.outcomes,
+        "outcomes": [outcome[:5] for outcome in frame.schema.outcomes],  # the variables hold their bounds
     }
     return json.dumps(study, ensure_ascii=False)
 
@@ -110,7 +110,10 @@ def as_table(stored: xr.Dataset) -> Table:
         array = stored[name].transpose(*grid.dims, *dims).values
         return array.reshape(len(grid), *array.shape[len(grid.dims) :])
 
-    outcomes = tuple(Outcome(*fields) for fields in tupled(study["outcomes"]))
+    outcomes = tuple(
+        Outcome._make([*fields[:5], tuple(map(float, stored[fields[0]].attrs.get("range", ()))) or None])
+        for fields in tupled(study["outcomes"])
+    )
     dims = dict.fromkeys(dim for outcome in outcomes for dim in outcome.dims)
     extents = tuple(
         (dim, labels_along(stored, dim) if dim in stored.coords else stored.sizes[dim]) for dim in dims
@@ -128,7 +131,7 @@ def as_table(stored: xr.Dataset) -> Table:
         study["identity"],
         grid,
         samples,
-        Layout(outcomes, extents),
+        Schema(outcomes, extents),
         points,
         study["values"],
         study["explicit"],

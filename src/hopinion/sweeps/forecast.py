@@ -11,7 +11,6 @@ import numpy as np
 from hopinion.runs.model import Job
 from hopinion.runs.simulate import collect
 from hopinion.sweeps.grid import Address
-from hopinion.sweeps.schedule import missing_samples
 from hopinion.sweeps.sweep import Sweep
 from hopinion.sweeps.table import result_bytes
 
@@ -36,7 +35,7 @@ def forecast(sweep: Sweep) -> Forecast:
     study = sweep.study
     study.require_memory()
     missing: Counter[Address] = Counter()
-    for address, samples in missing_samples(study, sweep.gather(), sweep.settings.shard or (0, 1)):
+    for address, samples in sweep.gather().missing(study.frame, sweep.settings.shard):
         missing[address] += len(samples)
     seconds, timed = 0.0, 0
     for group in _groups([address for address in study.grid if address in missing]):
@@ -46,7 +45,7 @@ def forecast(sweep: Sweep) -> Forecast:
         seconds += _seconds_a_sample(job, study.samples) * sum(missing[other] for other in group)
         timed += 1
     engines = Counter(point.engine for point in study.frame.points.values())
-    size = result_bytes(len(study.grid), study.samples, study.frame.layout)
+    size = result_bytes(len(study.grid), study.samples, study.frame.schema)
     return Forecast(dict(engines), missing.total(), size, study.working_bytes, timed, seconds)
 
 

@@ -13,11 +13,12 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from hopinion.errors import InputError
+from hopinion.grammar import MOST_VALUES
 from hopinion.parameters import Parameters
 from hopinion.runs.provenance import encode
-from hopinion.sweeps.fingerprints import digest
+from hopinion.sweeps.identity import digest
 
-MOST_POINTS = 10**6
+MOST_POINTS = MOST_VALUES
 _LONGEST_LABEL = 80
 # Those of a full path. In a label they would be published, and make a point's seed depend on the machine.
 _FOLDERS = re.compile(r"""(?<![^'"])(~?/|[A-Za-z]:[/\\])([^'"]*[/\\])?""")

@@ -33,15 +33,15 @@ class Outcome(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Layout:
+class Schema:
     """The outcomes of a sample, and for each of their dimensions its labels, or its size if it has none."""
 
     outcomes: tuple[Outcome, ...]
     extents: tuple[tuple[str, tuple | int], ...]
 
     @classmethod
-    def of(cls, job: Job) -> "Layout":
-        """The layout of what a job writes."""
+    def of(cls, job: Job) -> "Schema":
+        """The schema of what a job writes."""
         outcomes = []
         sizes: dict[str, Any] = {}
         for name, kept in job.variables.items():
@@ -55,8 +55,8 @@ class Layout:
         return cls(tuple(outcomes), tuple((sizes | labels).items()))
 
     @classmethod
-    def from_json(cls, data: Any) -> "Layout":
-        """The layout whose `outcomes` and `extents` were stored as a JSON pair."""
+    def from_json(cls, data: Any) -> "Schema":
+        """The schema whose `outcomes` and `extents` were stored as a JSON pair."""
         outcomes, extents = tupled(data)
         return cls(tuple(Outcome(*fields) for fields in outcomes), extents)
 
@@ -74,8 +74,8 @@ class Layout:
         """The shape of an outcome in one sample."""
         return tuple(len(self.labels[dim]) for dim in outcome.dims)
 
-    def __or__(self, other: "Layout") -> "Layout":
-        """A layout with room for both."""
+    def __or__(self, other: "Schema") -> "Schema":
+        """A schema with room for both."""
         if other == self:
             return self
         outcomes = {outcome.name: outcome for outcome in self.outcomes}
@@ -85,7 +85,7 @@ class Layout:
         for dim, extent in other.extents:
             mine = extents.setdefault(dim, extent)
             extents[dim] = max(mine, extent) if isinstance(extent, int) else united(mine, extent)
-        return Layout(tuple(outcomes.values()), tuple(extents.items()))
+        return Schema(tuple(outcomes.values()), tuple(extents.items()))
 
 
 class Piece(NamedTuple):
@@ -93,7 +93,7 @@ class Piece(NamedTuple):
 
     key: str
     samples: range
-    layout: Layout
+    schema: Schema
     arrays: dict[str, np.ndarray]  # one row for each sample
 
 

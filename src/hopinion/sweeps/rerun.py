@@ -2,6 +2,7 @@
 
 import json
 import os
+import warnings
 from collections.abc import Mapping
 from typing import Any
 
@@ -9,35 +10,51 @@ import xarray as xr
 
 from hopinion.errors import InputError
 from hopinion.runs.model import Model, model_class
-from hopinion.runs.provenance import decode, encode
+from hopinion.runs.provenance import LIBRARIES, decode, encode, versions
 from hopinion.runs.results import given_arrays
 from hopinion.runs.simulate import simulate
 from hopinion.sweeps.dataset import labels_along, stored_study
 from hopinion.sweeps.grid import Label, Named
 from hopinion.sweeps.output import load
 from hopinion.sweeps.sweep import sweep
-from hopinion.version import STREAM_VERSION
 
 
 def rerun(result: xr.Dataset | str | os.PathLike, **options: Any) -> xr.Dataset:
     """Run a result of `simulate` or `sweep`, or the file of one, again from the start.
 
     Options of those functions and parameters of the model replace the stored ones: `samples=1000`. Functions
-    are not stored, so pass them again: `observe={...}`, `rule=...`.
+    are not stored, so pass them again: `observe={...}`, `rule=...`. It warns if the versions that are
+    installed may give other numbers.
     """
     stored = result if isinstance(result, xr.Dataset) else load(result)
     model, arguments = stored_call(stored, options)
-    return (sweep if "over" in arguments else simulate)(model, **arguments)
+    if warning := why_numbers_can_differ(stored):
+        warnings.warn(warning, stacklevel=2)
+    if "over" in arguments:
+        again = sweep(model, **arguments, inputs=[] if stored is result else [result])
+    else:
+        again = simulate(model, **arguments)
+    if "ties" in stored.attrs and not options.keys() & {"ties", "people", "seed", "over"}:
+        again.attrs["ties"] = stored.attrs["ties"]  # only the first run saw what a network's file held
+    return again
+
+
+def why_numbers_can_differ(result: xr.Dataset) -> str | None:
+    """A sentence, if the result was made with versions that draw other numbers from a seed, or may."""
+    then, now = json.loads(result.attrs["versions"]), json.loads(versions())
+    if then["stream"] != now["stream"]:
+        return (
+            f"the result has stream version {then['stream']}, not {now['stream']}: its parameters are run "
+            "under today's definitions, so the numbers can differ from the stored ones"
+        )
+    others = [f"{name} {then[name]}" for name in LIBRARIES if then.get(name, now[name]) != now[name]]
+    return f"the result was made with {' and '.join(others)}, so the numbers can differ" if others else None
 
 
 def stored_call(result: xr.Dataset, changes: Mapping[str, Any]) -> tuple[Model, dict[str, Any]]:
     """The model, and the other arguments of the call that made a result, with some of either changed."""
     if "hopinion_format" not in result.attrs or "sample" not in result.dims:
         raise InputError("only a result of simulate or sweep can be run again")
-    if (stream := json.loads(result.attrs["versions"])["stream"]) != STREAM_VERSION and "seed" not in changes:
-        raise InputError(
-            f"the result has stream version {stream}, whose numbers this hopinion cannot repeat; give a seed"
-        )
     fields = model_class(result.attrs["model"]).model_fields
     arrays = given_arrays(result)
     plan = json.loads(result.attrs["plan"])

@@ -3,8 +3,8 @@
 import json
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass, replace
-from typing import Any
+from functools import cache
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -14,18 +14,18 @@ from hopinion.runs.model import Job, Model, Plan, Variable
 from hopinion.runs.provenance import encode
 from hopinion.runs.results import provenance
 from hopinion.runs.simulate import make_plan, result_bytes
-from hopinion.runs.storing import held, trimmed, with_held_changes
-from hopinion.sweeps.fingerprints import digest, fingerprints
+from hopinion.runs.storing import held, with_held_changes
+from hopinion.runs.tables import rows_of, tables_in, trimmed
 from hopinion.sweeps.grid import Address, Grid, Label, choices, label_of, named, swept_names
-from hopinion.sweeps.pieces import Layout
+from hopinion.sweeps.identity import at_default, digest, essence
+from hopinion.sweeps.pieces import Schema
 from hopinion.sweeps.table import Frame, Point, require_room
 from hopinion.version import STREAM_VERSION
 
 _RESERVED = ("sample", "point", "seed", "engine", "key", "done")  # names in every result
 
 
-@dataclass(frozen=True)
-class Recipe:
+class Recipe(NamedTuple):
     """What all points share. With a point's values and seed, it is all that a worker needs."""
 
     model: Model
@@ -50,6 +50,10 @@ def _is_personal(variable: Variable) -> bool:
     return variable.dims[:1] == ("person",) and "neuron" not in variable.dims
 
 
+def _alike(one: Any, other: Any) -> bool:
+    return one is other or (one == other if callable(one) else encode(one, {}) == encode(other, {}))
+
+
 class Study:
     """A checked sweep. `frame` lays out its result, and `working_bytes` is what its largest sample needs."""
 
@@ -62,19 +66,20 @@ class Study:
             if name.split(".")[0] not in (known := [*type(model).model_fields, "steps"]):
                 raise unknown("parameter to sweep", name, known)
         self._of_network = [name for name in names if name.split(".")[0] in ("ties", "people")]
-        self.model = model if self._of_network else trimmed(model)
-        self.samples, self.paired = samples, paired
+        self.model, self.samples, self.paired = model, samples, paired
         self.values: dict[str, dict[Label, Any]] = {name: {} for name in names}
         self.grid = self._grid(over) if isinstance(over, Mapping) else self._list(over, base_plan.steps)
         if "steps" in names:
             options["steps"] = next(iter(self.values["steps"].values()))
-        self.recipe = Recipe(self.model, self._plan(options), per_person)
+        plan, first = make_plan(model, **options), next(iter(self.grid))
+        with self._naming(first):
+            self.recipe = Recipe(model, with_held_changes(plan, self._model_at(first)), per_person)
         self.working_bytes = 0
         self.frame = self._survey()
 
     def reseed(self, seed: int) -> None:
         """Become the same study with another seed."""
-        self.recipe = replace(self.recipe, plan=self.recipe.plan.replace(seed=seed))
+        self.recipe = self.recipe._replace(plan=self.recipe.plan.replace(seed=seed))
         self.frame = self._survey()
 
     def at(self, address: Address) -> dict[str, Any]:
@@ -83,11 +88,6 @@ class Study:
 
     def _model_at(self, address: Address) -> Model:
         return self.model.replace(**{name: v for name, v in self.at(address).items() if name != "steps"})
-
-    def _plan(self, options: dict[str, Any]) -> Plan:
-        plan, first = make_plan(self.model, **options), next(iter(self.grid))
-        with self._naming(first):
-            return with_held_changes(plan, self._model_at(first), trim=not self._of_network)
 
     @contextmanager
     def _naming(self, address: Address) -> Iterator[None]:
@@ -128,11 +128,10 @@ class Study:
             return given
         value = self._as_held(name, point)
         label = label_of(given, value) if label is None else label
-        if label in known and _signature(known[label], {}) != _signature(value, {}):
+        if not _alike(known.setdefault(label, value), value):
             raise InputError(
                 f"two values of {name} are both called {label}; give a mapping of names to values"
             )
-        known.setdefault(label, value)
         return label
 
     def _as_held(self, name: str, point: dict[str, Any]) -> Any:
@@ -143,53 +142,70 @@ class Study:
         others = {key: value for key, value in point.items() if key != "steps" and "." not in key}
         try:
             with suppress(InputError):  # it may be valid only with the other values of a point
-                return held(self.model.replace(**{name: given}), name, given, trim=not self._of_network)
-            return held(self.model.replace(**others), name, given, trim=not self._of_network)
+                return held(self.model.replace(**{name: given}), name, given)
+            return held(self.model.replace(**others), name, given)
         except InputError as error:
             raise InputError(f"among the values of {name}: {error}") from None
 
     def _survey(self) -> Frame:
         """Prepare every point, so that none can turn out invalid in the night."""
-        given: dict[str, np.ndarray] = {}
-        attrs = provenance(self.model, self.recipe.plan, given)
-        if "steps" in self.values:
-            del attrs["steps"]
-        identity = self._identity(attrs)
-        values = {
-            name: {label: _signature(value, given) for label, value in known.items()}
+        identity, defaults = self._identity()
+        study = digest({name: data for name, data in identity.items() if name not in defaults})
+        digests = {
+            name: {label: digest(essence(value)) for label, value in known.items()}
             for name, known in self.values.items()
         }
-        digests = {
-            name: {label: digest(data) for label, data in known.items()} for name, known in values.items()
-        }
-        study, points = digest(identity), {}
-        layouts: dict[Layout, frozenset[str]] = {}
-        whole = Layout((), ())
+        fixed = {name: value for name, value in self.model if name not in self.values}
+        tables = [*tables_in(fixed), *tables_in(self.recipe.plan)]
+        networks: dict[
+            str, tuple[Model, int]
+        ] = {}  # a model and a seed for each, by the values that decide it
+        rows = cache(lambda column, title: digest(rows_of(trimmed(column, networks[title][:1]))))
+        points, outcomes, schema = {}, dict[Schema, frozenset[str]](), Schema((), ())
         for address in self.grid:
             labels = self.grid.labels(address)
-            seed = self._seed(labels)
-            job = self._job(address, seed)
-            if (outcomes := layouts.get(layout := Layout.of(job))) is None:
-                outcomes = layouts[layout] = frozenset(job.variables)
-                require_room(len(self.grid), self.samples, whole := whole | layout)
-            key = digest(
-                [study, job.engine, [[label, digests[name][label]] for name, label in labels.items()]]
+            job = self._job(address, seed := self._seed(labels))
+            if (own := Schema.of(job)) not in outcomes:
+                outcomes[own] = frozenset(job.variables)
+                require_room(len(self.grid), self.samples, schema := schema | own)
+            if (title := ", ".join(f"{name} = {labels[name]}" for name in self._of_network)) not in networks:
+                networks[title] = self._model_at(address), seed
+            used = [rows(column, title) for column in (*tables, *tables_in(self.at(address)))]
+            swept = [[label, digests[name][label]] for name, label in labels.items()]
+            points[address] = Point(
+                digest([study, job.engine, swept, sorted(used)]), seed, job.engine, outcomes[own]
             )
-            points[address] = Point(key, seed, job.engine, outcomes)
-        self._check_names(whole)
-        if reports := self._report_ties():
-            attrs["ties"] = json.dumps(reports, ensure_ascii=False)
-        explicit = sorted(self.model.model_fields_set)
-        return Frame(identity, self.grid, self.samples, whole, points, values, explicit, attrs, given)
+        self._check_names(schema)
 
-    def _report_ties(self) -> dict[str, Any]:
-        """The report of the one network; or, if it is swept, of each by the values that decide it."""
-        names, reports = self._of_network, {}
-        for address in self.grid:
-            labels = self.grid.labels(address)
-            if (title := ", ".join(f"{name} = {labels[name]}" for name in names)) not in reports:
-                reports[title] = self._model_at(address).report_ties(self._seed(labels))
-        return {title: found for title, found in reports.items() if found} if names else reports[""] or {}
+        given: dict[str, np.ndarray] = {}
+        models = [model for model, _ in networks.values()]
+        base = self._stored_model()
+        attrs = provenance(trimmed(base, models), trimmed(self.recipe.plan, models), given)
+        if "steps" in self.values:
+            del attrs["steps"]
+        reports = {
+            title: found for title, (one, seed) in networks.items() if (found := one.report_ties(seed))
+        }
+        if reports:
+            attrs["ties"] = json.dumps(reports.get("", reports), ensure_ascii=False)
+        values = {
+            name: {
+                label: [encode(trimmed(one, models), given), digests[name][label]]
+                for label, one in known.items()
+            }
+            for name, known in self.values.items()
+        }
+        explicit = sorted(base.model_fields_set)
+        return Frame(
+            identity, self.grid, self.samples, schema, points, values, explicit, attrs, given, defaults
+        )
+
+    def _stored_model(self) -> Model:
+        """The model on the first point's network. Its own may be one that no point has, and private."""
+        first = self.at(address := next(iter(self.grid)))
+        with suppress(InputError):  # it may be valid only with the other values of the point
+            return self.model.replace(**{name: first[name] for name in self._of_network})
+        return self._model_at(address)
 
     def _seed(self, labels: dict[str, Label]) -> int:
         """48 bits, like a drawn seed."""
@@ -199,7 +215,7 @@ class Study:
     def _job(self, address: Address, seed: int) -> Job:
         with self._naming(address):
             job = self.recipe.job(self.at(address), seed)
-            # Before its layout is made, which holds a label for each recorded step.
+            # Before its schema is made, which holds a label for each recorded step.
             memory.require(result_bytes(job, 1), "the result of one sample", "ask for fewer recordings")
         if job.working_bytes > self.working_bytes:
             self.working_bytes, self.largest = job.working_bytes, address
@@ -210,37 +226,36 @@ class Study:
         if self.working_bytes:
             memory.require(self.working_bytes, f"one sample at {self.grid.describe(self.largest)}")
 
-    def _identity(self, attrs: dict[str, Any]) -> dict[str, Any]:
-        """All that must stay the same for samples to belong together, under the names that users know."""
-        parameters, plan = json.loads(attrs["parameters"]), json.loads(attrs["plan"])
+    def _identity(self) -> tuple[dict[str, Any], frozenset[str]]:
+        """All that must stay the same for samples to belong together, and the names that have defaults."""
+        model, plan = self.model, self.recipe.plan
+        fixed = {
+            name: essence(getattr(one, name)) for one in (model, plan) for name in type(one).model_fields
+        }
+        if self._of_network and "people" not in model.model_fields_set:
+            fixed.pop("people", None)  # it follows the ties
         for name in self.values:
             *outer, last = name.split(".")
-            holder = plan if name == "steps" else parameters
+            holder = fixed
             for part in outer:
-                holder = holder.get(part, {})
+                holder = holder.get(part) or {}
             holder.pop(last, None)
-        fixed = {name: getattr(self.model, name) for name in parameters if name != "$"}
-        return {
+        identity = {
             "stream version": STREAM_VERSION,
-            "model": parameters.pop("$"),
+            "model": model.kind,
             "sweep over": ", ".join(sorted(self.values)),
             "form": "list" if self.grid.listed else "grid",
-            **parameters,
-            **{name: value for name, value in plan.items() if name != "$"},
+            **fixed,
             "paired": self.paired,
             "per_person": self.recipe.per_person,
-            "functions": fingerprints(fixed) + fingerprints(self.recipe.plan),
         }
+        return identity, frozenset(at_default(model) | at_default(plan))
 
-    def _check_names(self, layout: Layout) -> None:
-        taken = [outcome.name for outcome in layout.outcomes]
+    def _check_names(self, schema: Schema) -> None:
+        taken = [outcome.name for outcome in schema.outcomes]
         for name in taken:
             if name in (*_RESERVED, *self.values):
                 raise InputError(f"this sweep cannot have an outcome named {name}: the name is taken")
         for name in self.values:
-            if name in (*_RESERVED, *layout.labels):
+            if name in (*_RESERVED, *schema.labels):
                 raise InputError(f"{name} cannot be swept: a part of the result has that name")
-
-
-def _signature(value: Any, given: dict[str, np.ndarray]) -> list[Any]:
-    return [encode(value, given), fingerprints(value)]

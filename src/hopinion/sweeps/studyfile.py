@@ -1,28 +1,29 @@
 """Studies as they are typed: TOML files, and ranges such as 0:1:0.02."""
 
 import os
-import re
 import tomllib
 from contextlib import suppress
 from pathlib import Path
 from typing import Any, ClassVar
 
-from pydantic import StrictBool, StrictStr
+from pydantic import StrictStr
 
 from hopinion.errors import InputError, unknown
-from hopinion.grammar import expand_range, expand_ranges  # noqa: F401
-from hopinion.parameters import Count, Parameters
+from hopinion.grammar import expand_range, expand_ranges, read_call  # noqa: F401
+from hopinion.parameters import Parameters
 from hopinion.runs import memory
-from hopinion.runs.model import Model, Seed, Step, model_class
+from hopinion.runs.model import Model, Plan, model_class
 from hopinion.sweeps.grid import Named, choices, label_of, named
 
+TYPED_PLAN = [name for name in Plan.model_fields if name != "observe"]  # a function cannot be typed
+
+_OPTIONS = [*TYPED_PLAN, "samples", "paired", "per_person", "workers"]  # which `sweep` checks
 _FILE_KEYS = ("ties", "path", "people", "table")
-_PEOPLE = re.compile(r"""people\s*=\s*(['"])(.*?)\1""")  # as in friends.csv(people='class.csv')
 _BYTES_PER_BYTE = 30  # the memory that reading takes, for each byte of TOML
 
 
 class StudyFile(Parameters):
-    """The keys of a study file."""
+    """The keys of a study file that are no options of `sweep`."""
 
     kind: ClassVar[str] = "study"
 
@@ -30,17 +31,6 @@ class StudyFile(Parameters):
     parameters: dict[str, Any] = {}  # noqa: RUF012
     over: dict[str, Any] | None = None
     points: list[dict[str, Any]] | None = None
-    steps: Step | None = None
-    samples: Count | None = None
-    seed: Seed | None = None
-    paired: StrictBool | None = None
-    engine: StrictStr | None = None
-    per_person: StrictBool | None = None
-    record_every: Count | None = None
-    record: Any = None
-    record_states: Any = None
-    changes: dict[str, dict[str, Any]] | None = None
-    workers: Count | None = None
     out: StrictStr | None = None
 
 
@@ -57,10 +47,11 @@ def read_study(path: str | os.PathLike) -> tuple[type[Model], dict[str, Any], di
     except (ValueError, RecursionError) as error:
         raise InputError(f"broken TOML: {error}") from None
     _check_keys(table)
-    study, folder = StudyFile(**table), Path(path).parent
+    folder = Path(path).parent
+    options = {name: _beside(folder, expand_ranges(table.pop(name))) for name in _OPTIONS if name in table}
+    study = StudyFile(**table)
     kind = model_class(study.model)
     parameters = _beside(folder, study.parameters)
-    options = study.model_dump(exclude_none=True, exclude={"model", "parameters", "over", "points"})
     options["out"] = folder / (study.out or f"{Path(path).stem}.nc")
     if study.over:
         options["over"] = dict(_axis(folder, *pair) for pair in _dotted(study.over, kind, parameters))
@@ -69,24 +60,21 @@ def read_study(path: str | os.PathLike) -> tuple[type[Model], dict[str, Any], di
             {name: _labelled(folder, name, named(value)) for name, value in _dotted(point, kind, parameters)}
             for point in study.points
         ]
-    if isinstance(steps := study.record_states, str | list):
-        options["record_states"] = expand_ranges(steps if isinstance(steps, list) else [steps])
-    if study.changes:
-        options["changes"] = _beside(folder, study.changes)
     return kind, parameters, options
 
 
 def _check_keys(table: dict[str, Any]) -> None:
     fields = model_class(str(table.get("model", "society"))).model_fields
-    for key in table.keys() - StudyFile.model_fields.keys():
+    keys = [*StudyFile.model_fields, *_OPTIONS]
+    for key in table.keys() - keys:
         if key in fields:
             raise InputError(f"the key {key!r} belongs under [parameters], or under [over] to be swept")
-        raise unknown("key", key, StudyFile.model_fields)
+        raise unknown("key", key, keys)
     for section in ("parameters", "over"):
         if not isinstance(inner := table.get(section, {}), dict):
             raise InputError(f"{section} must be a table, which starts with the line [{section}]")
         for key in inner:
-            if key in StudyFile.model_fields and key not in fields and (section, key) != ("over", "steps"):
+            if key in keys and key not in fields and (section, key) != ("over", "steps"):
                 raise InputError(f"the key {key!r} stands under [{section}], but belongs above all tables")
     if "over" in table and "points" in table:
         raise InputError("give [over] or [[points]], not both")
@@ -127,9 +115,11 @@ def _beside(folder: Path, value: Any, key: str = "") -> Any:
         return {inner: _beside(folder, item, inner) for inner, item in value.items()}
     if key not in _FILE_KEYS or not isinstance(value, str):
         return value
-    if any(os.path.isfile(folder / name) for name in (value, value.partition("(")[0])):  # noqa: PTH113
-        value = os.path.join(folder, value)  # noqa: PTH118, as Path would change what follows the name
-    return _PEOPLE.sub(lambda found: f"people={_beside(folder, found[2], 'people')!r}", value)
+    if os.path.isfile(folder / value):  # noqa: PTH113, as Path raises on a long name
+        return str(folder / value)
+    if (call := read_call(value)) and not call.leading and os.path.isfile(folder / call.name):  # noqa: PTH113
+        return _beside(folder, {**call.named, "path": call.name})
+    return value
 
 
 def first_model(kind: type[Model], parameters: dict[str, Any], over: Any) -> Model:

@@ -2,8 +2,8 @@
 
 import os
 import re
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from contextlib import suppress
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import AbstractContextManager, suppress
 from typing import Annotated, Any
 
 import xarray as xr
@@ -17,10 +17,11 @@ from hopinion.runs.threads import Progress
 from hopinion.sweeps.dataset import as_dataset
 from hopinion.sweeps.output import Output
 from hopinion.sweeps.pieces import Piece
-from hopinion.sweeps.schedule import Schedule, missing_samples
+from hopinion.sweeps.recheck import recheck
+from hopinion.sweeps.schedule import Schedule
 from hopinion.sweeps.study import Study
 from hopinion.sweeps.table import Table
-from hopinion.sweeps.workers import check_executor, connect, threads
+from hopinion.sweeps.workers import Workers, check_executor, connect, threads
 
 
 def sweep(
@@ -31,24 +32,18 @@ def sweep(
     samples: int = DEFAULT_SAMPLES,
     seed: int | None = None,
     paired: bool = False,
-    engine: str = "auto",
     per_person: bool = False,
-    record_every: int | None = None,
-    record: str | Iterable[str] | None = None,
-    record_states: int | Iterable[int] | None = None,
-    changes: Mapping[int, Mapping[str, Any]] | None = None,
-    observe: Mapping[str, Callable[..., Any]] | None = None,
     out: str | os.PathLike | None = None,
     overwrite: bool = False,
     workers: int | None = None,
     executor: Any = None,
     shard: str | tuple[int, int] | None = None,
     progress: Progress | None = None,
+    **options: Any,
 ) -> xr.Dataset:
     """Run samples of a model at every point of a grid or a list, and return all their outcomes.
 
-    `steps`, `engine`, `record_every`, `record`, `record_states`, `changes`, `observe` and `progress` are as
-    in `simulate`.
+    It takes every option of `simulate`, such as `steps`, `engine`, `record_every`, `changes` and `observe`.
 
     Args:
         model: The model whose parameters are varied.
@@ -70,9 +65,9 @@ def sweep(
     Returns:
         An xarray Dataset with a dimension for each swept parameter, or "point" for a list, and "sample".
     """
-    options = dict(locals())
-    del options["progress"]
-    return unblanked(as_dataset(Sweep(**options).run(progress)))
+    arguments = dict(locals())
+    del arguments["progress"], arguments["options"]
+    return unblanked(as_dataset(Sweep(**arguments, **options).run(progress)))
 
 
 def _as_shard(value: Any) -> tuple[int, int]:
@@ -93,16 +88,28 @@ class Settings(Effort):
 
 
 class Sweep:
-    """A checked study, with its output and its workers. It takes the arguments of `sweep`."""
+    """A checked study, with its output and its workers. It takes the arguments of `sweep`.
 
-    def __init__(self, model: Model, over: Any, *, out: Any = None, executor: Any = None, **options: Any):
+    `inputs` are the files that the study came from.
+    """
+
+    def __init__(
+        self,
+        model: Model,
+        over: Any,
+        *,
+        out: Any = None,
+        executor: Any = None,
+        inputs: Iterable[Any] = (),
+        **options: Any,
+    ):
         chosen = {name: options.pop(name, None) for name in Settings.model_fields}
         self.settings = Settings(**{name: value for name, value in chosen.items() if value is not None})
         if self.settings.shard and out is None:
             raise InputError("a shard needs an output to put its samples in")
         check_executor(executor)
         self.executor = executor
-        self.output = None if out is None else Output(out, overwrite=self.settings.overwrite)
+        self.output = None if out is None else Output(out, overwrite=self.settings.overwrite, inputs=inputs)
         if self.output:
             self.output.require_writable()
             if options.get("seed") is None:
@@ -120,8 +127,9 @@ class Sweep:
 
     def run(self, progress: Progress | None = None) -> Table:
         """Compute what is missing, and return the points and samples that were asked for."""
+        study = self.study
         table = self._start(self.output) if self.output else Table(self.study.frame)
-        missing = missing_samples(self.study, table, self.settings.shard or (0, 1))
+        missing = table.missing(study.frame, self.settings.shard)
         self.computed = sum(len(samples) for _, samples in missing)
 
         def take(pieces: list[Piece]) -> None:
@@ -132,8 +140,8 @@ class Sweep:
 
         try:
             if missing:
-                with self._workers() as workers:
-                    Schedule(self.study, missing, workers).run(take, progress)
+                with self._hire(self.computed) as workers:
+                    Schedule(study.recipe, study.frame, study.values, workers).run(missing, take, progress)
             if self.output and self.settings.shard:
                 self.output.checkpoints.flush()
             elif self.output:
@@ -148,14 +156,21 @@ class Sweep:
         return table.within(self.study.frame)
 
     def _start(self, output: Output) -> Table:
+        def start() -> Table:
+            return output.start(self.study.frame, lambda table: recheck(self.study, table, self._hire))
+
         if not self.draws_seed:
-            return output.start(self.study.frame)
-        with output.lock:  # of several processes that start together, the first decides the seed
+            return start()
+        with (
+            output.locked() as locked
+        ):  # of several processes that start together, the first decides the seed
             if (seed := output.stored_seed()) is not None:
                 self.study.reseed(seed)
-            return output.start(self.study.frame)
+            elif self.settings.shard and not locked:
+                raise InputError(f"the folder of {output.name} has no file locks, so shards need a seed")
+            return start()
 
-    def _workers(self) -> Any:
+    def _hire(self, samples: int) -> AbstractContextManager[Workers]:
         if self.executor is None:
-            return threads(self.settings.threads, self.computed, self.study.working_bytes)
+            return threads(self.settings.threads, samples, self.study.working_bytes)
         return connect(self.executor, self.settings.workers)

@@ -1,16 +1,18 @@
 """All samples of a sweep in memory, and the frame that says what they are."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from hopinion.runs import memory
 from hopinion.sweeps.grid import Address, Grid, Label
-from hopinion.sweeps.pieces import Layout, Piece
+from hopinion.sweeps.pieces import Piece, Schema
 
 _POINT_BYTES = 600  # of bookkeeping
+
+Work = list[tuple[Address, range]]  # samples at points
 
 
 class Point(NamedTuple):
@@ -29,39 +31,28 @@ class Frame:
     identity: dict[str, Any]  # what all parts of one study share
     grid: Grid
     samples: int
-    layout: Layout  # with room for every point
+    schema: Schema  # with room for every point
     points: dict[Address, Point]  # where two grids were joined, some are absent
-    values: dict[str, dict[Label, Any]]  # for each label, its encoded value and fingerprints
+    values: dict[str, dict[Label, Any]]  # for each label, its encoded value and a digest of its essence
     explicit: list[str]  # the parameters of the base model that were not left to their defaults
     attrs: dict[str, Any]
     given: dict[str, np.ndarray]
-
-    def __or__(self, other: "Frame") -> "Frame":
-        """The frame of one study that holds both. Where it can, it keeps the order of the first."""
-        return replace(
-            self,
-            grid=self.grid | other.grid,
-            samples=max(self.samples, other.samples),
-            layout=self.layout | other.layout,
-            points=self.points | other.points,
-            values={name: other.values[name] | values for name, values in self.values.items()},
-            given=self.given | other.given,
-        )
+    defaults: frozenset[str] = frozenset()  # the names in `identity` that have their defaults; not stored
 
     def covers(self, other: "Frame") -> bool:
         """Whether it has room for every sample of another frame of the same study."""
         return self.samples >= other.samples and self.points.keys() >= other.points.keys()
 
 
-def result_bytes(points: int, samples: int, layout: Layout) -> int:
+def result_bytes(points: int, samples: int, schema: Schema) -> int:
     """The memory that a table takes."""
-    return points * (samples * (layout.nbytes + 1) + _POINT_BYTES)
+    return points * (samples * (schema.nbytes + 1) + _POINT_BYTES)
 
 
-def require_room(points: int, samples: int, layout: Layout) -> None:
+def require_room(points: int, samples: int, schema: Schema) -> None:
     """Raise unless a table of this size fits in memory."""
     advice = "ask for fewer points, samples or recordings"
-    memory.require(result_bytes(points, samples, layout), "the result", advice)
+    memory.require(result_bytes(points, samples, schema), "the result", advice)
 
 
 def storage(dtype: Any) -> np.dtype:
@@ -87,16 +78,16 @@ class Table:
         self.frame = frame
         size = (len(frame.grid), frame.samples)
         if arrays is None:
-            require_room(*size, frame.layout)
+            require_room(*size, frame.schema)
             arrays = {}
-            for outcome in frame.layout.outcomes:
+            for outcome in frame.schema.outcomes:
                 dtype = storage(outcome.dtype)
-                arrays[outcome.name] = np.full((*size, *frame.layout.shape(outcome)), blank(dtype), dtype)
+                arrays[outcome.name] = np.full((*size, *frame.schema.shape(outcome)), blank(dtype), dtype)
         self.arrays = arrays
         self.done = np.zeros(size, bool)
         points = map(frame.points.get, frame.grid)
         self.rows = {point.key: row for row, point in enumerate(points) if point}
-        self._places: tuple[Layout, dict[str, np.ndarray]] | None = None
+        self._places: tuple[Schema, dict[str, np.ndarray]] | None = None
 
     def put(self, piece: Piece) -> bool:
         """Take in as much of a piece as there is room for, and say whether that was all of its samples."""
@@ -104,23 +95,23 @@ class Table:
             return False
         samples = slice(piece.samples.start, piece.samples.stop)
         count = len(self.done[row, samples])
-        moved = self._moved(piece.layout)
-        for name, dims, *_ in piece.layout.outcomes:
+        moved = self._moved(piece.schema)
+        for name, dims, *_ in piece.schema.outcomes:
             if name in self.arrays:
                 target = self.arrays[name][row, samples]
                 _copy(piece.arrays[name][:count], target, [moved.get(dim) for dim in dims])
         self.done[row, samples] = True
         return count == len(piece.samples)
 
-    def _moved(self, layout: Layout) -> dict[str, np.ndarray]:
+    def _moved(self, schema: Schema) -> dict[str, np.ndarray]:
         """For each dimension that differs from the table's, where its labels go; −1 is nowhere."""
-        if self._places is None or self._places[0] != layout:
+        if self._places is None or self._places[0] != schema:
             places = {}
-            for dim, labels in layout.labels.items():
-                if labels != (own := self.frame.layout.labels.get(dim, ())):
+            for dim, labels in schema.labels.items():
+                if labels != (own := self.frame.schema.labels.get(dim, ())):
                     index = {label: place for place, label in enumerate(own)}
                     places[dim] = np.array([index.get(label, -1) for label in labels], int)
-            self._places = layout, places
+            self._places = schema, places
         return self._places[1]
 
     def pieces(self) -> Iterator[Piece]:
@@ -128,13 +119,30 @@ class Table:
         for key, row in self.rows.items():
             for run in runs_of(self.done[row]):
                 arrays = {name: array[row, run.start : run.stop] for name, array in self.arrays.items()}
-                yield Piece(key, run, self.frame.layout, arrays)
+                yield Piece(key, run, self.frame.schema, arrays)
+
+    def missing(self, frame: Frame, shard: tuple[int, int] | None = None) -> Work:
+        """The samples of a frame, or of its shard (number, count), that are not done.
+
+        The points come in the order of their keys, which mixes cheap and costly ones. So the share of samples
+        that are done is a fair guide to the time that is left.
+        """
+        number, count = shard or (0, 1)
+        work = []
+        for turn, (address, point) in enumerate(sorted(frame.points.items(), key=lambda item: item[1].key)):
+            # Each shard has a slice of every point; the turn spreads the slices that are one sample longer.
+            share = (number + turn) % count
+            first, stop = share * frame.samples // count, (share + 1) * frame.samples // count
+            lacking = ~self.done[self.rows[point.key], first:stop]
+            runs = [range(stop - first)] if lacking.all() else runs_of(lacking)
+            work += [(address, range(first + run.start, first + run.stop)) for run in runs if run]
+        return work
 
     def within(self, frame: Frame) -> "Table":
         """The same samples in another frame of the study. If its shape is the same, the arrays are shared."""
         own = self.frame
-        if (own.samples, own.layout, own.grid.dims, *own.grid) == (
-            (frame.samples, frame.layout, frame.grid.dims, *frame.grid)
+        if (own.samples, own.schema, own.grid.dims, *own.grid) == (
+            (frame.samples, frame.schema, frame.grid.dims, *frame.grid)
         ):
             table = Table(frame, self.arrays)
             table.done = self.done

@@ -28,6 +28,11 @@ class Workers:
     threads_each: int = 1
     losses: tuple[type[BaseException], ...] = ()  # its own errors for workers that are gone
 
+    @property
+    def are_threads(self) -> bool:
+        """Whether they share this process's memory."""
+        return isinstance(self.executor, ThreadPoolExecutor)
+
     def result(self, future: Future) -> Any:
         """What a finished task returned."""
         losses: tuple[type[BaseException], ...] = (BrokenExecutor, CancelledError, *self.losses)

@@ -1,0 +1,49 @@
+import os
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from hopinion.runs import cgroups
+from hopinion.runs.threads import Pace, allowed_cores
+
+V1 = "4:memory:/job\n3:cpu,cpuacct:/job/step\n0::/"
+PERIOD = {"cpu/job/cpu.cfs_period_us": "100000"}
+
+
+@pytest.mark.parametrize(
+    ("membership", "files", "cores", "memory"),
+    [
+        ("0::/", {"cpu.max": "100000 100000", "memory.max": "5000"}, 1, [5000]),
+        ("0::/", {"cpu.max": "max 100000", "memory.max": "max"}, 32, []),
+        ("0::/a/b", {"a/cpu.max": "250000 100000", "a/b/cpu.max": "800000 100000"}, 3, []),
+        ("0::/unseen", {"cpu.max": "20000 100000"}, 1, []),
+        ("0::/", {"cpu.max": "6400000 100000"}, 32, []),
+        (
+            V1,
+            PERIOD | {"cpu/job/cpu.cfs_quota_us": "400000", "memory/job/memory.limit_in_bytes": "7"},
+            4,
+            [7],
+        ),
+        (V1, PERIOD | {"cpu/job/cpu.cfs_quota_us": "-1"}, 32, []),
+        (None, {}, 32, []),
+    ],
+)
+def test_the_limits_of_a_container_count(membership, files, cores, memory, tmp_path, monkeypatch):
+    for name, text in (files | ({"cgroup": membership} if membership else {})).items():
+        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / name).write_text(text + "\n")
+    monkeypatch.setattr(cgroups, "_MEMBERSHIPS", tmp_path / "cgroup")
+    monkeypatch.setattr(cgroups, "_GROUPS", tmp_path)
+    monkeypatch.setattr(os, "sched_getaffinity", lambda _: range(32), raising=False)
+    assert (allowed_cores(), cgroups.memory_limits()) == (cores, memory)
+
+
+@given(st.integers(1, 10**5), st.integers(1, 8), st.floats(1e-7, 1e-3))
+def test_batches_cover_the_work_in_few_calls_and_none_takes_long(total, workers, seconds_each):
+    pace, sizes = Pace(0.1), []
+    while size := pace.batch(total - pace.done, workers):
+        pace.note(size, size * seconds_each)
+        sizes.append(size)
+    assert sum(sizes) == total and max(sizes) * seconds_each <= 0.1001
+    assert len(sizes) < 1.1 * total * seconds_each / 0.1 + 12 * workers
