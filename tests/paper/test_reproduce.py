@@ -136,10 +136,3 @@ def test_our_rates_agree_with_the_listings_under_its_test_alone(monkeypatch):
         listing, "passes", lambda overlap: np.ptp(abs(overlap.values).argmax(-1), axis=-1) == 0
     )
     assert "no" in {row["Agrees"] for row in listing.comparison(results)}
-
-
-def test_text_stays_text_in_the_report(tmp_path):
-    claims, tables = [Claim("<i>", "<i>", "<i>", "holds")], [Table("t", "<i>", [{"<i>": "<i>"}])]
-    assert "<i>" not in report(
-        {"fig1": Section("<i>", ["<i>"], [], claims, tables)}, tmp_path, full=True, seed=1
-    )

@@ -1,14 +1,15 @@
 """The report: one HTML page that needs no other file."""
 
 from base64 import b64encode
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from html import escape
-from pathlib import Path
 from typing import Any
 
 from hopinion.paper import ON_REQUEST
 from hopinion.paper.parts import Section
 from hopinion.version import STREAM_VERSION, __version__
+
+Chapter = dict[str, Any]
 
 _PAPER = "Opinion Dynamics with Hopfield Neural Networks"
 _PREFACE = (
@@ -46,42 +47,43 @@ th { border-bottom: 2px solid #555 }
 _CLASSES = {"holds": "holds", "holds in part": "part", "does not hold": "fails"}
 
 
-def claim_rows(sections: Mapping[str, Section]) -> list[dict[str, str]]:
-    """The claims of all sections, as the rows of a table."""
-    headings = ("Claim", "Source", "Ours", "Verdict", "Test to pass, and remarks")
-    return [dict(zip(headings, claim, strict=True)) for part in sections.values() for claim in part.claims]
-
-
-def report(sections: Mapping[str, Section], folder: Path, *, full: bool, seed: int) -> str:
-    """The page. The sections' pictures must lie in the folder already."""
-    of_paper = any(name not in ON_REQUEST for name in sections)
-    title = f"A replication of “{_PAPER}”" if of_paper else next(iter(sections.values())).title
+def chapter(name: str, section: Section, files: Mapping[str, bytes], *, full: bool, seed: int) -> Chapter:
+    """All that a report needs of one figure, as JSON data. `files` holds its pictures."""
     effort = "Full run" if full else "Quick run, with fewer points and samples than --full"
+    lines = [
+        f'<h2 id="{name}">{escape(section.title)}</h2>',
+        f'<p class="made">{effort}. hopinion {__version__}, stream version {STREAM_VERSION}, seed {seed}.</p>',
+        *_paragraphs(section.text),
+    ]
+    for picture in section.pictures:
+        data = b64encode(files[f"{name}-{picture.name}.png"]).decode()
+        width, about = round(100 * picture.figure.get_figwidth()), escape(picture.caption.split(". ")[0])
+        lines.append(f'<figure><img width="{width}" alt="{about}" src="data:image/png;base64,{data}">')
+        lines.append(f"<figcaption>{escape(picture.caption)}</figcaption></figure>")
+    lines += [_table(table.rows, table.caption) for table in section.tables]
+    return {"title": section.title, "claims": list(section.claims), "html": "\n".join(lines)}
+
+
+def claim_rows(chapters: Mapping[str, Chapter]) -> list[dict[str, str]]:
+    """The claims of all chapters, as the rows of a table."""
+    headings = ("Claim", "Source", "Ours", "Verdict", "Test to pass, and remarks")
+    return [dict(zip(headings, claim, strict=True)) for one in chapters.values() for claim in one["claims"]]
+
+
+def report(chapters: Mapping[str, Chapter]) -> str:
+    """The page."""
+    of_paper = any(name not in ON_REQUEST for name in chapters)
+    title = f"A replication of “{_PAPER}”" if of_paper else next(iter(chapters.values()))["title"]
     lines = [
         '<!doctype html><html lang="en"><head><meta charset="utf-8">',
         '<meta name="viewport" content="width=device-width, initial-scale=1">',
         f"<title>{escape(title)}</title><style>{_STYLE}</style></head><body><h1>{escape(title)}</h1>",
-        f'<p class="made">{effort}. hopinion {__version__}, stream version {STREAM_VERSION}, seed {seed}. '
-        "The folder data holds every sample (.nc) and each point's means and intervals (.csv).</p>",
+        '<p class="made">The folder data holds every sample (.nc) and the means and intervals (.csv).</p>',
         *_paragraphs(_PREFACE if of_paper else ()),
     ]
-    if claims := claim_rows(sections):
+    if claims := claim_rows(chapters):
         lines += ["<h2>Claims</h2>", *_paragraphs([_METHOD] if of_paper else ()), _table(claims)]
-    for name, section in sections.items():
-        lines += _section(name, section, folder)
-    return "\n".join([*lines, "</body></html>\n"])
-
-
-def _section(name: str, section: Section, folder: Path) -> Iterator[str]:
-    yield f'<h2 id="{name}">{escape(section.title)}</h2>'
-    yield from _paragraphs(section.text)
-    for picture in section.pictures:
-        data = b64encode((folder / f"{name}-{picture.name}.png").read_bytes()).decode()
-        width, about = round(100 * picture.figure.get_figwidth()), escape(picture.caption.split(". ")[0])
-        yield f'<figure><img width="{width}" alt="{about}" src="data:image/png;base64,{data}">'
-        yield f"<figcaption>{escape(picture.caption)}</figcaption></figure>"
-    for table in section.tables:
-        yield _table(table.rows, table.caption)
+    return "\n".join([*lines, *(one["html"] for one in chapters.values()), "</body></html>\n"])
 
 
 def _paragraphs(texts: Sequence[str]) -> list[str]:

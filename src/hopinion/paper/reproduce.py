@@ -5,23 +5,22 @@ import os
 from collections.abc import Iterable, Mapping, Sequence
 from importlib import import_module
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 import pandas as pd
-import xarray as xr
 
 import hopinion as hp
-from hopinion.errors import InputError, unknown
+from hopinion.errors import unknown
 from hopinion.paper import FIGURES, ON_REQUEST
+from hopinion.paper.folder import Folder
 from hopinion.paper.parts import Section, Study
-from hopinion.paper.report import claim_rows, report
+from hopinion.paper.report import chapter, claim_rows, report
 from hopinion.runs.model import Plan
 from hopinion.runs.simulate import Effort
 from hopinion.runs.threads import Progress
-from hopinion.runs.writing import replacing, require_writable
 
 REPORT, CLAIMS = "report.html", "claims.csv"
-_MARK = ".hopinion-reproduce"  # says that the files of our names in this folder are ours
 
 
 def reproduce(
@@ -34,26 +33,32 @@ def reproduce(
     overwrite: bool = False,
     progress: Progress | None = None,
 ) -> dict[str, Section]:
-    """Make these figures, by default all of the paper's, computing only the samples that `out` lacks."""
+    """Make these figures, by default all of the paper's, computing only the samples that `out` lacks.
+
+    The report and the claims keep the figures that earlier calls made there.
+    """
     modules = {name: import_module(f"hopinion.paper.{name}") for name in _chosen(figures)}
     # Both are checked before anything is written.
     seed, workers = Plan(steps=0, seed=seed).seed, Effort(workers=workers).threads
-    folder = Path(out)
-    _claim_folder(folder, modules, overwrite)
+    folder = Folder(Path(out), overwrite=overwrite)
+    for name in (REPORT, CLAIMS):
+        folder.require(name)
     plans = {name: module.studies(full) for name, module in modules.items()}
     pace = _Pace(sum(_work(study) for plan in plans.values() for study in plan.values()), progress)
     sections = {}
     for figure, plan in plans.items():
-        options = {"seed": seed, "workers": workers, "overwrite": overwrite}
-        results = {
-            name: _compute(study, folder / "data" / f"{figure}-{name}", pace.next(_work(study)), options)
-            for name, study in plan.items()
-        }
-        sections[figure] = modules[figure].section(results)
-        _write_section(sections[figure], folder, figure)
-    _write_rows(claim_rows(sections), folder / CLAIMS)
-    with replacing(folder / REPORT) as draft:
-        draft.write_text(report(sections, folder, full=full, seed=seed), encoding="utf-8")
+        results, files = {}, {}
+        for name, study in plan.items():
+            stem = f"data/{figure}-{name}"
+            options = {"seed": seed, "workers": workers, "overwrite": overwrite, **study.options}
+            options |= {"samples": study.samples, "out": folder.path / f"{stem}.nc"}
+            results[name] = hp.sweep(study.model, study.over, progress=pace.next(_work(study)), **options)
+            files[f"{stem}.csv"] = hp.summarize(results[name]).to_csv().encode()
+        section = sections[figure] = modules[figure].section(results)
+        files |= _files_of(figure, section)
+        folder.chapters[figure] = chapter(figure, section, files, full=full, seed=seed)
+        chapters = {name: folder.chapters[name] for name in FIGURES if name in folder.chapters}
+        folder.write(files | {CLAIMS: _as_csv(claim_rows(chapters)), REPORT: report(chapters).encode()})
     return sections
 
 
@@ -63,19 +68,6 @@ def _chosen(figures: Iterable[str]) -> list[str]:
     for name in sorted(names - FIGURES.keys()):
         raise unknown("figure", name, FIGURES)
     return [name for name in FIGURES if (name in names if names else name not in ON_REQUEST)]
-
-
-def _claim_folder(folder: Path, figures: Iterable[str], overwrite: bool) -> None:
-    if not (overwrite or (folder / _MARK).exists()):
-        ours = [REPORT, CLAIMS, *(f"{place}{name}-*" for name in figures for place in ("", "data/"))]
-        for path in (path for pattern in ours for path in folder.glob(pattern)):
-            raise InputError(f"{path} might be replaced; choose another folder, or pass --overwrite")
-    try:
-        (folder / "data").mkdir(parents=True, exist_ok=True)
-    except OSError as error:
-        raise InputError(f"cannot make the folder {folder / 'data'}: {error.strerror}") from None
-    require_writable(folder / REPORT)
-    (folder / _MARK).touch()
 
 
 def _work(study: Study) -> float:
@@ -96,22 +88,15 @@ class _Pace:
         return whole and (lambda share: whole((before + share * work) / self.total))
 
 
-def _compute(study: Study, stem: Path, progress: Progress | None, options: dict[str, Any]) -> xr.Dataset:
-    options = {**options, **study.options, "samples": study.samples, "out": stem.with_suffix(".nc")}
-    result = hp.sweep(study.model, study.over, progress=progress, **options)
-    with replacing(stem.with_suffix(".csv")) as draft:
-        hp.summarize(result).to_csv(draft)
-    return result
+def _files_of(figure: str, section: Section) -> dict[str, bytes]:
+    files = {f"{figure}-{table.name}.csv": _as_csv(table.rows) for table in section.tables}
+    with TemporaryDirectory() as drafts:
+        for picture in section.pictures:
+            for suffix in ("png", "pdf"):
+                hp.plot.save(picture.figure, draft := Path(drafts, f"{figure}-{picture.name}.{suffix}"))
+                files[draft.name] = draft.read_bytes()
+    return files
 
 
-def _write_section(section: Section, folder: Path, figure: str) -> None:
-    for picture in section.pictures:
-        for suffix in ("png", "pdf"):
-            hp.plot.save(picture.figure, folder / f"{figure}-{picture.name}.{suffix}")
-    for table in section.tables:
-        _write_rows(table.rows, folder / f"{figure}-{table.name}.csv")
-
-
-def _write_rows(rows: Sequence[Mapping[str, Any]], path: Path) -> None:
-    with replacing(path) as draft:
-        pd.DataFrame(rows).to_csv(draft, index=False, encoding="utf-8-sig")  # the mark is for spreadsheets
+def _as_csv(rows: Sequence[Mapping[str, Any]]) -> bytes:
+    return pd.DataFrame(rows).to_csv(index=False).encode("utf-8-sig")  # the mark is for spreadsheets
