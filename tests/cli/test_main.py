@@ -31,7 +31,9 @@ def test_redirected_output_takes_any_letter(encoding, monkeypatch, tmp_path):
 
 def test_wildcards_are_expanded_where_the_shell_does_not(monkeypatch, tmp_path):
     seen = []
-    command = click.Command("a", params=[click.Argument(["names"], nargs=-1)], callback=lambda names: seen.extend(names))
+    command = click.Command(
+        "a", params=[click.Argument(["names"], nargs=-1)], callback=lambda names: seen.extend(names)
+    )
     monkeypatch.setattr(main.hopinion, "get_command", lambda *_: command)
     monkeypatch.setattr(click.core, "os", SimpleNamespace(**vars(os) | {"name": "nt"}))
     monkeypatch.chdir(tmp_path)

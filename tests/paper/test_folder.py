@@ -19,7 +19,11 @@ def reproduce(cli, monkeypatch, tmp_path):
     monkeypatch.chdir(tmp_path)
     for name in ("fig3", "listing"):
         module = import_module(f"hopinion.paper.{name}")
-        parts = [Picture("a", Figure((1, 1)), "")], [Claim(name, "", "", "holds")], [Table("a", "", [{"x": 1}])]
+        parts = (
+            [Picture("a", Figure((1, 1)), "")],
+            [Claim(name, "", "", "holds")],
+            [Table("a", "", [{"x": 1}])],
+        )
         monkeypatch.setattr(module, "studies", lambda _: {"a": Study(Toy(), {"p": [0.5]}, 2, 1)})
         monkeypatch.setattr(module, "section", lambda _, name=name, parts=parts: Section(name, (), *parts))
     return lambda *arguments: cli("reproduce", "--out=.", *arguments)
@@ -37,7 +41,9 @@ def test_the_report_keeps_the_figures_of_earlier_runs(reproduce):
     assert made == [("Full", "2"), ("Quick", "1")]
 
 
-@pytest.mark.parametrize("name", ["claims.csv", "fig3-a.png", "fig3-a.csv", "data/fig3-a.csv", "listing-a.pdf"])
+@pytest.mark.parametrize(
+    "name", ["claims.csv", "fig3-a.png", "fig3-a.csv", "data/fig3-a.csv", "listing-a.pdf"]
+)
 def test_a_file_that_the_user_wrote_or_edited_is_kept(reproduce, name):
     reproduce("fig3")
     with Path(name).open("ab") as file:

@@ -12,8 +12,6 @@ from hypothesis.extra.numpy import arrays
 
 import hopinion as hp
 from hopinion.paper import FIGURES, ON_REQUEST, fig1, fig2, fig3, listing
-from hopinion.paper.parts import Claim, Section, Table
-from hopinion.paper.report import report
 
 MODULES = {name: import_module(f"hopinion.paper.{name}") for name in FIGURES if name not in ON_REQUEST}
 

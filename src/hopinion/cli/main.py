@@ -1,5 +1,6 @@
 """The entry point: it finds the subcommand, and turns every expected failure into one line."""
 
+import io
 import os
 import sys
 from importlib import import_module
@@ -40,10 +41,13 @@ def hopinion() -> None:
     """Opinion dynamics in societies of Hopfield networks, and the single Hopfield network."""
 
 
-def execute(arguments: list[str]) -> int:
-    """Run the command, and return its exit status."""
+def execute(arguments: list[str] | None = None) -> int:
+    """Run the command, and return its exit status.
+
+    Without arguments, Click takes the process's own, and on Windows expands wildcards as a shell would.
+    """
     try:
-        return hopinion.main(arguments or ["--help"], "hopinion", standalone_mode=False) or 0
+        return hopinion.main(arguments, "hopinion", standalone_mode=False) or 0
     except click.ClickException as error:
         return _fail(error.format_message(), 2)
     except InputError as error:
@@ -61,7 +65,9 @@ def _fail(message: str, status: int) -> int:
 
 def main() -> None:
     """The `hopinion` command."""
-    status = execute(sys.argv[1:])
+    if isinstance(sys.stdout, io.TextIOWrapper):  # redirected on Windows, it has few of Unicode's letters
+        sys.stdout.reconfigure(errors="backslashreplace")
+    status = execute(None if sys.argv[1:] else ["--help"])
     if status == 130:
         sys.stdout.flush()
         os._exit(status)  # an orderly exit would wait for any kernel that is still compiling

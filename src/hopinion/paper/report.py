@@ -50,9 +50,10 @@ _CLASSES = {"holds": "holds", "holds in part": "part", "does not hold": "fails"}
 def chapter(name: str, section: Section, files: Mapping[str, bytes], *, full: bool, seed: int) -> Chapter:
     """All that a report needs of one figure, as JSON data. `files` holds its pictures."""
     effort = "Full run" if full else "Quick run, with fewer points and samples than --full"
+    made = f"{effort}. hopinion {__version__}, stream version {STREAM_VERSION}, seed {seed}."
     lines = [
         f'<h2 id="{name}">{escape(section.title)}</h2>',
-        f'<p class="made">{effort}. hopinion {__version__}, stream version {STREAM_VERSION}, seed {seed}.</p>',
+        f'<p class="made">{made}</p>',
         *_paragraphs(section.text),
     ]
     for picture in section.pictures:
