@@ -7,7 +7,7 @@ import click
 
 from hopinion.errors import InputError
 from hopinion.grammar import parse
-from hopinion.runs.writing import PICTURE, require_writable, unused
+from hopinion.runs.writing import unused
 
 # For each kind of picture, the flags that it takes.
 _KINDS = {
@@ -57,7 +57,6 @@ def command(file: Path, out: str | None, kind: str | None, at: tuple[str, ...], 
         as_typed = name in result.coords and text in selection.values_of(result, name)
         result = selection.at(result, {name: text if as_typed else parse(text)})
     out = out or str(unused(file.with_suffix(".png")))
-    require_writable(out, PICTURE, [file])
     options = {name: value for name, value in flags.items() if value is not None}
     implied = {"y": "heatmap", "x": "curves", "step": "states" if "state" in result else "network"}
     kind = kind or next((implied[name] for name in implied if name in options), "auto")
