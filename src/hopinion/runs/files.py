@@ -49,7 +49,11 @@ def save(result: xr.Dataset, path: str | os.PathLike, *, overwrite: bool = False
 
 
 def _is_result(path: Path) -> bool:
-    with suppress(OSError, ValueError), path.open("rb") as file, xr.open_dataset(file, engine="h5netcdf", **_AS_STORED) as stored:
+    with (
+        suppress(OSError, ValueError),
+        path.open("rb") as file,
+        xr.open_dataset(file, engine="h5netcdf", **_AS_STORED) as stored,
+    ):
         return "hopinion_format" in stored.attrs and "sweep" not in stored.attrs
     return False
 
