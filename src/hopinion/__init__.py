@@ -8,11 +8,13 @@ from hopinion.version import __version__
 
 if TYPE_CHECKING:
     from hopinion import classic, hopfield, plot, theory, ties
+    from hopinion.analysis.scaling import critical_point, scaling
+    from hopinion.analysis.survival import survival
+    from hopinion.analysis.threshold import threshold
     from hopinion.hopfield import Hopfield
     from hopinion.runs.files import save
     from hopinion.runs.simulate import simulate
     from hopinion.runs.summary import summarize
-    from hopinion.runs.threshold import threshold
     from hopinion.society.model import Society
     from hopinion.society.run import Run
     from hopinion.sweeps.output import load
@@ -26,13 +28,16 @@ __all__ = [
     "Society",
     "__version__",
     "classic",
+    "critical_point",
     "hopfield",
     "load",
     "plot",
     "rerun",
     "save",
+    "scaling",
     "simulate",
     "summarize",
+    "survival",
     "sweep",
     "theory",
     "threshold",
@@ -44,13 +49,16 @@ _HOMES = {
     "Hopfield": "hopfield",
     "Run": "society.run",
     "Society": "society.model",
+    "critical_point": "analysis.scaling",
     "load": "sweeps.output",
     "rerun": "sweeps.rerun",
     "save": "runs.files",
+    "scaling": "analysis.scaling",
     "simulate": "runs.simulate",
     "summarize": "runs.summary",
+    "survival": "analysis.survival",
     "sweep": "sweeps.sweep",
-    "threshold": "runs.threshold",
+    "threshold": "analysis.threshold",
 }
 
 

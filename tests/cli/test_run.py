@@ -1,14 +1,16 @@
 import json
+import re
 import signal
 import subprocess
 import sys
 import time
+from pathlib import Path
 
 import pytest
 
 import hopinion as hp
 from hopinion.cli.main import COMMANDS
-from hopinion.cli.values import parse
+from hopinion.grammar import parse
 
 
 def test_json_holds_what_summarize_gives(cli):
@@ -24,8 +26,41 @@ def test_json_holds_what_summarize_gives(cli):
 def test_the_table_shows_the_drawn_seed_that_repeats_it(cli):
     arguments = ["run", "--people", 2, "--neurons", "1e11", "--p", 0.97, "--steps", 100]
     out = cli(*arguments)[1]
-    assert all(word in out for word in ("consensus", "unanimous", "counts", "never", "95% interval"))
+    assert all(word in out for word in ("consensus", "unanimous", "counts", "95% interval", "its complement"))
     assert cli(*arguments, "--seed", out.split("seed ")[1].split(",")[0])[1] == out
+
+
+def test_a_time_leads_with_the_samples_that_had_not_got_there(cli):
+    def line(*arguments):
+        out = cli("run", "--people", 2, "--neurons", 1e8, "--steps", 20, "--seed", 1, *arguments)[1]
+        return next(line for line in out.splitlines() if line.startswith("consensus_step")).split(None, 1)[1]
+
+    assert re.match(
+        r"not reached by the last step in 7\d.0% \(7\d of 100\); mean of the others only", line("--p", 0.5)
+    )
+    assert re.search(r"\((\d+) of 100\), never in the \1 that froze", line("--p", 0))
+    assert line("--p", 0.4, "--start", "1,-1") == "not reached by the last step in 100.0% (100 of 100)"
+    assert line("--start", 1).startswith("0.0000  0.0000 to 0.0")
+
+
+def test_many_patterns_make_a_short_table(cli):
+    out = cli("run", "--patterns", 20_000, "--neurons", 64, "--steps", 0, "--samples", 2)[1]
+    assert "share[20]" in out and "19,980 more" in out and len(out.splitlines()) < 70
+
+
+def test_out_saves_what_simulate_gives_and_spares_other_files(cli, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    arguments = ["run", "--neurons", 100, "--steps", 5, "--samples", 3, "--seed", 1]
+    for _ in range(2):
+        assert json.loads(cli(*arguments, "--json", "--out", "a.nc")[1])["samples"] == 3
+    expected = hp.simulate(hp.Society(neurons=100), steps=5, samples=3, seed=1)
+    assert hp.load("a.nc").equals(expected) and hp.rerun("a.nc").equals(expected)
+    Path("notes.nc").write_text("mine")
+    Path("ties.csv").write_text("a,b\nb,c\n")
+    for refused in (["--out=notes.nc"], ["--ties=ties.csv", "--out=ties.csv", "--overwrite"]):
+        assert cli(*arguments, *refused)[:2] == (2, "")
+    assert (Path("notes.nc").read_text(), Path("ties.csv").read_text()) == ("mine", "a,b\nb,c\n")
+    assert cli(*arguments, "--out=notes.nc", "--overwrite")[0] == 0
 
 
 @pytest.mark.parametrize(
@@ -95,7 +130,7 @@ def test_heavy_libraries_stay_out_of_quick_commands():
     assert "click" in (loaded := modules_after("--help"))
     assert not loaded & {"numpy", "pydantic"}
     assert "numba" in (loaded := modules_after("run", "--steps", "1"))
-    assert not loaded & {"xarray", "pandas", "networkx", "matplotlib"}
+    assert not loaded & {"xarray", "pandas", "networkx", "matplotlib", "scipy.stats", "scipy.special"}
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX signals")

@@ -1,4 +1,5 @@
 from pathlib import Path
+from xml.etree import ElementTree
 
 import matplotlib.pyplot as plt
 import numpy as np
@@ -41,7 +42,7 @@ def test_curves_show_the_summary_with_its_bands_and_theory():
     np.testing.assert_allclose(ax.lines[3].get_ydata(), ax.lines[3].get_xdata() ** 3)
 
 
-def test_a_mean_time_comes_with_the_share_that_never_got_there():
+def test_a_mean_time_comes_with_the_share_that_had_not_got_there():
     result = hp.sweep(Toy(), {"p": P, "people": [3, 5]}, samples=20, seed=1)
     never = result.majority.isnull().mean("sample").sortby("p")
     twin = hp.plot.curves(result, "majority").figure.axes[1]
@@ -49,7 +50,7 @@ def test_a_mean_time_comes_with_the_share_that_never_got_there():
     sizes = hp.plot.heatmap(result, "majority").collections[1].get_sizes()
     np.testing.assert_allclose(sizes / sizes.max(), never.values[::-1].ravel())
     texts = hp.plot.outcomes(result.sel(p=0, people=3)).texts
-    assert texts[-1].get_text() == "never in 100% of samples"
+    assert texts[-1].get_text() == "not reached by the last step in 100.0% (20 of 20)"
 
 
 def test_two_long_axes_make_a_heat_map_with_gaps_where_nothing_was_run():
@@ -83,6 +84,34 @@ def test_recordings_show_the_chosen_sample(recorded):
     np.testing.assert_array_equal(images, np.reshape(expected, (8, 8, 8)))
 
 
+def test_any_label_makes_a_valid_svg():
+    labels = {"bell\a": np.ones(1), "null\0\t\x1b\ufffe <&>": np.ones(2)}
+    result = hp.sweep(Toy(), {"weights": labels, "p": [0.1, 0.2]}, samples=2)
+    for x in ("p", "weights"):
+        hp.plot.save(hp.plot.curves(result, x=x), "a.svg")
+        assert ElementTree.parse("a.svg").getroot().tag.endswith("svg")
+
+
+def test_a_picture_replaces_only_a_picture(recorded):
+    for name, write in (
+        ("a.png", lambda: hp.plot.save(hp.plot.auto(recorded), "a.png")),
+        ("a.gif", lambda: hp.plot.animate(recorded, "a.gif")),
+    ):
+        write()
+        write()
+        Path(name).write_text("mine")
+        with pytest.raises(hp.InputError, match="not a picture"):
+            write()
+        assert Path(name).read_text() == "mine"
+
+
+def test_theory_is_not_drawn_over_a_changed_society():
+    pair, over = hp.Society(people=2, neurons=100), {"p": [0.1, 0.5]}
+    assert legend(hp.plot.curves(hp.sweep(pair, over, steps=2, samples=2))) == ["N → ∞"]
+    heated = hp.sweep(pair, over, steps=2, samples=2, changes={1: {"temperature": 2}})
+    assert hp.plot.curves(heated).get_legend() is None
+
+
 def test_the_command_writes_each_format(cli, recorded):
     hp.save(recorded, "run.nc")
     assert cli("plot", "run.nc")[0] == 0 and Image.open("run.png").format == "PNG"
@@ -101,7 +130,7 @@ def test_the_command_names_what_it_cannot_draw(cli):
         "--at=people=7": "unknown value of people",
         "--x=steps": "unknown varying parameter",
         "--kind=states": "run it with record_states",
-        "--out=a.nc": "ends in .png",
+        "--out=a.txt": "ends in .png",
     }.items():
         status, _, err = cli("plot", "a.nc", flag)
         assert status == 2 and message in err

@@ -101,4 +101,4 @@ def test_summaries_are_tidy_and_keep_labels_as_text():
         assert int(row["seed"]) == record["seed"] == point.seed
         if record["outcome"] == "draw":
             assert float(row["mean"]) == record["mean"] == pytest.approx(point.draw.mean())
-    assert (records[-1]["mean"], records[-1]["never"], rows[-1]["mean"]) == (None, 1, "")
+    assert (records[-1]["mean"], records[-1]["unreached"], rows[-1]["mean"]) == (None, 1, "")

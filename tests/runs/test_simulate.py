@@ -14,7 +14,6 @@ from scipy import stats
 import hopinion as hp
 from hopinion.pulse import STOP
 from hopinion.runs.provenance import decode, encode
-from hopinion.runs.summary import estimate
 from hopinion.runs.threads import spread
 
 SMALL = hp.Society(people=2, neurons=100, p=0.5)
@@ -112,16 +111,8 @@ def test_an_error_on_one_thread_stops_the_others():
         spread(task, 100, 2)
 
 
-@given(st.integers(1, 500), st.floats(0, 1))
-def test_rates_have_wilson_intervals(samples, share):
-    hits = round(share * samples)
-    row = estimate(np.arange(samples) < hits, "rate")
-    reference = stats.binomtest(hits, samples).proportion_ci(method="wilson")
-    assert (row.low, row.high) == pytest.approx((reference.low, reference.high), abs=1e-12)
-
-
-def test_a_mean_time_comes_with_the_share_that_never_got_there():
+def test_a_mean_time_comes_with_the_share_that_had_not_got_there():
     result = hp.simulate(SMALL, steps=20, samples=300, seed=1)
     row, times = hp.summarize(result).loc["consensus_step"], result.consensus_step.dropna("sample")
-    assert 0 < row["never"] == pytest.approx(1 - float(result.consensus.mean()))
+    assert 0 < row["unreached"] == pytest.approx(1 - float(result.consensus.mean()))
     assert (row["mean"], row["error"]) == pytest.approx((float(times.mean()), stats.sem(times.values)))

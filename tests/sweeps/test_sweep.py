@@ -56,10 +56,10 @@ def test_named_values_and_parts_of_parameters():
     np.testing.assert_array_equal(result.discord, alone.discord)
 
 
-def test_a_time_that_a_point_lacks_is_not_counted_as_never():
+def test_a_time_that_a_point_lacks_is_not_counted_as_unreached():
     table = hp.summarize(hp.sweep(Toy(p=0), {"people": [2, 3]}, samples=4))
-    assert table.loc[(3, "majority"), ["samples", "never"]].tolist() == [4, 1]
-    assert table.loc[(2, "majority"), "samples"] == 0 and np.isnan(table.loc[(2, "majority"), "never"])
+    assert table.loc[(3, "majority"), ["samples", "unreached"]].tolist() == [4, 1]
+    assert table.loc[(2, "majority"), "samples"] == 0 and np.isnan(table.loc[(2, "majority"), "unreached"])
 
 
 @pytest.mark.parametrize(

@@ -2,25 +2,38 @@
 
 import json
 import math
+from collections.abc import Callable, Iterable
 from typing import Any
 
 import click
 import numpy as np
 
 from hopinion.cli.options import ModelCommand, neurons_of_side, plan_flags
-from hopinion.cli.values import parse
+from hopinion.grammar import files_named, parse
 from hopinion.runs.model import Job, Model
 from hopinion.runs.provenance import encode, versions
 from hopinion.runs.simulate import Effort, collect, make_plan
 from hopinion.runs.storing import with_held_changes
-from hopinion.runs.summary import estimate
+from hopinion.runs.summary import Estimate, estimate, footnotes, row_names, unreached_text
+from hopinion.runs.writing import ANYTHING, require_writable
 from hopinion.ties.report import describe
+
+_MOST_ROWS = 20  # that a table gives to one outcome
 
 
 @click.command("run", cls=ModelCommand)
 @plan_flags
 @click.option("--json", "as_json", is_flag=True, help="Print JSON, with the parameters and versions.")
-def command(model: type[Model], parameters: dict[str, str], as_json: bool, **flags: str | None) -> None:
+@click.option("--out", metavar="FILE", help="Also save every sample in this NetCDF file, for plot and load.")
+@click.option("--overwrite", is_flag=True, help="Let --out replace a file that is not a result.")
+def command(
+    model: type[Model],
+    parameters: dict[str, str],
+    as_json: bool,
+    out: str | None,
+    overwrite: bool,
+    **flags: str | None,
+) -> None:
     """Run samples of one model, and print each outcome with its 95% interval.
 
     \b
@@ -34,51 +47,98 @@ def command(model: type[Model], parameters: dict[str, str], as_json: bool, **fla
     chosen = model(**values)
     plan = with_held_changes(make_plan(chosen, **options), chosen)
     job = chosen.prepare(plan)
-    job.variables = {name: variable for name, variable in job.variables.items() if variable.summary}
+    if out:
+        _require_out(out, overwrite, files_named([values, options]))
+    else:
+        job.variables = {name: variable for name, variable in job.variables.items() if variable.summary}
 
     from hopinion.cli.progress import working
 
     report = chosen.report_ties(plan.seed)
     with working("Running") as progress:
-        rows = _estimates(job, collect(job, range(effort.samples), effort.threads, progress))
+        outcomes = collect(job, range(effort.samples), effort.threads, progress)
+    found = _estimates(job, outcomes, plan.steps)
     facts = {"samples": effort.samples, "steps": plan.steps, "seed": plan.seed, "engine": job.engine}
     if as_json:
         facts |= {"ties": report} if report else {}
         given = {"model": chosen.kind, "parameters": encode(chosen, {}), "plan": encode(plan, {})}
-        click.echo(
-            json.dumps(given | facts | {"versions": json.loads(versions()), "outcomes": rows}, indent=2)
-        )
+        click.echo(_json(given | facts | {"versions": json.loads(versions())}, job, found))
     else:
         click.echo(repr(chosen) + (f"\n{describe(report)}" if report else ""))
         click.echo("{samples:,} samples of {steps:,} steps, seed {seed}, {engine} engine\n".format(**facts))
-        click.echo(_table(rows))
+        click.echo(_table(job, found))
+    if out:
+        from hopinion.runs.files import save
+        from hopinion.runs.results import as_dataset
+
+        save(as_dataset(chosen, plan, job, outcomes), out, overwrite=True)
+        click.echo(f"Saved in {out}", err=as_json)
 
 
-def _estimates(job: Job, outcomes: dict[str, np.ndarray]) -> dict[str, dict[str, Any]]:
-    """The rows of `summarize`, made without xarray, whose import takes longer than a small run."""
-    rows = {}
-    for name, variable in job.variables.items():
-        columns = {name: outcomes[name]}
-        if variable.dims:
-            labels = job.coords()[variable.dims[0]]
-            columns = {f"{name}[{label}]": outcomes[name][:, place] for place, label in enumerate(labels)}
-        for label, values in columns.items():
-            row = estimate(values, str(variable.summary))._asdict()
-            rows[label] = {field: None if math.isnan(value) else value.item() for field, value in row.items()}
-    return rows
+def _require_out(out: str, overwrite: bool, inputs: Iterable[str]) -> None:
+    from hopinion.runs.files import RESULT
+
+    require_writable(out, ANYTHING if overwrite else RESULT, inputs)
 
 
-def _table(rows: dict[str, dict[str, Any]]) -> str:
-    width = max(map(len, rows))
-    lines = [f"{'outcome':<{width}}  {'mean':>9}  95% interval"]
-    for name, row in rows.items():
-        interval = "" if row["low"] is None else f"{_figure(row['low'])} to {_figure(row['high'])}"
-        never = "" if row["never"] is None else f"never in {row['never']:.1%} of samples"
-        lines.append(f"{name:<{width}}  {_figure(row['mean']):>9}  {interval:<18}  {never}".rstrip())
-    return "\n".join(lines)
+def _estimates(job: Job, outcomes: dict[str, np.ndarray], steps: int) -> dict[str, Estimate]:
+    """What `summarize` gives, made without xarray, whose import takes longer than a small run."""
+    frozen = np.isfinite(outcomes.get("frozen_step", np.nan))
+    return {
+        name: estimate(
+            outcomes[name].reshape(len(outcomes[name]), -1).T,
+            variable.summary,
+            bounds=variable.bounds,
+            frozen=frozen,
+            steps=steps,
+        )
+        for name, variable in job.variables.items()
+        if variable.summary
+    }
 
 
-def _figure(value: float | None) -> str:
+def _rows(job: Job, name: str, found: Estimate, most: int | None = None) -> dict[str, dict[str, Any]]:
+    """The first rows of one outcome, with None for NaN."""
+    names = row_names(name, [job.coords()[dim][:most] for dim in job.variables[name].dims])
+    columns = [[None if math.isnan(value) else value for value in column[:most].tolist()] for column in found]
+    return {
+        label: dict(zip(found._fields, row, strict=True))
+        for label, *row in zip(names, *columns, strict=False)
+    }
+
+
+def _json(about: dict[str, Any], job: Job, found: dict[str, Estimate]) -> str:
+    rows = {label: row for name in found for label, row in _rows(job, name, found[name]).items()}
+    # Indenting is ten times slower, and nobody reads so many rows by eye.
+    return json.dumps(about | {"outcomes": rows}, indent=2 if len(rows) < 10_000 else None)
+
+
+def _table(job: Job, found: dict[str, Estimate]) -> str:
+    lines = [("outcome", f"{'mean':>9}  95% interval")]
+    for name, whole in found.items():
+        lines += [(label, _line(row)) for label, row in _rows(job, name, whole, _MOST_ROWS).items()]
+        if (more := len(whole.mean) - _MOST_ROWS) > 0:
+            lines.append((f"{name}[...]", f"{more:,} more, which --json and --out give"))
+    width = max(len(label) for label, _ in lines)
+    table = "\n".join(f"{label:<{width}}  {text}".rstrip() for label, text in lines)
+    return "\n\n".join([table, *footnotes(found)])
+
+
+def _line(row: dict[str, Any]) -> str:
+    interval = ""
+    if row["low"] is not None:  # rounded outward, so that it never shrinks to a point
+        interval = f"{_figure(row['low'], math.floor)} to {_figure(row['high'], math.ceil)}"
+    if not row["unreached"]:
+        return f"{_figure(row['mean']):>9}  {interval}"
+    lead = unreached_text(row["samples"], row["unreached"], row["never"])
+    if row["mean"] is None:
+        return lead
+    others = f"{lead}; mean of the others only: {_figure(row['mean'])}"
+    return f"{others} ({interval})" if interval else others
+
+
+def _figure(value: float | None, rounded: Callable[[float], int] = round) -> str:
     if value is None:
         return "-"
-    return f"{value:.4f}" if abs(value) < 10 else f"{value:,.1f}"
+    digits = 4 if abs(value) < 10 else 1
+    return f"{rounded(round(value * 10**digits, 6)) / 10**digits:,.{digits}f}"

@@ -43,10 +43,7 @@ def band(ax: Axes, values: xr.DataArray, label: str | None, **look: Any) -> None
     found, x = by_point(values), values["p"].values
     look = {"lw": 1.2, "marker": "o", "ms": 3, **look}
     ax.plot(x, found.mean, label=label, **look)
-    low, high = found.low, found.high
-    if ax.get_yscale() == "log":  # the interval of the mean's logarithm, which cannot reach below zero
-        low, high = (found.mean * np.exp(end / found.mean - 1) for end in (low, high))
-    ax.fill_between(x, low, high, color=look["color"], alpha=0.18, lw=0)
+    ax.fill_between(x, found.low, found.high, color=look["color"], alpha=0.18, lw=0)
 
 
 def theory(ax: Axes, x: Any, y: Any, label: str, dashes: str = "--") -> None:

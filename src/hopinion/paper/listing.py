@@ -9,7 +9,7 @@ from hopinion.paper import drawing
 from hopinion.paper.evidence import CHANCE, told
 from hopinion.paper.parts import Picture, Results, Section, Study, Table, grid, papers_society
 from hopinion.plot.style import COLOURS
-from hopinion.runs.summary import wilson
+from hopinion.runs.intervals import of_rate
 
 # What the listing prints for 1,000 steps, changed only in its parameters and built with gfortran -O3 -fwrapv:
 # for each (k, L), its number of samples and, by p, how many of them agreed.
@@ -77,7 +77,7 @@ def section(results: Results) -> Section:
         drawing.band(ax, passes(result.overlap), "the listing's test", color=COLOURS[1], marker="s")
         drawing.theory(ax, p, hp.theory.consensus_chance(p), "theory, the text's test, L → ∞")
         rates = np.array(list(printed.values())) / samples
-        low, high = wilson(rates, np.array(samples))
+        low, high = of_rate(rates, np.array(samples))
         label = f"the listing, {samples} samples"
         ax.errorbar(list(printed), rates, [rates - low, high - rates], fmt="kx", lw=1, capsize=2, label=label)
         drawing.rate_axes(ax, "agreement (share of samples)")

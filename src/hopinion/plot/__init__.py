@@ -2,6 +2,7 @@
 
 from hopinion.plot.choice import auto
 from hopinion.plot.estimates import curves, heatmap, outcomes
+from hopinion.plot.measures import scaling, survival
 from hopinion.plot.memories import animate_recall, energy, patterns, recall
 from hopinion.plot.network import network
 from hopinion.plot.recordings import animate, states, trajectories
@@ -19,6 +20,8 @@ __all__ = [
     "patterns",
     "recall",
     "save",
+    "scaling",
     "states",
+    "survival",
     "trajectories",
 ]

@@ -8,14 +8,17 @@ import matplotlib.pyplot as plt
 import xarray as xr
 from matplotlib.axes import Axes
 
+from hopinion.analysis.points import require_samples
 from hopinion.errors import InputError
 from hopinion.plot.estimates import curves, heatmap, outcomes
-from hopinion.plot.network import has_recorded_network, network
+from hopinion.plot.measures import scaling, scaling_axis, survival
+from hopinion.plot.network import network, recorded_network
 from hopinion.plot.recordings import states, trajectories
-from hopinion.plot.selection import at, caption, check, parameters_of, values_of
+from hopinion.plot.selection import at, caption, one_sample, parameters_of, values_of
 
 _FEW = 6  # curves that are easily told apart
 _MOST_PANELS = 12
+_MOST_SURVIVALS = 14
 
 
 def auto(result: xr.Dataset, outcome: str | None = None, *, sample: int = 0, ax: Axes | None = None) -> Axes:
@@ -23,12 +26,21 @@ def auto(result: xr.Dataset, outcome: str | None = None, *, sample: int = 0, ax:
 
     A sweep gets curves, or a heat map if two parameters both have many values. If that leaves parameters
     over, each of their values gets a panel, and the first panel is returned. One model gets its recorded
-    states, else the trajectories of `sample`, else its recorded network, else its outcomes.
+    states, else the trajectories of `sample`, else its recorded network, else its outcomes. Unless an outcome
+    is named, a run with `until` gets its survival curves, and a sweep with `average_from` its scaling.
     """
-    check(result)
+    require_samples(result, "a picture")
     varied = sorted(parameters_of(result), key=lambda name: -len(values_of(result, name)))
     if not varied:
         return _one_model(result, outcome, sample, ax)
+    if not outcome and "stop_step" in result:
+        if math.prod(result["done"].shape) <= _MOST_SURVIVALS * result.sizes["sample"]:
+            return survival(result, ax=ax)
+        outcome = "stop_step"
+    if not outcome and "m_mean" in result:
+        if x := scaling_axis(result):
+            return scaling(result, x=x, ax=ax)
+        outcome = "m_mean"
     counts = [len(values_of(result, name)) for name in varied]
     if math.prod(counts[1:]) <= _FEW or (
         "point" in result.dims and math.prod(counts) > 4 * result.sizes["point"]
@@ -51,11 +63,14 @@ def _one_model(result: xr.Dataset, outcome: str | None, sample: int, ax: Axes | 
         return states(result, sample=sample, ax=ax)
     if "overlap_history" in result:
         return trajectories(result, sample=sample, ax=ax)
-    if has_recorded_network(result):
-        return network(result, sample=sample, step=int(result["step"].max()), ax=ax)
+    if recorded_network(result):
+        history = one_sample(result, recorded_network(result), sample, "record_every")
+        return network(result, sample=sample, step=int(history["step"].max()), ax=ax)
     recorded = [str(name) for name, variable in result.data_vars.items() if variable.dims[-1:] == ("step",)]
     recorded += ["share_history"] * ("share_history" in result)
-    return curves(result, recorded[0], ax=ax) if recorded else outcomes(result, ax=ax)
+    if recorded:
+        return curves(result, recorded[0], ax=ax)
+    return survival(result, ax=ax) if "stop_step" in result else outcomes(result, ax=ax)
 
 
 def _panels(result: xr.Dataset, outcome: str | None, names: list[str], draw: Any) -> Axes:

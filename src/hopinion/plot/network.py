@@ -1,6 +1,7 @@
 """The network of one sample, coloured by opinion."""
 
 import json
+import math
 from collections.abc import Callable, Mapping
 from functools import cached_property
 from typing import Any
@@ -13,15 +14,14 @@ from matplotlib.colors import hsv_to_rgb, to_rgb
 from matplotlib.lines import Line2D
 from matplotlib.patches import FancyArrowPatch
 
+from hopinion.analysis.points import people_at, require_samples, swept_values
 from hopinion.errors import InputError
 from hopinion.plot import style
 from hopinion.plot.layout import layout
-from hopinion.plot.selection import check, one_sample, require_step, values_of
+from hopinion.plot.selection import one_sample, require_step
 from hopinion.runs.provenance import decode
 from hopinion.runs.results import given_arrays
 from hopinion.society import people
-from hopinion.sweeps.dataset import stored_study
-from hopinion.sweeps.rerun import base_model, stored_values
 from hopinion.ties.generators import Lattice
 from hopinion.ties.network import Ties
 from hopinion.ties.zealots import place_zealots
@@ -56,9 +56,9 @@ def network(
     return scene.draw(scene.steps[-1] if step is None else step, ax, labels)
 
 
-def has_recorded_network(result: xr.Dataset) -> bool:
-    """Whether the result holds what a film of the network needs."""
-    return "opinion_history" in result or "culture_history" in result
+def recorded_network(result: xr.Dataset) -> str:
+    """The name of the history that a film of the network needs; empty if the result has none."""
+    return next((name for name in ("opinion_history", "culture_history") if name in result), "")
 
 
 def film_of_network(result: xr.Dataset, sample: int) -> tuple[Axes, list[int], Callable[[int], None]]:
@@ -72,12 +72,14 @@ class _Scene:
     """One sample's opinions, and its ties and zealots as they were at each step."""
 
     def __init__(self, result: xr.Dataset, sample: int, *, recorded: bool, positions: Any = None) -> None:
-        check(result)
+        require_samples(result, "a picture")
         self.kind, self.sample = result.attrs.get("model"), sample
         name = "culture" if self.kind == "axelrod" else "opinion"
         option = f"record_every and record={name!r}" if recorded else "per_person=True"
         values = one_sample(result, f"{name}_history" if recorded else name, sample, option)
         self.phases, last = _phases(result)
+        if "stop_step" in result:
+            last = math.ceil(np.fmin(last, result["stop_step"].sel(sample=sample).item()))
         self.seed = int(result["seed"].item() if "seed" in result else result.attrs["seed"])
         self.first = self._ties(0)
         if self.first.people > _MOST_PEOPLE:
@@ -201,7 +203,9 @@ def _draw_ties(ax: Axes, ties: Ties, places: np.ndarray, area: float) -> list[An
     if ties.offsets is None and ties.count > _MOST_LINES // 20:
         return []  # they would fill the circle with grey
     ends = np.column_stack(ties.arcs())
-    widths = np.ones(len(ends)) if ties.weights is None else 0.4 + 2 * ties.weights / ties.weights.max()
+    widths = (
+        np.ones(len(ends)) if ties.weights is None else 0.4 + 2 * abs(ties.weights) / abs(ties.weights).max()
+    )
     drawn = np.flatnonzero(ties.directed | (ends[:, 0] < ends[:, 1]))
     if len(drawn) > _MOST_LINES:
         drawn = np.random.default_rng(0).choice(drawn, _MOST_LINES, replace=False)
@@ -229,20 +233,9 @@ def _lines(ax: Axes, segments: np.ndarray, widths: np.ndarray) -> LineCollection
 
 def _phases(result: xr.Dataset) -> tuple[dict[int, Any], int]:
     """The model after each step with a change, with −1 for the start; and the last step."""
-    # A user's rule is not stored, and the picture does not depend on it.
-    model: Any = base_model(result, {"rule": "voter"} if result.attrs["model"] == "society" else {})
-    stored = json.loads(result.attrs["plan"])
+    model, stored = people_at(result, {}), json.loads(result.attrs["plan"])
     changes = decode(_without_rules(stored.get("changes")), given_arrays(result))
-    plan = {"steps": stored["steps"], "changes": changes}
-    if "sweep" in result.attrs:
-        swept = stored_study(result)["values"].keys() - {"rule"}
-        for name in swept - result.coords.keys():
-            raise InputError(f"the result no longer says which {name} it has; select without drop=True")
-        point = stored_values(result, {name: values_of(result, name)[0] for name in swept})
-        plan |= {name: point[name] for name in plan if name in point}
-        model = model.replace(
-            **{name: point[name] for name in point if name.split(".")[0] in type(model).model_fields}
-        )
+    plan = {"steps": stored["steps"], "changes": changes} | swept_values(result, {})
     phases = {-1: model}
     for step, change in sorted((plan["changes"] or {}).items()):
         phases[step] = model = model.changed(change)

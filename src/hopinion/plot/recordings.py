@@ -17,10 +17,10 @@ from matplotlib.lines import Line2D
 from PIL import Image
 
 from hopinion.errors import InputError, unknown
-from hopinion.plot import style
-from hopinion.plot.network import film_of_network, has_recorded_network
+from hopinion.plot import scales, style
+from hopinion.plot.network import film_of_network, recorded_network
 from hopinion.plot.selection import one_sample, require_step, shown
-from hopinion.runs.writing import replacing, require_writable
+from hopinion.runs.writing import PICTURE, replacing, require_writable
 
 _DASHES = ("-", "--", ":", "-.")
 _IN_A_ROW = 8  # people; more are shown at one step only
@@ -54,7 +54,8 @@ def trajectories(result: xr.Dataset, *, sample: int = 0, ax: Axes | None = None)
         for person, dashes in zip(people, _DASHES, strict=False):
             handles.append(Line2D([], [], color="0.3", ls=dashes, label=f"person {shown(person)}"))
     ax.axhline(0, color=style.GREY, lw=0.6, zorder=0)
-    ax.set(xlabel="step", ylabel="overlap", xlim=(0, max(steps[-1], 1)), ylim=(-1.05, 1.05))
+    scales.scale_steps(ax, result["step"].values)
+    ax.set(xlabel="step", ylabel="overlap", xlim=(steps[0], max(steps[-1], steps[0] + 1)), ylim=(-1.05, 1.05))
     if handles:
         ax.legend(handles=handles, frameon=False, fontsize="small", loc="upper left", bbox_to_anchor=(1, 1))
     return ax
@@ -155,12 +156,10 @@ def animate(
         raise InputError(f"cannot write {path}: the name of a film ends in .gif")
     if not 0 < fps <= 50:
         raise InputError(f"fps must be above 0 and at most 50, not {fps}")
-    require_writable(path)
+    require_writable(path, PICTURE)
     films = {"states": _film_of_states, "network": film_of_network, "trajectories": _film_of_overlaps}
     if kind == "auto":
-        kind = (
-            "states" if "state" in result else "network" if has_recorded_network(result) else "trajectories"
-        )
+        kind = "states" if "state" in result else "network" if recorded_network(result) else "trajectories"
     if kind not in films:
         raise unknown("kind of film", kind, films)
     ax, steps, show = films[kind](result, sample)
@@ -179,7 +178,7 @@ def animate(
     canvas.draw()
     figure.set_layout_engine("none")  # laid out once, for the last step, so that the film holds still
     film = frames()
-    with replacing(path) as draft:
+    with replacing(path, PICTURE) as draft:
         next(film).save(draft, "GIF", save_all=True, append_images=film, duration=1000 / fps, loop=0)
 
 
@@ -202,5 +201,7 @@ def _film_of_states(result: xr.Dataset, sample: int) -> Film:
 def _film_of_overlaps(result: xr.Dataset, sample: int) -> Film:
     ax = trajectories(result, sample=sample)
     steps = one_sample(result, "overlap_history", sample, "record_every")["step"].values.tolist()
-    curtain = ax.axvspan(0, steps[-1], color="white", zorder=2.4)  # over the lines, under the frame
+    curtain = ax.axvspan(
+        steps[0], steps[-1] + 1, color="white", zorder=2.4
+    )  # over the lines, under the frame
     return ax, _evenly(steps, _MOST_FRAMES), curtain.set_x

@@ -1,5 +1,6 @@
 """Picking from a result what a picture shows."""
 
+import json
 from collections.abc import Mapping
 from contextlib import suppress
 from typing import Any
@@ -8,17 +9,14 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
+from hopinion.analysis.points import outcomes_in, require_samples
 from hopinion.errors import InputError, unknown
 from hopinion.plot.style import literal
 from hopinion.runs.model import MODELS, model_class
-from hopinion.runs.summary import estimate_of, parts
+from hopinion.runs.summary import done_samples, estimate_of, row_names, summary_of
+from hopinion.sweeps.dataset import stored_study
 from hopinion.sweeps.grid import plain
-
-
-def check(result: Any) -> None:
-    """Raise unless it is a result with its samples."""
-    if not isinstance(result, xr.Dataset) or "sample" not in result.dims:
-        raise InputError("a picture needs the result of simulate or sweep, with its sample dimension")
+from hopinion.sweeps.rerun import base_model, stored_values
 
 
 def parameters_of(result: xr.Dataset) -> list[str]:
@@ -49,28 +47,26 @@ def at(result: xr.Dataset, labels: Mapping[str, Any]) -> xr.Dataset:
 
 def estimates(result: xr.Dataset, outcome: str | None) -> tuple[str, xr.DataArray, pd.DataFrame]:
     """An outcome's name and variable, and its estimates with a column for each of its coordinates."""
-    check(result)
-    known = {str(name): variable for name, variable in result.data_vars.items() if "sample" in variable.dims}
-    known.pop("done", None)
-    outcome = outcome or next((name for name in known if "summary" in known[name].attrs), next(iter(known)))
-    name = outcome.partition("[")[0]
+    require_samples(result, "a picture")
+    known = outcomes_in(result)
+    outcome = outcome or next((name for name in known if "summary" in result[name].attrs), known[0])
+    name, _, label = outcome.removesuffix("]").partition("[")
     if name not in known:
         raise unknown("outcome", name, known)
-    variable = known[name]
+    variable = result[name].assign_attrs(summary=summary_of(result, name))
     if outcome != name:
-        slices = parts(name, variable, result.get("done", result["sample"]).dims)
-        if outcome not in slices:
-            raise unknown("outcome", outcome, slices)
-        variable = slices[outcome]
-    if variable.dtype == bool:
-        variable = variable.assign_attrs(summary="rate")
+        own = [dim for dim in variable.dims if dim not in (*done_samples(result).dims, "step")]
+        labels = variable[own[0]].values.astype(str) if own else np.array([], str)
+        if label not in labels:
+            raise unknown("outcome", outcome, row_names(name, [labels[:20]] if own else []))
+        variable = variable.isel({own[0]: (labels == label).argmax()})
     found = estimate_of(result, name, variable).expand_dims("_row")
     return outcome, variable, found.to_dataframe().reset_index().drop(columns="_row")
 
 
 def one_sample(result: xr.Dataset, name: str, sample: int, option: str) -> xr.DataArray:
-    """A recorded variable in one sample, without the blanks that larger points of a sweep have left."""
-    check(result)
+    """A recorded variable in one sample, without the blanks that a stop or larger points have left."""
+    require_samples(result, "a picture")
     if name not in result:
         raise InputError(f"the result has no {name}; run it with {option}")
     if varied := parameters_of(result):
@@ -83,8 +79,15 @@ def one_sample(result: xr.Dataset, name: str, sample: int, option: str) -> xr.Da
         if not result["done"].sel(sample=sample).all():
             raise InputError(f"sample {sample} has not been run yet")
         variable = variable.squeeze([dim for dim in result["done"].dims if dim != "sample"])
-        for dim in variable.dims:
-            variable = variable.dropna(dim, how="all")
+    for dim in variable.dims:
+        variable = variable.dropna(dim, how="all")
+    if "stop_step" in result:
+        stop = result["stop_step"].sel(sample=sample).item()
+        variable = variable.isel(
+            {dim: ~(variable[dim] > stop) for dim in {"step", "state_step"} & {*variable.dims}}
+        )
+    if not variable.size:
+        raise InputError(f"sample {sample} stopped before its first record")
     return variable
 
 
@@ -117,9 +120,9 @@ def theory_lines(result: xr.Dataset, x: str, y: str, labels: Mapping[str, Any]) 
     A model may have a method theory(x, y), which returns {legend label: (xs, ys)}. A straight line along one
     axis has None for that axis.
     """
-    from hopinion.sweeps.dataset import stored_study
-    from hopinion.sweeps.rerun import base_model, stored_values
-
+    plan = json.loads(result.attrs.get("plan", "{}"))
+    if any(plan.get(option) or option in result.coords for option in ("changes", "until")):
+        return {}  # theory knows the model, and not what is done to it on the way
     kind = result.attrs.get("model")
     if kind in MODELS and hasattr(model_class(kind), "theory") and "sweep" in result.attrs:
         with suppress(InputError):  # a model with a user's function cannot be made again

@@ -1,17 +1,19 @@
 """What all pictures share: colours that colour-blind readers can tell apart, new axes, and saving."""
 
 import os
+import re
 from pathlib import Path
 from typing import Any
 
 import matplotlib.pyplot as plt
+import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.colors import ListedColormap
 from matplotlib.figure import Figure
 from matplotlib.legend import Legend
 
 from hopinion.errors import InputError
-from hopinion.runs.writing import replacing
+from hopinion.runs.writing import PICTURE, replacing
 
 # Okabe and Ito's palette, with the faint yellow last.
 COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000", "#F0E442")
@@ -22,6 +24,9 @@ SPINS = ListedColormap(["white", "#1A1A1A"]).with_extremes(bad=GREY)  # for −1
 
 FORMATS = (".png", ".svg", ".pdf")
 
+# No font has these, and most would make an SVG invalid.
+_UNPRINTABLE = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]")
+
 
 def axes(ax: Axes | None = None, *, size: tuple[float, float] = (6.4, 4.2)) -> Axes:
     """The given axes, or those of a new figure of this size in inches. No display is needed."""
@@ -31,6 +36,13 @@ def axes(ax: Axes | None = None, *, size: tuple[float, float] = (6.4, 4.2)) -> A
     return ax
 
 
+def colours(count: int, ordered: bool) -> list[Any]:
+    """For so many curves. Many that have an order get shades of one scale."""
+    if count < len(COLOURS) or not ordered:
+        return [COLOURS[number % (len(COLOURS) - 1)] for number in range(count)]
+    return list(SCALE(np.linspace(0, 0.9, count)))
+
+
 def legend_below(ax: Axes, handles: list[Any], gap: float, **look: Any) -> Legend:
     """A legend under the axes, at a distance in units of their height."""
     return ax.legend(handles=handles, frameon=False, loc="upper center", bbox_to_anchor=(0.5, -gap), **look)
@@ -38,7 +50,7 @@ def legend_below(ax: Axes, handles: list[Any], gap: float, **look: Any) -> Legen
 
 def literal(text: object) -> str:
     """Users' text as a label, in which a dollar sign does not start a formula."""
-    return str(text).replace("$", r"\$")
+    return _UNPRINTABLE.sub("\N{REPLACEMENT CHARACTER}", str(text).replace("\t", " ")).replace("$", r"\$")
 
 
 def save(picture: Axes | Figure, path: str | os.PathLike) -> None:
@@ -48,6 +60,6 @@ def save(picture: Axes | Figure, path: str | os.PathLike) -> None:
         raise InputError(f"cannot write {path}: a picture's name ends in {', '.join(FORMATS)}")
     figure = picture.get_figure(root=True)
     assert figure is not None
-    with replacing(path) as draft:
+    with replacing(path, PICTURE) as draft:
         figure.savefig(draft, format=suffix[1:], dpi=200)
     plt.close(figure)

@@ -1,16 +1,27 @@
 """Rates and means over samples, each with its 95% interval."""
 
-from typing import TYPE_CHECKING, NamedTuple
+import json
+import math
+from collections.abc import Iterable
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
 from hopinion.errors import InputError
+from hopinion.runs import intervals
+from hopinion.runs.intervals import Bounds
 
 if TYPE_CHECKING:
     import pandas as pd
     import xarray as xr
 
-_Z = 1.959963984540054  # the 97.5% point of the normal distribution
+# Results of 0.1.0 do not state the ranges of their outcomes.
+_SHARES = ("conviction", "undecided", "share", "discord", "largest_cluster", "square_magnetization")
+_BOUNDS_OF_OLD: dict[str, Bounds] = (
+    dict.fromkeys(_SHARES, (0, 1))
+    | dict.fromkeys(("magnetization", "overlap", "persistence"), (-1, 1))
+    | {"core_undecided": (0, math.inf), "regions": (1, math.inf)}
+)
 
 
 class Estimate(NamedTuple):
@@ -21,79 +32,83 @@ class Estimate(NamedTuple):
     low: np.ndarray
     high: np.ndarray
     samples: np.ndarray  # how many were run
-    never: np.ndarray  # for a time, the share of samples that never got there; else NaN
+    unreached: np.ndarray  # for a time, the share of samples that had not got there by their last step
+    never: np.ndarray  # for a time, the share that froze without getting there
 
 
-def estimate(values: np.ndarray, summary: str, done: np.ndarray | bool = True) -> Estimate:
-    """Summarize along the last axis, as a "rate", "mean" or "time", over the samples that are done."""
+def estimate(
+    values: np.ndarray,
+    summary: str,
+    done: np.ndarray | bool = True,
+    *,
+    bounds: Bounds | None = None,
+    frozen: np.ndarray | bool = False,
+    steps: np.ndarray | float = math.inf,
+) -> Estimate:
+    """Summarize along the last axis, over the samples that are done.
+
+    `summary` and `bounds` are those of a `Variable`. A time needs who froze, and the run's length.
+    """
     done = np.broadcast_to(done, values.shape)
     counted = done & ~np.isnan(values)
-    samples, count = done.sum(-1), counted.sum(-1)
+    found, samples = intervals.moments(values, counted), done.sum(-1)
+    error = found.error
+    unreached = never = np.full_like(found.mean, np.nan)
     with np.errstate(invalid="ignore", divide="ignore"):
-        mean = values.sum(-1, where=counted, dtype=float) / count
         if summary == "rate":
-            error = np.sqrt(mean * (1 - mean) / count)
-            low, high = wilson(mean, count)
+            error = np.sqrt(found.variance / found.number)
+            low, high = intervals.of_rate(found.mean, found.number)
+        elif summary == "time":
+            missed = done & ~counted
+            unreached, never = missed.sum(-1) / samples, (missed & frozen).sum(-1) / samples
+            low, high = intervals.of_time(found, steps, unreached > never)
         else:
-            squares = np.square(values - mean[..., None]).sum(-1, where=counted)
-            error = np.sqrt(squares / (count - 1) / count)
-            half = student(count - 1) * error
-            low, high = mean - half, mean + half
-        never = 1 - count / samples if summary == "time" else np.full_like(mean, np.nan)
-    return Estimate(mean, error, low, high, samples, never)
-
-
-def student(freedom: np.ndarray) -> np.ndarray:
-    """The 97.5% point of Student's t, to four digits. A mean time may rest on a handful of samples.
-
-    It is Fisher's series in 1/freedom, since importing SciPy's would slow the start of every command.
-    """
-    series = np.polyval([1.5895, 2.5558, 2.8225, 2.37227, _Z], 1 / np.maximum(freedom, 1))
-    return np.select([freedom == few for few in (1, 2, 3, 4)], [12.7062, 4.30265, 3.18245, 2.77645], series)
-
-
-def wilson(rate: np.ndarray, count: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Wilson's 95% interval, which stays honest at rates of 0 and 1."""
-    pull = _Z**2 / count
-    centre = (rate + pull / 2) / (1 + pull)
-    half = np.sqrt(pull * rate * (1 - rate) + pull**2 / 4) / (1 + pull)
-    return np.clip(centre - half, 0, rate), np.clip(centre + half, rate, 1)
+            low, high = intervals.of_mean(found, bounds, self_averaging=summary == "self-averaging")
+    return Estimate(found.mean, error, low, high, samples, unreached, never)
 
 
 def summarize(result: "xr.Dataset") -> "pd.DataFrame":
-    """A table of a result's rates, with Wilson intervals, and its means, with standard errors.
+    """A table of a result's rates and means, with 95% intervals that stay in each outcome's range.
 
     There is a row for each outcome, and in a sweep for each point and outcome. The columns are `mean`,
-    `error` (the standard error), `low` and `high` (the 95% interval), `samples`, and `never`: a mean time is
-    over the samples that got there, and `never` is the share that did not.
+    `error` (the standard error), `low` and `high` (the interval), and `samples`. For a time, `unreached` is
+    the share of samples that had not got there by the last step, and the mean is of the others only; `never`
+    is the share that froze without getting there.
     """
     import pandas as pd
     import xarray as xr
 
     if not isinstance(result, xr.Dataset) or "sample" not in result.dims:
         raise InputError("summarize takes the result of simulate or sweep, with its sample dimension")
-    done = _done(result)
-    points = [dim for dim in done.dims if dim != "sample"]
-    rows = {}
+    points = [dim for dim in done_samples(result).dims if dim != "sample"]
+    shape = [result.sizes[dim] for dim in points]
+    rows, blocks = [], []
     for name, variable in result.data_vars.items():
         if variable.attrs.get("summary"):
-            for label, part in parts(str(name), variable, done.dims).items():
-                rows[label] = estimate_of(result, str(name), part).transpose(*points)
+            own = [dim for dim in variable.dims if dim not in (*points, "sample")]
+            rows += row_names(str(name), [variable[dim].values for dim in own])
+            blocks.append(estimate_of(result, str(name), variable).transpose(*points, *own))
     if not rows:
         raise InputError("the result holds no outcome that can be summarized")
     columns = {
-        field: ([*points, "outcome"], np.stack([row[field].values for row in rows.values()], axis=-1))
+        field: np.concatenate([block[field].values.reshape(*shape, -1) for block in blocks], -1).ravel()
         for field in Estimate._fields
     }
-    coords = {dim: result[dim].values for dim in points} | {"outcome": pd.Index(list(rows))}
-    table = xr.Dataset(columns, coords).to_dataframe([*points, "outcome"])
-    if points == ["point"]:  # a listed point is known by its values
-        listed = {name: labels for name, labels in result.coords.items() if labels.dims == ("point",)}
-        levels = {
-            str(name): labels.values.repeat(len(rows)) for name, labels in listed.items() if name != "point"
-        }
-        table = table.assign(**levels).reset_index("outcome").set_index([*levels, "outcome"])
-    return table
+    places = np.indices([*shape, len(rows)]).reshape(len(shape) + 1, -1)
+    # A listed point is known by its values.
+    listed = [name for name, labels in result.coords.items() if labels.dims == ("point",) and name != "point"]
+    axes = dict.fromkeys(listed, 0) if points == ["point"] else {dim: axis for axis, dim in enumerate(points)}
+    levels = {name: result[name].values[places[axis]] for name, axis in axes.items()}
+    levels["outcome"] = np.array(rows, object)[places[-1]]
+    return pd.DataFrame(levels | columns).set_index(list(levels))
+
+
+def row_names(name: str, axes: list[Any]) -> list[str]:
+    """The outcome, or its slices such as share[1] if it has dimensions of its own, with these labels."""
+    names = [name]
+    for labels in axes:
+        names = [f"{start}[{label}]" for start in names for label in np.asarray(labels).tolist()]
+    return names
 
 
 def estimate_of(result: "xr.Dataset", name: str, variable: "xr.DataArray") -> "xr.Dataset":
@@ -101,21 +116,71 @@ def estimate_of(result: "xr.Dataset", name: str, variable: "xr.DataArray") -> "x
     import xarray as xr
 
     variable = variable.transpose(..., "sample")
-    done = _done(result, name).variable.set_dims(variable.dims).values
-    fields = estimate(variable.values, variable.attrs.get("summary", "mean"), done)._asdict()
+
+    def spread(array: "xr.DataArray", dims: tuple = variable.dims) -> np.ndarray:
+        return array.variable.set_dims(dims).values
+
+    summary = summary_of(result, name)
+    options: dict[str, Any] = {"bounds": bounds_of(result, name)}
+    if summary == "time":
+        options["frozen"] = spread(frozen_samples(result))
+        options["steps"] = spread(last_steps(result), variable.dims[:-1])
+    fields = estimate(variable.values, summary, spread(done_samples(result, name)), **options)._asdict()
     coords = {name: labels for name, labels in variable.coords.items() if "sample" not in labels.dims}
     return xr.Dataset({field: (variable.dims[:-1], values) for field, values in fields.items()}, coords)
 
 
-def _done(result: "xr.Dataset", name: str = "") -> "xr.DataArray":
+def summary_of(result: "xr.Dataset", name: str) -> str:
+    """How an outcome is summarized. A history goes by the outcome that it follows."""
+    followed = result.get(name.removesuffix("_history"), result[name])
+    return followed.attrs.get("summary") or ("rate" if result[name].dtype == bool else "mean")
+
+
+def bounds_of(result: "xr.Dataset", name: str) -> Bounds | None:
+    """The range of an outcome, if it is known."""
+    attrs = result[name].attrs
+    if "range" in attrs:
+        least, most = map(float, attrs["range"])
+        return least, most
+    built_in = "model" in result.attrs and "user's own" not in attrs.get("description", "")
+    return _BOUNDS_OF_OLD.get(name.removesuffix("_history")) if built_in and _is_old(result) else None
+
+
+def done_samples(result: "xr.Dataset", name: str = "") -> "xr.DataArray":
     """The samples that have been run, at the points that have the outcome of this name."""
     done = result["done"] if "done" in result else result["sample"] >= 0
     return done & result[f"has_{name}"] if f"has_{name}" in result else done
 
 
-def parts(name: str, variable: "xr.DataArray", known: tuple) -> dict[str, "xr.DataArray"]:
-    """The variable, or its slices such as share[1] if it has a dimension of its own."""
-    for dim in variable.dims:
-        if dim not in known:
-            return {f"{name}[{label}]": variable.sel({dim: label}) for label in variable[dim].values}
-    return {name: variable}
+def frozen_samples(result: "xr.Dataset") -> "xr.DataArray":
+    """The samples that are known to have ended frozen."""
+    changed = "changes" in result.coords or json.loads(result.attrs.get("plan", "{}")).get("changes")
+    if "frozen_step" not in result or (changed and _is_old(result)):  # 0.1.0 kept the step after a thaw
+        return result["sample"] < 0
+    return result["frozen_step"].notnull()
+
+
+def last_steps(result: "xr.Dataset") -> "xr.DataArray":
+    """The length of the run, which may be swept."""
+    import xarray as xr
+
+    if "steps" in result.coords and result["steps"].dtype.kind in "iuf":
+        return result["steps"]
+    return xr.DataArray(math.inf if "steps" in result.coords else result.attrs.get("steps", math.inf))
+
+
+def _is_old(result: "xr.Dataset") -> bool:
+    return json.loads(result.attrs.get("versions", "{}")).get("stream") == 1
+
+
+def unreached_text(samples: int, unreached: float, never: float) -> str:
+    """What must be said before a mean time, if not all samples got there."""
+    text = f"not reached by the last step in {unreached:.1%} ({round(unreached * samples):,} of {samples:,})"
+    return f"{text}, never in the {round(never * samples):,} that froze" if never else text
+
+
+def footnotes(outcomes: Iterable[str]) -> list[str]:
+    """What the names of these outcomes do not say."""
+    if {"consensus", "unanimous"} <= set(outcomes):
+        return ["consensus counts a pattern and its complement as one opinion; unanimous does not."]
+    return []

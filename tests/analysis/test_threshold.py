@@ -24,6 +24,37 @@ def test_the_interval_covers_the_true_crossing_95_times_in_100():
     assert ((table.low <= 0.55) & (table.high >= 0.55)).mean() < 0.5
 
 
+def coins(curve, samples, trials=100):
+    p = np.linspace(0, 1, len(curve))
+    heads = np.random.default_rng(1).random((trials, len(p), samples)) < np.array(curve)[:, None]
+    return swept(heads, p, "trial").assign_coords(trial=range(trials))
+
+
+@pytest.mark.parametrize("curve", [np.linspace(0, 1, 101), [0, 0.02, 0.1, 0.9, 0.98, 1]])
+def test_ten_samples_find_the_crossing_without_bias_and_cover_it(curve):
+    table = hp.threshold(coins(curve, 10), resamples=300)
+    assert table.threshold.notna().all()
+    assert table.threshold.mean() == pytest.approx(0.5, abs=0.02)
+    assert ((table.low <= 0.5) & (table.high >= 0.5)).mean() >= 0.9
+
+
+@pytest.mark.parametrize("samples", [10, 100])
+@pytest.mark.parametrize(
+    ("curve", "edge"),
+    [([0.5] * 60, "rise"), ([0.1] * 10 + [0.5] * 10, "rise"), ([0.5] * 7 + [0.25] * 14, "fall")],
+)
+def test_a_curve_that_is_flat_at_the_level_has_no_crossing(curve, edge, samples):
+    assert hp.threshold(coins(curve, samples), edge=edge, resamples=100).threshold.notna().mean() <= 0.05
+
+
+def test_two_large_minds_have_no_rise_but_a_fall():
+    pair, over = hp.Society(people=2, neurons=1e11), {"p": np.arange(21) / 20}
+    for seed in range(10):
+        result = hp.sweep(pair, over, steps=30, samples=200, seed=seed)
+        assert hp.threshold(result, resamples=100).found.item() == 0
+    assert hp.threshold(result, level=0.375, edge="fall").threshold.item() == pytest.approx(1 / 3, abs=0.05)
+
+
 def test_it_takes_the_crossings_beside_the_peak():
     result = certain([0.6, 0.2, 0.4, 0.8, 1, 0.75, 0.25, 0.7])
     assert hp.threshold(result).iloc[0].tolist() == pytest.approx([0.225, 0.225, 0.225, 1])

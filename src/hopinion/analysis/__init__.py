@@ -1,0 +1,1 @@
+"""What is worked out from results: thresholds, survival curves, finite-size scaling and critical points."""

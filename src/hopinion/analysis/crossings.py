@@ -1,0 +1,96 @@
+"""Where a noisy curve rises through zero, with a bootstrap interval."""
+
+from collections.abc import Callable
+from typing import Annotated, NamedTuple
+
+import numpy as np
+from pydantic import Field
+from scipy import special
+
+from hopinion.parameters import Count, Parameters
+from hopinion.runs.intervals import Quantile, student
+from hopinion.runs.model import Seed
+
+_MOST_WEIGHTS = 2**22  # resamples × samples in memory at once
+
+
+class Bootstrap(Parameters):
+    """How to draw the samples anew."""
+
+    resamples: Annotated[Count, Field(ge=100, le=10**6)]
+    seed: Seed
+
+
+class Crossing(NamedTuple):
+    """By default, one that was not found."""
+
+    place: float = np.nan
+    low: float = np.nan
+    high: float = np.nan
+    found: float = 0.0  # the share of resamples that cross
+
+    def mirrored(self) -> "Crossing":
+        """The same along −x."""
+        return Crossing(-self.place, -self.high, -self.low, self.found)
+
+
+def beyond_chance(points: int) -> Quantile:
+    """The t that none of so many points exceeds by chance, but in 2.5% of all curves."""
+    return lambda freedom: special.stdtrit(freedom, 1 - 0.025 / points)
+
+
+def rise(
+    x: np.ndarray,
+    curve: np.ndarray,
+    sides: np.ndarray,
+    resampled: Callable[[np.ndarray, np.random.Generator], np.ndarray],
+    samples: np.ndarray,
+    bootstrap: Bootstrap,
+) -> Crossing:
+    """The last rise of a curve before its highest point, from clearly below zero to clearly above.
+
+    Args:
+        x: Ascending places.
+        curve: The values there.
+        sides: 1 or −1 where the value is clearly above or below zero, and else 0.
+        resampled: Gives a curve for each row of weights, which say how often each sample was drawn.
+        samples: By point and sample, whether it has been run.
+        bootstrap: The resamples.
+    """
+    above, below = np.flatnonzero(sides > 0), np.flatnonzero(sides < 0)
+    peak = max(above[::-1], key=curve.__getitem__, default=-1)
+    if not (below := below[below < peak]).size:
+        return Crossing()
+    earlier_hump = above[above < below[-1]].max(initial=-1)
+    slope = slice(below[below > earlier_hump][0], peak + 1)
+
+    count, rng = samples.shape[1], np.random.default_rng(bootstrap.seed)
+    batches = np.array_split(np.arange(bootstrap.resamples), 1 + bootstrap.resamples * count // _MOST_WEIGHTS)
+    curves = (
+        resampled(rng.multinomial(count, np.full(count, 1 / count), len(batch)), rng) for batch in batches
+    )
+    drawn = np.concatenate([_places(x[slope], some[:, slope]) for some in curves])
+    # Resamples of few samples scatter too little, by as much as the normal law falls short of Student's.
+    fewest = max(samples[slope].sum(1).min(), 2)
+    tail = special.ndtr(-np.sqrt(fewest / (fewest - 1)) * student(np.array(fewest - 1)))
+    place = _places(x[slope], curve[None, slope])[0]
+    low, high = np.quantile(drawn, [tail, 1 - tail], method="nearest")
+    place, low, high = (
+        end if np.isfinite(end) else np.nan for end in (place, min(low, place), max(high, place))
+    )
+    return Crossing(place, low, high, np.isfinite(drawn).mean())
+
+
+def _places(x: np.ndarray, curves: np.ndarray) -> np.ndarray:
+    """Where each curve rises through zero; inf if it stays below, and −inf if above.
+
+    Noise can make several rises. The one where the running sum is least is that of the best rising fit to the
+    curve, whereas the first or the last would be biased.
+    """
+    sums = np.cumsum(np.pad(curves, ((0, 0), (1, 0))), axis=1)
+    after = sums.argmin(1)  # the first point past the crossing
+    inside, rows = np.clip(after, 1, len(x) - 1), np.arange(len(curves))
+    below, above = curves[rows, inside - 1], curves[rows, inside]
+    with np.errstate(divide="ignore", invalid="ignore"):
+        places = x[inside - 1] + np.clip(below / (below - above), 0, 1) * (x[inside] - x[inside - 1])
+    return np.select([after == 0, after == len(x)], [-np.inf, np.inf], places)

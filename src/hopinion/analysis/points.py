@@ -1,0 +1,88 @@
+"""The points of a result: their parameters, their samples and their models."""
+
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import xarray as xr
+
+from hopinion.errors import InputError, unknown
+from hopinion.runs.model import model_class
+from hopinion.runs.summary import done_samples
+from hopinion.sweeps.dataset import stored_study
+from hopinion.sweeps.grid import plain
+from hopinion.sweeps.rerun import base_model, stored_values
+
+
+def require_samples(result: Any, user: str) -> None:
+    """Raise unless it is a result with its samples."""
+    if not isinstance(result, xr.Dataset) or "sample" not in result.dims:
+        raise InputError(f"{user} needs the result of simulate or sweep, with its sample dimension")
+
+
+def outcomes_in(result: xr.Dataset) -> list[str]:
+    """The names of all that was kept of each sample."""
+    return [str(name) for name, variable in result.items() if "sample" in variable.dims and name != "done"]
+
+
+def samples_of(result: xr.Dataset, outcome: str) -> xr.DataArray:
+    """An outcome, with NaN for the samples that have not been run."""
+    if outcome not in outcomes_in(result):
+        raise unknown("outcome", outcome, outcomes_in(result))
+    return result[outcome].where(done_samples(result, outcome))
+
+
+def labels_of(variable: xr.DataArray) -> pd.DataFrame:
+    """The parameters of each of the `rows` of a variable."""
+    first = variable.isel(sample=0, drop=True)
+    names = [name for name, labels in first.coords.items() if labels.dims and name != "point"]
+    names.sort(key=lambda name: first.dims.index(first[name].dims[0]))
+    columns = {name: first[name].variable.set_dims(first.sizes).values.ravel() for name in names}
+    return pd.DataFrame(columns, index=range(first.size))
+
+
+def rows(array: xr.DataArray, like: xr.DataArray) -> np.ndarray:
+    """The array with a row for each point of a variable, and a column for each sample."""
+    return array.variable.set_dims(like.transpose(..., "sample").sizes).values.reshape(
+        -1, like.sizes["sample"]
+    )
+
+
+def indexed(table: pd.DataFrame, names: list[str]) -> pd.DataFrame:
+    """The table by these columns, if there are any."""
+    return table.set_index(names) if names else table
+
+
+def require_axis(labels: pd.DataFrame, along: str) -> None:
+    """Raise unless curves can be followed along this parameter."""
+    if along not in labels:
+        raise unknown("swept parameter", along, list(labels) or ["none"])
+    if labels[along].dtype.kind not in "iuf" or not np.isfinite(labels[along]).all():
+        raise InputError(f"a crossing needs finite numbers along {along}")
+
+
+def groups(table: pd.DataFrame, names: list[str]) -> Iterator[tuple[dict[str, Any], pd.DataFrame]]:
+    """Each combination of values in these columns, with its rows."""
+    for key, part in table.groupby(names, sort=False, dropna=False) if names else [((), table)]:
+        yield dict(zip(names, key, strict=True)), part
+
+
+def swept_values(result: xr.Dataset, labels: Mapping[str, Any]) -> dict[str, Any]:
+    """The values that a sweep set at the point with these labels, or the first if they leave several."""
+    if "sweep" not in result.attrs:
+        return {}
+    chosen = {}
+    for name in stored_study(result)["values"].keys() - {"rule"}:
+        if name not in result.coords:
+            raise InputError(f"the result no longer says which {name} it has; select without drop=True")
+        chosen[name] = plain(labels[name] if name in labels else np.atleast_1d(result[name].values)[0])
+    return stored_values(result, {name: chosen[name] for name in chosen if not name.startswith("rule.")})
+
+
+def people_at(result: xr.Dataset, labels: Mapping[str, Any]) -> Any:
+    """The model of a point, but with the default rule: a user's is not stored, and decides no size or tie."""
+    fields = model_class(result.attrs["model"]).model_fields
+    model = base_model(result, {"rule": fields["rule"].default} if "rule" in fields else {})
+    values = swept_values(result, labels)
+    return model.replace(**{name: values[name] for name in values if name.split(".")[0] in fields})

@@ -1,0 +1,114 @@
+"""Where a curve of a sweep crosses a level, with a bootstrap interval."""
+
+from typing import Literal
+
+import numpy as np
+import pandas as pd
+import xarray as xr
+
+from hopinion.analysis import points
+from hopinion.analysis.crossings import Bootstrap, Crossing, beyond_chance, rise
+from hopinion.errors import InputError
+from hopinion.parameters import Number
+from hopinion.runs import intervals
+from hopinion.runs.summary import bounds_of, summary_of
+
+_POOLED = (4, 16)  # so many neighbours may be clearly on one side together, where none is alone
+
+
+class _Question(Bootstrap):
+    level: Number
+    edge: Literal["rise", "fall"]
+
+
+def threshold(
+    result: xr.Dataset,
+    outcome: str = "consensus",
+    *,
+    along: str = "p",
+    level: float = 0.5,
+    edge: Literal["rise", "fall"] = "rise",
+    resamples: int = 2000,
+    seed: int = 0,
+) -> pd.DataFrame:
+    """The value of a swept parameter at which the mean of an outcome crosses a level.
+
+    A curve may cross a level several times, so the crossing is the one next to its highest point: before it
+    for a rise, after it for a fall. It needs points that are clearly on each side of the level. The curve is
+    straight between its points. The interval covers the chance of the samples, and not too coarse a grid.
+
+    Args:
+        result: A sweep, over a grid or a list of points.
+        outcome: A rate or a mean. A recorded one, such as "consensus_history", gives a row for each step.
+        along: The swept parameter.
+        level: The level to cross.
+        edge: "rise" or "fall".
+        resamples: The number of bootstrap resamples. Each draws whole samples, so paired points stay paired.
+        seed: Fixes the resamples.
+
+    Returns:
+        A row for each value of the other parameters, with `threshold`, its 95% interval from `low` to `high`,
+        and `found`, the share of resamples that cross the level. Without a clear crossing they are NaN and 0.
+
+    >>> curves = sweep(Society(people=2), {"p": np.linspace(0.5, 0.99, 50)}, samples=200, seed=1)
+    >>> threshold(curves)
+    """
+    question = _Question(level=level, edge=edge, resamples=resamples, seed=seed)
+    if not isinstance(result, xr.Dataset) or "done" not in result or result["done"].ndim < 2:
+        raise InputError("threshold takes the result of a sweep, with a swept parameter and its samples")
+    variable = points.samples_of(result, outcome)
+    labels, values = points.labels_of(variable), points.rows(variable, variable).astype(float)
+    points.require_axis(labels, along)
+    seeds = points.rows(result["seed"], variable)[:, 0] if "seed" in result else np.arange(len(labels))
+    others = [name for name in labels if name != along]
+    table = []
+    for key, curve in points.groups(labels, others):
+        curve = curve[~np.isnan(values[curve.index]).all(1)].sort_values(along, ascending=edge == "rise")
+        x, samples, crossing = curve[along].to_numpy(float), values[curve.index], Crossing()
+        if len(x) > 1:
+            is_rate = summary_of(result, outcome) == "rate"
+            paired = len(set(seeds[curve.index])) < len(x)
+            sides = _sides(samples, is_rate, bounds_of(result, outcome), paired, question.level)
+            crossing = _rise(x if edge == "rise" else -x, samples, is_rate, sides, question)
+        crossing = crossing if edge == "rise" else crossing.mirrored()
+        table.append(key | dict(zip(("threshold", "low", "high", "found"), crossing, strict=True)))
+    return points.indexed(pd.DataFrame(table), others)
+
+
+def _sides(
+    samples: np.ndarray, is_rate: bool, bounds: intervals.Bounds | None, paired: bool, level: float
+) -> np.ndarray:
+    """1 or −1 for the points that are clearly above or below the level."""
+    sides, means = np.zeros(len(samples), int), np.nanmean(samples, axis=1)
+    quantile = beyond_chance(len(samples))
+    for width in (1,) if paired else (1, *_POOLED):
+        pooled = np.pad(samples, ((0, -len(samples) % width), (0, 0)), constant_values=np.nan)
+        pooled = pooled.reshape(len(pooled) // width, -1)
+        found = intervals.moments(pooled, ~np.isnan(pooled))
+        if is_rate:
+            low, high = intervals.of_rate(found.mean, found.number, quantile)
+        else:
+            low, high = intervals.of_mean(found, bounds, quantile)
+            constant = np.isnan(low) & (found.number > 1)
+            low, high = (np.where(constant, found.mean, end) for end in (low, high))
+        for side, clear in ((1, low > level), (-1, high < level)):
+            for first in np.flatnonzero(clear) * width:
+                if not sides[(block := slice(first, first + width))].any():
+                    sides[first + (side * means[block]).argmax()] = side
+    return sides
+
+
+def _rise(
+    x: np.ndarray, samples: np.ndarray, is_rate: bool, sides: np.ndarray, question: _Question
+) -> Crossing:
+    known, means = ~np.isnan(samples), np.nanmean(samples, axis=1)
+    ones, values = known.T.astype(float), np.nan_to_num(samples).T
+
+    def resampled(weights: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+        counts, sums = weights @ ones, weights @ values
+        if is_rate:  # Jeffreys's half sample of each kind, without which a rate of 0 or 1 would never vary
+            yes, no = rng.standard_gamma(0.5, (2, *counts.shape))
+            counts, sums = counts + yes + no, sums + yes
+        return np.divide(sums, counts, out=np.tile(means, (len(sums), 1)), where=counts > 0) - question.level
+
+    return rise(x, means - question.level, sides, resampled, known, question)
