@@ -12,17 +12,26 @@ from hopinion.theory.society import lines
 theory = hp.theory
 
 
+ORDERS = ["shuffled", "sequential", "synchronous", "random"]
+
+
 def settled(people, p, order):
     """The means of one half of the neurons, from every start, by plain iteration."""
-    x = 1e-9 * np.array(list(itertools.product([1.0, -1.0], repeat=people)))
-    for _ in range(300):
-        seen = x.copy() if order == "synchronous" else x
-        for j in range(people):
-            x[:, j] = (1 - p) * np.sign(x[:, j]) + p * (seen.sum(1) - seen[:, j]) / (people - 1)
+    x, rng = 1e-9 * np.array(list(itertools.product([1.0, -1.0], repeat=people))), np.random.default_rng(1)
+    starts = np.arange(len(x))
+    for _ in range(200):
+        seen, turns = x.copy() if order == "synchronous" else x, np.tile(np.arange(people), (len(x), 1))
+        if order == "shuffled":
+            turns = rng.permuted(turns, axis=1)
+        if order == "random":
+            turns = rng.integers(people, size=turns.shape)
+        for j in turns.T:
+            heard = (seen.sum(1) - seen[starts, j]) / (people - 1)
+            x[starts, j] = (1 - p) * np.sign(x[starts, j]) + p * heard
     return x
 
 
-@pytest.mark.parametrize("order", ["sequential", "synchronous"])
+@pytest.mark.parametrize("order", ORDERS)
 @pytest.mark.parametrize("people", range(2, 8))
 @pytest.mark.parametrize("p", [0.07, 0.31, 0.41, 0.58, 0.69, 0.79, 0.93])
 def test_consensus_chance_is_what_all_starts_lead_to(p, people, order):
@@ -50,14 +59,39 @@ def test_at_the_critical_p_a_deadlock_has_just_the_agreement(agreement, compleme
     assert (1 + theory.deadlock_overlap(p, complements=complements)) / 2 == pytest.approx(agreement)
 
 
-def test_overlaps_are_those_of_the_exact_engine():
-    pair = hp.Society(people=2, neurons=1e12, p=0.6, start_noise=0.499)
+@pytest.mark.parametrize("order", ORDERS)
+def test_the_exact_engine_has_the_closed_forms_in_every_order(order):
+    """Rates are compared at four standard errors."""
+    pair = hp.Society(people=2, neurons=1e12, p=0.6, start_noise=0.499, order=order)
     for other, complements in ((-1, True), (2, False)):
-        overlap = hp.Run(pair.replace(start=[1, other]), seed=1).advance(50).overlap
+        overlap = hp.Run(pair.replace(start=[1, other]), seed=1).advance(80).overlap
         assert overlap[0, 0] == pytest.approx(theory.deadlock_overlap(0.6, complements=complements), abs=1e-5)
-    for order in ("sequential", "synchronous"):
-        overlap = hp.Run(pair.replace(start=1, start_noise=0.4999, order=order), seed=1).advance(3).overlap
-        assert overlap[1, 0] == pytest.approx(theory.approach_overlap(0.6, 3, order=order), abs=1e-4)
+    for people, p, chance in (
+        (2, 0.32, 1 / 2),
+        (2, 0.35, 1 / 4),
+        (4, 0.1, 1 / 8),
+        (4, 0.5, 1 / 64),
+        (4, 0.8, 25 / 64),
+    ):
+        society = hp.Society(people=people, neurons=1e11, p=p, order=order)
+        rate = hp.simulate(society, steps=30, samples=1000, seed=1).consensus.mean().item()
+        assert rate == pytest.approx(chance, abs=4 * math.sqrt(chance * (1 - chance) / 1000))
+    committee = hp.Society(people=15, core=3, neurons=2500, p=0.9, order=order)
+    assert hp.simulate(committee, steps=100, samples=1000, seed=1).victory.mean() == pytest.approx(
+        0.806, abs=0.05
+    )
+
+
+@pytest.mark.parametrize("order", ORDERS)
+def test_each_order_approaches_the_pattern_at_its_own_pace(order):
+    pair = hp.Society(people=2, neurons=1e12, p=0.6, start=1, start_noise=0.4999, order=order)
+    history = hp.simulate(pair, steps=3, samples=2000, seed=1, record_every=1).overlap_history
+    ahead = history.sel(pattern=1).max("person")
+    tolerance = 4 * ahead.std("sample") / math.sqrt(2000) + 3e-4
+    for other in ORDERS:
+        off = abs(ahead.mean("sample") - theory.approach_overlap(0.6, ahead.step.values, order=other))
+        assert (off < tolerance).all() == (other == order)
+    assert theory.approach_overlap(0.6, 3) == theory.approach_overlap(0.6, 3, order=hp.Society().order)
 
 
 @given(st.integers(1, 6), st.integers(0, 6), st.booleans())
@@ -70,7 +104,8 @@ def test_victory_chance_counts_all_votes(core, others, unanimous):
 
 
 def test_lines_are_drawn_only_where_the_theory_applies():
-    assert list(lines(hp.Society(), "p", "consensus")) == ["N → ∞"]
+    for order in ORDERS:
+        assert list(lines(hp.Society(order=order), "p", "consensus")) == ["N → ∞"]
     assert lines(hp.Society(people=15, core=3), "p", "victory") == {
         "unanimous core": (None, theory.victory_chance(3, 15))
     }
@@ -79,7 +114,8 @@ def test_lines_are_drawn_only_where_the_theory_applies():
         {"temperature": 0.1},
         {"bias": [0.1, 0]},
         {"zealots": {0: 1}},
-        {"order": "random"},
+        {"start": 1},
+        {"patterns": 3},
     ):
         assert lines(hp.Society(**other), "p", "consensus") == {}
 
@@ -92,7 +128,7 @@ def test_lines_are_drawn_only_where_the_theory_applies():
         (lambda: theory.consensus_chance(0.5, 2.5), "people must be a whole"),
         (lambda: theory.critical_p(0.5), "agreement must be above"),
         (lambda: theory.victory_chance(5, 3), "only 3 people"),
-        (lambda: theory.approach_overlap(0.5, 1, order="random"), "unknown order"),
+        (lambda: theory.approach_overlap(0.5, 1, order="reverse"), "unknown order"),
     ],
 )
 def test_bad_input_is_named(call, cause):

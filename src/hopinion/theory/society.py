@@ -18,9 +18,21 @@ from numpy.typing import ArrayLike
 from scipy import special
 
 from hopinion.errors import InputError, unknown
-from hopinion.parameters import whole
+from hopinion.parameters import same, whole
 
 _MOST_PEOPLE = 10**9
+# The lines hold whatever these parameters are. All others must have their defaults.
+_FREE = {
+    "people",
+    "neurons",
+    "p",
+    "order",
+    "core",
+    "agreement",
+    "start_noise",
+    "zealot_opinion",
+    "zealot_place",
+}
 
 
 def deadlock_overlap(p: ArrayLike, *, complements: bool = True) -> Any:
@@ -43,16 +55,25 @@ def critical_p(agreement: ArrayLike = 0.75, *, complements: bool = True) -> Any:
     return _plain((1 - a) / a if complements else np.minimum(2 * (1 - a) / (2 * a - 1), 1))
 
 
-def approach_overlap(p: ArrayLike, steps: ArrayLike, *, order: str = "sequential") -> Any:
-    """The |overlap| after so many steps of two people who lean the same way from the start.
+def approach_overlap(p: ArrayLike, steps: ArrayLike, *, order: str = "shuffled") -> Any:
+    """The mean |overlap| after so many steps of two people who lean the same way from the start.
 
-    It is 1 − p^t in synchronous order. In sequential order it is 1 − p^(2t) for the second person, and the
-    first is half a step behind.
+    It is that of whoever had the last turn. A turn sets one's distance from the pattern to p times the
+    other's, so a second turn in a row gains nothing. That gives 1 − p^(2t) in sequential order, 1 − p^t in
+    synchronous order, and about 1 − p^(1.5t) in shuffled order, where half the steps begin with such a turn.
     """
-    if order not in (turns := {"sequential": 2, "synchronous": 1}):
-        raise unknown("order", order, turns)
-    steps = _checked(steps, "steps", "at least 0", lambda t: t >= 0)
-    return _plain(1 - _probability(p) ** (turns[order] * steps))
+    p, t = _probability(p), _checked(steps, "steps", "at least 0", lambda t: t >= 0)
+    either = (1 + p) / 2  # the mean factor of a turn that is a second in a row by a fair coin
+    first_and_later_steps = {
+        "shuffled": (p**2, p * either),
+        "sequential": (p**2, p**2),
+        "synchronous": (p, p),
+        "random": (p * either, either**2),
+    }
+    if order not in first_and_later_steps:
+        raise unknown("order", order, first_and_later_steps)
+    first, later = first_and_later_steps[order]
+    return _plain(1 - first ** np.minimum(t, 1) * later ** np.maximum(t - 1, 0))
 
 
 def consensus_chance(p: ArrayLike, people: int = 2, *, agreement: ArrayLike = 0.75) -> Any:
@@ -60,7 +81,7 @@ def consensus_chance(p: ArrayLike, people: int = 2, *, agreement: ArrayLike = 0.
 
     Either both halves become unanimous, or they start with the same split, or its opposite, and the
     minority's overlap stays large enough. For two people that gives 1/2 below `critical_p` and 1/4 above.
-    It holds in sequential and in synchronous order, except at the p of a jump.
+    It holds in every order of turns, except at the p of a jump.
     """
     p, a, k = _probability(p), _agreement(agreement), _count(people, "people", 1)
     with np.errstate(divide="ignore", invalid="ignore"):
@@ -88,18 +109,8 @@ def victory_chance(core: int, people: int, *, unanimous: bool = True) -> float:
 
 def lines(society: Any, x: str, y: str) -> dict[str, tuple]:
     """What `plot` draws over the sweep of a society, in the plane of x and y."""
-    like_paper = {
-        "patterns": 2,
-        "rule": "voter",
-        "temperature": 0,
-        "bias": 0,
-        "zealots": 0,
-        "start": "random",
-    }
-    values = {name: getattr(society, name) for name in like_paper}
-    if x != "p" or not all(map(np.isscalar, values.values())) or values != like_paper:
-        return {}
-    if society.ties != type(society).model_fields["ties"].default or society.order == "random":
+    fixed = {name: field.default for name, field in type(society).model_fields.items() if name not in _FREE}
+    if x != "p" or not all(same(getattr(society, name), default) for name, default in fixed.items()):
         return {}
     if y == "victory" and society.core_size:
         return {"unanimous core": (None, victory_chance(society.core_size, society.people))}
