@@ -13,15 +13,6 @@ ROWS = "Zoë,Ann Lee,2\nAnn Lee,Bo,0.5\nBo,=1+1,1\n<b>,Bo,3\n"
 CLEAN = "source,target,weight\n" + ROWS
 
 
-@pytest.fixture
-def read(tmp_path):
-    def call(text, name="ties.csv", **options):
-        (tmp_path / name).write_bytes(text if isinstance(text, bytes) else text.encode())
-        return hp.ties.read(tmp_path / name, **options)
-
-    return call
-
-
 def graph_of(ties, kind=nx.Graph):
     graph = kind()
     graph.add_weighted_edges_from(ties)
@@ -72,7 +63,8 @@ def test_gzip(read):
 
 def test_numbered_people_with_gaps_are_sorted_as_numbers_and_the_rest_is_reported(read):
     ties = read(
-        "# Directed graph\r\n\r\n# FromNodeId\tToNodeId\r\n100\t9\r\n9\t100\r\n20\t9\r\n7\t7\r\n", "snap.txt"
+        "# Undirected graph\r\n\r\n# FromNodeId\tToNodeId\r\n100\t9\r\n9\t100\r\n20\t9\r\n7\t7\r\n",
+        "snap.txt",
     )
     assert ties.labels == (7, 9, 20, 100)
     assert ties.report() == {
@@ -108,9 +100,7 @@ def test_numbered_people_with_gaps_are_sorted_as_numbers_and_the_rest_is_reporte
         ("a,b\nc,d\n", ("a", "b", "c", "d")),
         ("Ann,Bo\n", ("Ann", "Bo")),
         ("Ann,Bo\nCy,Di\n", ("Ann", "Bo", "Cy", "Di")),
-        ("Wen Van\nCy Di\nDi Ed\n", ("Cy", "Di", "Ed", "Van", "Wen")),
         ("Ann Lee, Bo de Vries\nCy Day, Di Eck\n", ("Ann Lee", "Bo de Vries", "Cy Day", "Di Eck")),
-        ("Wer;Wen\nAnn;Bo\n", ("Ann", "Bo")),
         ("source,a\na,target\n", ("a", "source", "target")),
         ('from,to\n"Lee, Ann",C# club\n50% off,Room #4\n', ("50% off", "C# club", "Lee, Ann", "Room #4")),
         ("from\tto\nLee, Ann\tChan, Bo\n", ("Chan, Bo", "Lee, Ann")),
@@ -142,15 +132,19 @@ def test_labels(read, text, labels):
         ("Mentorin,Schülerin\nAnn,Bo\nBo,Cy\n", "line 1 may be a header or a tie"),
         ("Student A,Student B\nStudent C,Student D\n", "line 1 may be a header or a tie"),
         ("name,friend\nAnn,friend\n", "line 1 may be a header or a tie"),
+        ("Wer;Wen\nAnn;Bo\n", "line 1 may be a header or a tie"),
+        ("Wen Van\nCy Di\nDi Ed\n", "line 1 may be a header or a tie"),
         ("0,1\nAnn,Bo\nBo,Cy\n", "line 1 may be a header or a tie"),
         ("wir,ihr\nAnn,Bo\nCy,Di\n", "line 1 may be a header or a tie"),
         ("Wir,Ihr\n" + "Ann,Bo\nCy,Di\n" * 20, "line 1 may be a header or a tie"),
-        *((text, "not two names") for text in ("(1,2)\n(2,3)", "Ann -> Bo", "Ann: Bo\nBo: Cy", "1-2\n2-3")),
+        *((text, "not two names") for text in ("(1,2)\n(2,3)", "Ann: Bo\nBo: Cy")),
+        ("Ann -> Bo", "give source=1, target=3"),
+        ("1-2\n2-3", "does not name two people"),
         ("Ann Lee Bo\nBo Cy\nCy Di\n", "line 1 has more than 2 fields"),
         ("0,1,1\n1,0,1\n1,1,0\n", "may be a matrix"),
         ("1,2\n2,3\nTotal,2\n", "looks like a total"),
         pytest.param("a,b" + "," * 3000 + "\n" + "a,b\n" * 3000, "most have far fewer", id="one vast line"),
-        ("from,to,year\nA,B,1999\n", "if column 'year' holds weights"),
+        ("from,to,calls\nA,B,19\n", "give weight='calls' if it is a weight"),
         ("Ann,Bo\nBO,Cy\nCy,Ann\n", "'BO' and 'Bo' may be one person or two"),
         ("Ann,Bo\nBo.,Cy\nCy,Ann\n", "may be one person or two"),
         ("A;B;1,250\nB;C;2\n", "decimals or thousands"),
@@ -159,7 +153,6 @@ def test_labels(read, text, labels):
         ("source,target\n", "holds no ties"),
         ("# nothing\n", "holds no ties"),
         ("", "holds no ties"),
-        ("%%MatrixMarket matrix\n2 2 1\n1 2 1\n", "is a matrix"),
         (CLEAN.encode("cp1252"), "not UTF-8"),
         (CLEAN.encode("utf-16"), "not UTF-8"),
     ],
@@ -215,6 +208,22 @@ def test_a_table_adds_attributes_and_people_without_ties(read, tmp_path):
     assert ties.report()["hear_nobody"] == 1
     with pytest.raises(hp.InputError, match=r"'Di' has no row in people\.csv"):
         read("Ann,Di\n", people=tmp_path / "people.csv")
+
+
+def test_plain_lists_are_hardly_ever_doubted_and_never_misread(read):
+    draws, doubted = np.random.default_rng(1), 0
+    for turn in range(120):
+        people = draws.choice([5, 8, 15, 40, 400])
+        ties = np.array(nx.gnm_random_graph(people, draws.integers(1, 2 * people), turn).edges) + turn % 2
+        ties = draws.permutation(ties) if turn % 3 else ties
+        rows = np.c_[ties, draws.integers(1, 6, len(ties))][:, : 2 + turn % 4 // 2]
+        try:
+            found = read("".join(" ".join(map(str, row)) + "\n" for row in rows))
+        except hp.InputError:
+            doubted += 1
+            continue
+        assert (found.count, set(found.labels)) == (len(ties), set(ties.ravel()))
+    assert doubted <= 2
 
 
 @given(st.sets(st.tuples(st.integers(0, 30), st.integers(0, 30)), min_size=1), st.randoms(), st.booleans())

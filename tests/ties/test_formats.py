@@ -2,6 +2,7 @@ import gzip
 
 import networkx as nx
 import pytest
+import scipy.io
 
 import hopinion as hp
 
@@ -36,6 +37,45 @@ GRAPHML = """<?xml version="1.0" encoding="UTF-8"?><graphml xmlns="http://graphm
 <graph edgedefault="undirected">
 <node id="n0"><data key="n">Zoë</data></node><node id="n1"><data key="n">&lt;b&gt;</data></node>
 <edge source="n0" target="n1"/><edge source="n1" target="n0"/></graph></graphml>
+"""
+GEXF = """<?xml version='1.0' encoding='UTF-8'?>
+<gexf xmlns="http://gexf.net/1.3" xmlns:viz="http://gexf.net/1.3/viz" version="1.3">
+<graph defaultedgetype="directed" mode="dynamic" timeformat="dateTime"><attributes class="node">
+<attribute id="0" title="side" type="integer"><default>1</default></attribute></attributes>
+<nodes><node id="a" label="Ann" start="2020-01-01T00:00"><attvalues><attvalue for="0" value="3"/></attvalues>
+<viz:color hex="#ff0000"/></node><node id="b" label="Bo"/><node id="c" label="Cy"/></nodes>
+<edges><edge id="0" source="a" target="b" weight="-2"/><edge id="1" source="b" target="c" type="undirected"/>
+</edges></graph></gexf>
+"""
+PROJECT = """*Network old
+*Vertices 3
+1 "Ann" 0.1 0.2 0.5 [1-3]
+2 "Bo"
+3 "Cy"
+*Arcs :1 "likes"
+1 2 [1-2]
+2: 3 1 2
+*Arcs :2 "fights"
+2 3 -1
+*Network new
+*Vertices 3
+1 "Ann"
+2 "Bo"
+3 "Cy"
+*Matrix
+0 0 1
+0 0 0
+1 0 0
+*Partition floor.clu
+*Vertices 3
+1
+2
+2
+*Vector wealth.vec
+*Vertices 3
+0.5
+3.000
+10
 """
 
 
@@ -83,7 +123,13 @@ def test_graphml_with_a_default_weight(read):
 
 
 @pytest.mark.parametrize(
-    ("name", "write"), [("a.gml", nx.write_gml), ("a.graphml", nx.write_graphml), ("a.net", nx.write_pajek)]
+    ("name", "write"),
+    [
+        ("a.gml", nx.write_gml),
+        ("a.graphml", nx.write_graphml),
+        ("a.net", nx.write_pajek),
+        ("a.gexf", nx.write_gexf),
+    ],
 )
 @pytest.mark.parametrize(
     "graph", [nx.karate_club_graph(), nx.les_miserables_graph(), nx.gn_graph(12, seed=1)]
@@ -91,6 +137,56 @@ def test_graphml_with_a_default_weight(read):
 def test_every_format_gives_the_same_ties(tmp_path, name, write, graph):
     write(graph, tmp_path / name)
     assert hp.ties.read(tmp_path / name) == hp.ties.from_networkx(graph)
+
+
+def test_matrix_market_as_scipy_writes_it(tmp_path):
+    graph = nx.karate_club_graph()
+    for matrix in (nx.to_scipy_sparse_array(graph), nx.to_numpy_array(graph)):
+        scipy.io.mmwrite(tmp_path / "a.mtx", matrix)
+        ties = hp.ties.read(tmp_path / "a.mtx")
+        assert ties == hp.ties.from_networkx(nx.relabel_nodes(graph, lambda person: person + 1))
+
+
+def test_a_file_is_known_by_its_first_lines_whatever_its_name(read):
+    for name, text in (("a.gml", GML), ("a.net", PAJEK), ("a.graphml", GRAPHML), ("a.gexf", GEXF)):
+        assert read("download.txt", text) == read("download.xml", text) == read(name, text)
+
+
+def test_an_option_overrules_the_declared_direction(read):
+    assert read("a.gml", GML.replace("directed 1", ""), directed=True) == read("a.gml", GML)
+    assert arcs(read("a.graphml", GRAPHML, directed=True)) == {("n0", "n1", 4), ("n1", "n0", 4)}
+
+
+def test_gml_as_igraph_and_graph_tool_write_it(read):
+    text = 'graph\n[\n node [ id 0 _pos "1e5\n# 2" age NaN ]\n node [ id 1 age -Inf ]\n'
+    ties = read("a.gml", text + " edge [ source 0 target 1 weight -2E+3 ]\n]")
+    assert arcs(ties) == {(0, 1, -2000)}
+    assert ties.notes.attributes == {"id": [0, 1], "pos": ["1e5 # 2", None], "age": [None, -float("inf")]}
+
+
+def test_gexf_with_mixed_directions_kinds_and_defaults(read):
+    ties = read("a.gexf", GEXF)
+    assert arcs(ties) == {("Ann", "Bo", -2), ("Bo", "Cy", 1), ("Cy", "Bo", 1)}
+    assert ties.notes.attributes["side"] == [3, 1, 1]
+    kinds = GEXF.replace('id="0" source', 'kind="work" source').replace('id="1" source', 'kind="play" source')
+    assert arcs(read("a.gexf", kinds, relation="play")) == {("Bo", "Cy", None)}
+    with pytest.raises(hp.InputError, match="2 relations"):
+        read("a.gexf", kinds)
+
+
+def test_a_pajek_project_with_relations_networks_and_partitions(read):
+    assert arcs(read("a.paj", PROJECT, relation="old: likes")) == {("Ann", "Bo", None)}
+    assert arcs(read("a.paj", PROJECT, relation="old: fights")) == {("Bo", "Cy", -1), ("Cy", "Ann", 2)}
+    ties = read("a.paj", PROJECT, relation="new")
+    assert (arcs(ties), ties.directed) == ({("Ann", "Cy", None)}, False)
+    assert (ties.notes.attributes["floor"], ties.notes.attributes["wealth"]) == ([1, 2, 2], [0.5, 3, 10])
+    assert read("a.paj", PROJECT, relation=["old: likes", "new"]).count == 3
+    first = PROJECT[: PROJECT.index("*Network new")]
+    assert read("a.paj", first, relation=2) == read("a.paj", first, relation="Fights")
+    with pytest.raises(hp.InputError, match="holds 3 relations"):
+        read("a.paj", PROJECT)
+    with pytest.raises(hp.InputError, match="do not have the same people"):
+        read("a.paj", PROJECT.replace("Cy", "Di", 1), relation=False)
 
 
 @pytest.mark.parametrize(
@@ -101,6 +197,15 @@ def test_every_format_gives_the_same_ties(tmp_path, name, write, graph):
         ("a.net", PAJEK.replace("1 2 3", "1 9 3"), "line 8: there is no vertex 9"),
         ("a.net", PAJEK.replace("1 2 3", "1 2 much"), "line 8: the weight 'much' is not a number"),
         ("a.net", "1 2\n", "no people"),
+        ("a.gexf", GEXF[:-20], "not valid GEXF"),
+        ("a.xlsx", "1 2\n", "not valid Excel"),
+        ("a.mtx", "%%MatrixMarket matrix coordinate real general\n3 3 2\n1 2 5\n", "Truncated"),
+        ("a.mtx", "%%MatrixMarket matrix coordinate real general\n3 3 1\n1 2 2,5\n", "line 3 has ','"),
+        ("a.mtx", f"%%MatrixMarket matrix coordinate real general\n{10**13} 3 1\n1 2 2\n", "of memory"),
+        ("a.txt", "c a problem\np edge 3 2\ne 1 2\ne 2 3\n", "DIMACS"),
+        ("a.txt", "# Ann\nBo 2\nCy 1\n# Bo\nCy 4\n", "LGL"),
+        ("a.txt", "/* by igraph */\ndigraph {\n 0 -> 1;\n}\n", "DOT"),
+        ("a.tar", "1 2\n", "unpack it"),
         ("a.net", "*Vertices 99999999999999\n", "of memory"),
     ],
 )

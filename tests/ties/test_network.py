@@ -2,10 +2,12 @@ import pickle
 import subprocess
 import sys
 
+import hypothesis
 import networkx as nx
 import numpy as np
 import pytest
 import xarray as xr
+from hypothesis import strategies as st
 from scipy import sparse
 
 import hopinion as hp
@@ -82,6 +84,11 @@ def test_a_rerun_on_a_random_network_is_identical():
     xr.testing.assert_identical(hp.rerun(result), result)
 
 
+def test_a_stored_scale_free_network_without_founders_grew_from_a_star():
+    stored = {"$": "barabasi_albert", "people": 30, "degree": 4, "fresh": False, "seed": 0, "largest": False}
+    assert decode(stored, {}).build() == as_source(nx.barabasi_albert_graph(30, 2, seed=0))
+
+
 def test_a_random_network_is_fixed_unless_fresh():
     fixed, fresh = hp.ties.erdos_renyi(), hp.ties.erdos_renyi(fresh=True)
     assert fixed.build(30, 1, 0) == fixed.build(30, 2, 5) != fixed.replace(seed=1).build(30, 1, 0)
@@ -132,6 +139,24 @@ def test_signs_come_from_graphs_and_matrices_and_go_back_out():
     assert ties.report()["hostile"] == 1
     np.testing.assert_array_equal(nx.to_numpy_array(ties.to_networkx()), matrix)
     assert len(as_source(abs(matrix)).hostile) == len(ties.among(np.array([False, True, True])).hostile) == 0
+
+
+def test_without_weights_foes_stay_foes():
+    graph = nx.Graph([(0, 1, {"weight": -3}), (1, 2, {"weight": 2, "sign": -1}), (2, 3, {"weight": 5})])
+    assert hp.ties.from_networkx(graph).weights.tolist() == [-3, -3, -2, -2, 5, 5]
+    assert hp.ties.from_networkx(graph, weight=False).weights.tolist() == [-1, -1, -1, -1, 1, 1]
+    assert hp.ties.from_networkx(graph, signed=False).weights.tolist() == [3, 3, 2, 2, 5, 5]
+    assert hp.ties.from_matrix([[0, -3], [2, 0]], weight=False).weights.tolist() == [1, -1]
+
+
+@hypothesis.given(
+    st.lists(st.tuples(st.integers(0, 4), st.integers(0, 4), st.integers(-2, 3))), st.booleans()
+)
+def test_repeats_add_up_as_in_networkx(ties, directed):
+    graph = nx.empty_graph(5, nx.MultiDiGraph if directed else nx.MultiGraph)
+    graph.add_weighted_edges_from(ties)
+    summed = hp.ties.from_networkx(graph, repeats="sum").to_networkx()
+    np.testing.assert_array_equal(nx.to_numpy_array(summed), nx.to_numpy_array(graph) * (1 - np.eye(5)))
 
 
 def test_hostile_communities_are_the_same_network_with_foes_between_the_groups():

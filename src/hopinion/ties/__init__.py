@@ -2,7 +2,6 @@
 
 from hopinion.ties.columns import column
 from hopinion.ties.convert import from_matrix, from_networkx
-from hopinion.ties.files import read
 from hopinion.ties.generators import (
     BarabasiAlbert,
     Communities,
@@ -15,6 +14,7 @@ from hopinion.ties.generators import (
     Star,
 )
 from hopinion.ties.network import Source, Ties
+from hopinion.ties.readers.files import read
 
 complete = Complete
 ring = Ring

@@ -13,10 +13,10 @@ from pydantic import field_validator
 
 from hopinion.errors import InputError, unknown
 from hopinion.parameters import Parameters, real
-from hopinion.ties.files import FilePath
 from hopinion.ties.labels import digest, pack_cells, spelling
 from hopinion.ties.network import Source, Ties
-from hopinion.ties.table import read_table
+from hopinion.ties.readers.options import FilePath
+from hopinion.ties.readers.table import read_people
 from hopinion.ties.values import stacked
 
 # Each point of a sweep asks for a column's values again, and so does each sample with random zealots. They
@@ -141,7 +141,7 @@ class _Request(Parameters):
         wanted = Column(name=self.column, mapping=self.mapping, default=self.default)
         if self.table is None:
             return wanted
-        labels, columns = read_table(self.table, self.label)
+        labels, columns = read_people(self.table, self.label)
         names = {name.casefold(): name for name in columns}
         if self.column.casefold() not in names:
             raise InputError(f"{self.table.name}: {unknown('column', self.column, columns)}")

@@ -13,9 +13,10 @@ from pydantic import PlainValidator
 from hopinion.errors import InputError, unknown
 from hopinion.grammar import read_call
 from hopinion.ties.convert import from_matrix, from_networkx
-from hopinion.ties.files import FileReading
 from hopinion.ties.generators import GENERATORS, Complete
 from hopinion.ties.network import Source
+from hopinion.ties.readers.files import read_file
+from hopinion.ties.readers.options import FileOptions
 
 COMPLETE = Complete()
 
@@ -68,7 +69,7 @@ def _from_text(text: str) -> Source:
 
 def _from_table(table: dict[str, Any]) -> Source:
     if "path" in table:
-        return FileReading(**table).read()
+        return read_file(FileOptions(**table))
     if "kind" not in table:
         raise ValueError('must have a "kind", such as "ring", or a "path"')
     if (kind := _kind(name := table.pop("kind"))) not in GENERATORS:

@@ -13,8 +13,8 @@ from hopinion.errors import InputError
 from hopinion.parameters import Count, Number, Probability, Whole
 from hopinion.runs import memory
 from hopinion.runs.model import Seed
-from hopinion.ties.assemble import Listing, assemble
-from hopinion.ties.convert import Reading, list_graph
+from hopinion.ties.assemble import RawTies, assemble
+from hopinion.ties.convert import Options, list_graph
 from hopinion.ties.network import NETWORKX_BYTES, Source, Ties
 
 if TYPE_CHECKING:
@@ -60,7 +60,7 @@ class Generator(Source):
     def _make(self, people: int) -> Ties: ...
 
     def _join(self, people: int, speakers: np.ndarray, listeners: np.ndarray) -> Ties:
-        return assemble(Listing(np.arange(people), speakers, listeners)).noting(origin=self.kind, dropped={})
+        return assemble(RawTies(np.arange(people), speakers, listeners)).noting(origin=self.kind, dropped={})
 
     def _require_room(self, degree: float, people: int) -> None:
         if degree > people - 1:
@@ -209,7 +209,7 @@ class _Random(_Sized):
 
         self._require(NETWORKX_BYTES * people * (1 + self.degree / 2))
         graph = self._draw(nx, people, self.seed if seed is None else seed)
-        return assemble(list_graph(graph, Reading(), self.kind), largest=self.largest)
+        return assemble(list_graph(graph, Options(), self.kind), largest=self.largest)
 
     @abstractmethod
     def _draw(self, networkx: Any, people: int, seed: int) -> "nx.Graph": ...

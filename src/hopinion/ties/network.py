@@ -73,6 +73,7 @@ class Notes:
     """What came with a network. It changes no run, and results do not store the attributes."""
 
     origin: str = ""
+    weight_column: str = ""  # where in a file the weights stood
     dropped: Mapping[str, int] = field(default_factory=dict)
     attributes: Mapping[str, Sequence[Any]] = field(default_factory=dict)  # in turn order; None if absent
 
@@ -290,6 +291,9 @@ class Ties(Source):
         }
         if len(self.hostile):
             report["hostile"] = int(self.hostile.sum()) // (1 if self.directed else 2)
+        if self.weights is not None and self.notes.weight_column:
+            low, high = float(self.weights.min()), float(self.weights.max())
+            report["weights"] = {"column": self.notes.weight_column, "low": low, "high": high}
         return report
 
     def __repr_args__(self) -> Any:

@@ -24,6 +24,8 @@ def describe(report: Mapping[str, Any]) -> str:
     text += f", {report['hear_nobody']:,} hearing nobody"
     if report.get("fresh"):
         text += " in sample 0"
+    if "weights" in report:
+        text += "; weights {low:g} to {high:g}, from {column}".format(**report["weights"])
     if report["dropped"]:
         text += "; dropped " + ", ".join(f"{what}: {count:,}" for what, count in report["dropped"].items())
     return f"{report['origin'] or 'ties'}: {text}"

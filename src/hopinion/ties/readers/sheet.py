@@ -1,71 +1,25 @@
 """Text in rows and columns, as people and programs save it."""
 
 import csv
-import gzip
 import io
 import re
-import unicodedata
-import zlib
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import islice
-from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from hopinion.errors import InputError
-from hopinion.runs import memory
+from hopinion.ties.numerals import NUMBER
 
 if TYPE_CHECKING:
     import pandas as pd
 
-_HEAD = 200  # the rows from which the layout is judged
-_BYTES_PER_BYTE = 16  # the memory that reading takes, for each byte of text
-_NUMBER = re.compile(r"[+-]?(\d+(\.\d*)?|\.\d+)([eE][+-]?\d+)?", re.ASCII)
-_DECIMAL_COMMA = re.compile(r"[+-]?\d+,\d+([eE][+-]?\d+)?", re.ASCII)
-
-
-def read_bytes(path: Path) -> bytes:
-    """The content of a file, unpacked if its name ends in .gz."""
-    try:
-        memory.require(_BYTES_PER_BYTE * path.stat().st_size, f"reading {path.name}")
-        with (gzip.open if path.suffix.lower() == ".gz" else open)(path, "rb") as file:
-            content = file.read(memory.available() // _BYTES_PER_BYTE + 2**23)
-    except (OSError, EOFError, zlib.error) as error:
-        cause = getattr(error, "strerror", None) or error
-        raise InputError(f"cannot read {str(path)!r}: {cause}") from None
-    memory.require(_BYTES_PER_BYTE * len(content), f"reading {path.name}")
-    return content
-
-
-def read_text(path: Path) -> str:
-    """The text of a file, with plain line ends and spaces, and composed accents."""
-    try:
-        text = io.TextIOWrapper(io.BytesIO(read_bytes(path)), "utf-8-sig").read()
-    except UnicodeDecodeError:
-        text = "\0"
-    if "\0" in text:
-        raise InputError(f"{path.name} is not UTF-8 text; save it as UTF-8, or as 'CSV UTF-8'")
-    return unicodedata.normalize("NFC", text).replace("\N{NO-BREAK SPACE}", " ")
-
-
-def is_number(text: str) -> bool:
-    """Whether the text is a number, perhaps with a decimal comma."""
-    return bool(_NUMBER.fullmatch(text) or _DECIMAL_COMMA.fullmatch(text))
+HEAD = 200  # the rows from which the layout is judged
 
 
 def is_total(label: str) -> bool:
     """Whether it is the label of a row with which a spreadsheet sums up."""
     return bool(re.fullmatch(r"(?i)((grand |sub)?totals?|sum|mean|average|count):?", label))
-
-
-def numbers(texts: Sequence[str], origin: str) -> list[float | None]:
-    """The number that each of a column's texts stands for, or None."""
-    commas = [text for text in texts if _DECIMAL_COMMA.fullmatch(text)]
-    if commas and all(re.fullmatch(r"[1-9]\d{0,2},\d{3}", text) for text in commas):
-        raise InputError(
-            f"{origin}: the comma in {commas[0]} may mark decimals or thousands; leave it out or use a point"
-        )
-    return [float(text.replace(",", ".")) if is_number(text) else None for text in texts]
 
 
 class Row(NamedTuple):
@@ -74,6 +28,7 @@ class Row(NamedTuple):
     line: int
     end: int  # the place in the text after it
     fields: list[str]
+    quoted: bool  # whether the first field is
 
 
 class Sheet:
@@ -81,12 +36,14 @@ class Sheet:
 
     def __init__(self, text: str, origin: str) -> None:
         self.origin = origin
+        top = re.findall(r"\A(?:[ \t,;]*+(?:[#%].*)?\n)*+", text)[0]
+        self.comments: list[str] = re.findall(r"[#%]+[ \t]*(.*)", top)  # those above the rows
         self.hashed: list[str] = []  # comments that could be rows which begin with a hashtag
         self.text = re.sub(r"%[^\n]*", self._uncomment, re.sub(r"#[^\n]*", self._uncomment, text))
         self.text = re.sub(r"\Asep=.\n", "\n", self.text)  # Excel's hint
         lines = (found[0] for found in re.finditer(r"[^\n]+", self.text) if found[0].strip(' \t,;|"'))
-        self.separator = _separator(list(islice(lines, _HEAD)))
-        self.head = list(islice(self.rows(), _HEAD))
+        self.separator = _separator(list(islice(lines, HEAD)))
+        self.head = list(islice(self.rows(), HEAD))
         widths = Counter(len(row.fields) for row in reversed(self.head))
         self.width = widths.most_common(1)[0][0] if widths else 0
 
@@ -107,7 +64,24 @@ class Sheet:
         for found in re.compile(r"[^\n]*\n?").finditer(self.text, start):
             line += 1
             if fields := _split(found[0], self.separator):
-                yield Row(line, found.end(), fields)
+                yield Row(line, found.end(), fields, found[0].startswith('"'))
+
+    def commented_names(self) -> Iterator[list[str]]:
+        """The comments that have a field for each column, from the last to the first."""
+        for comment in reversed(self.comments[-HEAD:]):
+            if self.separator != " " and len(fields := _split(comment, self.separator)) >= max(self.width, 2):
+                yield fields
+            elif len(words := comment.replace(",", " ").split()) == self.width:
+                yield words
+
+    def lacks_corner(self, place: int) -> bool:
+        """Whether this row could be a header of R's, which gives the column of row names no name."""
+        count, rest = len(self.head[place].fields), [row.fields for row in self.head[place + 1 :]]
+        return count > 1 and {*map(len, rest)} == {count + 1} and len({row[0] for row in rest}) == len(rest)
+
+    def count_rows(self, after: Row) -> int:
+        """The number of rows after this one."""
+        return len(re.compile(r"(?m)^[ \t,;|]*+.").findall(self.text, after.end))
 
     def line_of(self, row: int, after: Row | None) -> int:
         """The line on which a row of `columns` stands."""
@@ -164,15 +138,17 @@ class Sheet:
 
 def _raw_fields(text: str, start: int, separator: str) -> Iterator[list[str]]:
     """The first lines with all their fields: pandas would take any surplus there for an index."""
-    for found in islice(re.compile(r"[^\n]+|\Z").finditer(text, start), _HEAD):
+    for found in islice(re.compile(r"[^\n]+|\Z").finditer(text, start), HEAD):
         yield found[0].split(None if separator == " " else separator)
 
 
 def _split(line: str, separator: str) -> list[str]:
-    line = line.rstrip("\n")[: csv.field_size_limit()]
-    if separator == " ":
-        line = line.replace("\t", " ").strip()
-    fields = [field.strip() for field in next(csv.reader([line], delimiter=separator, skipinitialspace=True))]
+    line = line.replace("\t", " ").strip() if separator == " " else line.rstrip("\n")
+    try:
+        fields = next(csv.reader([line], delimiter=separator, skipinitialspace=True))
+    except csv.Error:  # a vast field, as when the line of a large matrix is tried with another separator
+        fields = [line]
+    fields = [field.strip() for field in fields]
     while fields and not fields[-1]:
         fields.pop()
     return fields
@@ -180,7 +156,9 @@ def _split(line: str, separator: str) -> list[str]:
 
 def _separator(lines: list[str]) -> str:
     """The first of tab, semicolon, comma and bar that divides at least half of the lines; else blanks."""
-    if all(len(words := line.split()) > 1 and all(map(_NUMBER.fullmatch, words[:2])) for line in lines):
+    if len(lines) > 1 and lines[0][0] == "\t" != lines[1][0]:  # the empty corner of a header
+        return "\t"
+    if all(len(words := line.split()) > 1 and all(map(NUMBER.fullmatch, words[:2])) for line in lines):
         return " "
     for separator in "\t;,|":
         divided = sum(len(_split(line, separator)) > 1 for line in lines)

@@ -1,0 +1,82 @@
+"""Which columns of an edge list hold the people."""
+
+import math
+from itertools import combinations
+
+from hopinion.errors import InputError, unknown
+from hopinion.ties.numerals import NUMBER, is_number
+from hopinion.ties.readers.header import named_ends, paired_ends
+from hopinion.ties.readers.meaning import TIME_NAMES, WEIGHT_NAMES, are_times
+from hopinion.ties.readers.options import FileOptions
+from hopinion.ties.readers.sheet import Row
+
+
+def column_at(names: list[str], width: int, name: str | int) -> int:
+    """The place of the column with this name, or with this number counted from 1."""
+    numbers = [str(place + 1) for place in range(width)]
+    for known in ([known.casefold() for known in names], numbers):
+        if str(name).casefold() in known:
+            return known.index(str(name).casefold())
+    raise unknown("column", name, names or numbers)
+
+
+def find_ends(rows: list[Row], names: list[str], width: int, options: FileOptions) -> tuple[int, int]:
+    """Those that were given or are named for it, or else the first two unless the cells speak against it."""
+    free = [
+        place for place, name in enumerate(names) if name.casefold() not in ("", *TIME_NAMES, *WEIGHT_NAMES)
+    ]
+    named = named_ends(names) or paired_ends(names)
+    usual = named or (free if len(free) > 1 else [0, 1])[:2]
+    source, target = (
+        place if name is None else column_at(names, width, name)
+        for name, place in zip((options.source, options.target), usual, strict=True)
+    )
+    if source == target:
+        raise InputError(f"{options.path.name}: source and target are both column {source + 1}")
+    if width > 2 and options.source is None and options.target is None and not named:
+        cells = [row.fields + [""] * width for row in rows]
+        columns = [[fields[place] for fields in cells] for place in range(min(width, 12))]
+        if target < len(columns) and (other := _likelier(columns, source, target)):
+            weight = ", weight=false" * (width == 3 and not names)
+            raise InputError(
+                f"{options.path.name}: line {rows[0].line} would be a tie between {cells[0][source]!r} and "
+                f"{cells[0][target]!r}; give source={other[0] + 1}, target={other[1] + 1}{weight} if the "
+                f"people are {cells[0][other[0]]!r} and {cells[0][other[1]]!r}, or source={source + 1}, "
+                f"target={target + 1} if {cells[0][source]!r} and {cells[0][target]!r} really are"
+            )
+    return source, target
+
+
+def _likelier(columns: list[list[str]], source: int, target: int) -> tuple[int, int] | None:
+    """Two columns that seem to name the same people, if these two hardly do."""
+    if 4 * len({*columns[source]} & {*columns[target]}) > len({*columns[source]}):
+        return None
+    if target + 1 < len(columns):
+        first, second, third = columns[source], columns[target], columns[target + 1]
+        if all(map(NUMBER.fullmatch, first)) and _lead_ties([*map(float, first)], second, third):
+            return target, target + 1
+        worded = len({*second}) <= 3 and not any(map(is_number, second)) and _shared(first, third) > 1
+        if worded or not any(map(str.isalnum, "".join(second))):  # 1 likes 2, or Ann -> Bo
+            return source, target + 1
+    texts = [place for place, cells in enumerate(columns) if not all(map(is_number, filter(None, cells)))]
+    shared = {(one, other): _shared(columns[one], columns[other]) for one, other in combinations(texts, 2)}
+    best = max(shared, key=shared.__getitem__, default=(source, target))
+    return best if shared.get(best, 0) > _shared(columns[source], columns[target]) else None
+
+
+def _lead_ties(numbers: list[float], first: list[str], second: list[str]) -> bool:
+    """Whether the numbers seem to be the times or row numbers of ties between these two columns."""
+    if not all(map(str.isdecimal, first + second)):
+        return not any(map(is_number, first + second))
+    if are_times(numbers) and min(numbers) > 1e7 > max(map(float, first + second)):
+        return True
+    if numbers != sorted(numbers) or len({*numbers}) < 3 or any(map(str.__eq__, first, second)):
+        return False
+    ticks = all(map(float.is_integer, numbers)) and math.gcd(*(int(n - numbers[0]) for n in numbers)) >= 10
+    strangers = {*numbers}.isdisjoint(map(float, first))
+    return ticks or (strangers and 2 * _shared(first, second) >= max(len({*first}), len({*second}), 3))
+
+
+def _shared(first: list[str], second: list[str]) -> int:
+    """How many names two columns have in common, unless they often have one in the same row."""
+    return 0 if 10 * sum(map(str.__eq__, first, second)) > len(first) else len({*first} & {*second} - {""})

@@ -1,0 +1,177 @@
+"""Where the ties of an edge list begin, and what the lines above them declare."""
+
+import re
+from dataclasses import dataclass, field
+
+from hopinion.errors import InputError
+from hopinion.ties.numerals import is_number
+from hopinion.ties.readers.meaning import TIME_NAMES, WEIGHT_NAMES, words
+from hopinion.ties.readers.sheet import HEAD, Row, Sheet
+
+_SOURCES = {"source", "src", "from", "sender", "speaker", "origin", "ego"}
+_TARGETS = {"target", "tgt", "dst", "dest", "destination", "to", "receiver", "recipient", "listener", "alter"}
+_ROLES = {
+    *_SOURCES, *_TARGETS, "node", "vertex", "person", "user", "name", "id", "actor", "agent", "character",
+    "author", "member", "student", "friend", "neighbour", "neighbor", "follower", "followee", "contact",
+    "parent", "child", "head", "tail", "start", "end", "first", "second", "left", "right", "col", "column",
+    "who", "whom", "teacher", "pupil", "mentor", "mentee", "partner", "giver", "nominator", "nominee",
+}  # fmt: skip
+_MOST_TITLES = 8
+
+
+@dataclass
+class Header:
+    """What stands above the ties."""
+
+    last: Row | None = None  # the row after which they begin
+    names: list[str] = field(default_factory=list)  # of the columns, if they have any
+    titles: int = 0  # the number of lines that are skipped
+    people: int = 0  # as a line of counts gives them
+
+
+def named_ends(names: list[str]) -> tuple[int, int] | None:
+    """The columns whose names say that they hold sources and targets."""
+    plain = [set(words(name)) if not re.search(r"\d", name) else set() for name in names]
+    sources, targets = (
+        [place for place, found in enumerate(plain) if found & wanted and found <= _ROLES]
+        for wanted in (_SOURCES, _TARGETS)
+    )
+    if sources and targets and sources[0] != targets[0]:
+        return sources[0], targets[0]
+    return None
+
+
+def paired_ends(names: list[str]) -> tuple[int, int] | None:
+    """The two columns that are named like id1 and id2, user_a and user_b, or i and j."""
+    stems = [[word for word in words(name) if word not in ("a", "b")] for name in names]
+    for stem in stems[:12]:
+        alike = [place for place, other in enumerate(stems) if other == stem]
+        if stem and _ROLES.issuperset(stem) and len(alike) == 2:
+            return alike[0], alike[1]
+    return (names.index("i"), names.index("j")) if {"i", "j"} <= {*names[:4]} else None
+
+
+def find_header(sheet: Sheet, given: bool | None) -> Header:
+    """Tell titles and a header from the ties, or raise if that cannot be done."""
+    rows, place = sheet.head, 0
+    for count, row in enumerate(rows[:_MOST_TITLES] if given is not False else ()):
+        if sheet.lacks_corner(count) and _heads_row_names(row, rows[count + 1 :]):
+            return Header(row, ["", *row.fields], count)
+        ends = named_ends(row.fields)
+        if ends and not all(sheet.mentions(row.fields[end], row, ends) for end in ends):
+            return Header(row, row.fields, count)
+        if not _stands_apart(sheet, row):
+            break
+    while place < min(_MOST_TITLES, len(rows) - 1) and _is_title(sheet, rows[place]):
+        place += 1
+    first, rest = rows[place], rows[place + 1 :]
+    header = Header(rows[place - 1] if place else None, [], place)
+    if given is False:
+        return header
+    header.names = next(filter(are_column_names, sheet.commented_names()), [])
+    if all(map(str.isdecimal, first.fields)) and max(map(len, first.fields)) < 11 and rest:
+        if (given or not header.names) and _counts(sheet, first, rest, given):
+            return Header(first, header.names, place + 1, int(first.fields[0]))
+        if given and not header.names:
+            return Header(first, [], place + 1)
+    if not header.names and (given or _is_header(sheet, first, rest)):
+        return Header(first, first.fields, place)
+    return header
+
+
+def _heads_row_names(row: Row, rest: list[Row]) -> bool:
+    if row.quoted:
+        return rest[0].quoted
+    names, first, second = ([later.fields[place] for later in rest] for place in range(3))
+    people = not is_number(second[0]) or len({*first} & {*second}) > len({*first} & {*names})
+    return people and names == [str(count + 1) for count in range(len(rest))] and _has_roles(row.fields)
+
+
+def _has_roles(names: list[str]) -> bool:
+    usual = " ".join(names[:2]).casefold() in ("v1 v2", "x1 x2", "u v", "i j")
+    return usual or all(_ROLES.intersection(words(name)) for name in names[:2])
+
+
+def are_column_names(names: list[str]) -> bool:
+    """Whether these words are such as head an edge list."""
+    known = {*WEIGHT_NAMES, *TIME_NAMES, "sign", "rating"}.intersection(map(str.casefold, names[2:]))
+    return bool(named_ends(names) or paired_ends(names) or known or _has_roles(names))
+
+
+def _stands_apart(sheet: Sheet, row: Row) -> bool:
+    names = row.fields[:2] + [field for field in row.fields[2:3] if not is_number(field)]
+    return not is_number(row.fields[0]) and not any(sheet.mentions(name, row) for name in names if name)
+
+
+def _is_title(sheet: Sheet, row: Row) -> bool:
+    misfit = len(row.fields) == 1 or (len(row.fields) != sheet.width and sheet.separator == " ")
+    return misfit and _stands_apart(sheet, row)
+
+
+def _counts(sheet: Sheet, row: Row, rest: list[Row], given: bool | None) -> bool:
+    """Whether a row of integers counts the people and ties below it. It raises if it may as well be a tie."""
+    people, *counts = map(int, row.fields)
+    pairs = {tuple(later.fields[:2]) for later in rest}
+    labels = {label for pair in pairs for label in pair}
+    numbered = all(label.isdecimal() and len(label) < 19 and int(label) <= people for label in labels)
+    fits = len(labels) == people or (len(labels) < people and (numbered or len(sheet.head) == HEAD))
+    if fits and counts:
+        both_ways = counts[-1] > HEAD or pairs == {pair[::-1] for pair in pairs}
+        fits = (sheet.text.count("\n") - 1000) / 4 <= counts[-1] <= sheet.text.count("\n")  # spares counting
+        fits = fits and sheet.count_rows(row) in (counts[-1], counts[-1] * (1 + both_ways))
+    if len(row.fields) != len(rest[0].fields) == len(rest[-1].fields):
+        if not fits and not given and len(row.fields) < sheet.width:
+            raise InputError(
+                f"{sheet.origin}: line {row.line} has fewer fields than the ties, and does not count them; "
+                "complete it, or give header=true if it is no tie"
+            )
+        return fits
+    if fits and len(counts) == 1 and not given:
+        if 3 * len(labels) <= 2 * people and len(sheet.head) < HEAD:  # too few of them have ties
+            return False
+        raise InputError(
+            f"{sheet.origin}: line {row.line} would be a tie between {people} and {counts[0]}, but may count "
+            "the people and ties; give header=true if it does, or header=false if it is a tie"
+        )
+    return fits and counts[:-1] in ([], [people])
+
+
+def _is_header(sheet: Sheet, row: Row, rest: list[Row]) -> bool:
+    ends, others = row.fields[:2], [field for later in rest for field in later.fields[:2]]
+    if len(ends) < 2 or (len(row.fields) > sheet.width and sheet.mentions(row.fields[-1], row)):
+        return False
+    if not ends[0] and len(row.fields) > 2:  # pandas and R write row numbers below
+        return True
+    # Words such as "student" name a column, unless the people are called Student A and Student B.
+    roles = _has_roles(ends)
+    used = {word for label in others for word in words(label)}
+    in_use = _ROLES.intersection(words(" ".join(ends))) <= used
+    seen = [bool(end) and sheet.mentions(end, row) for end in ends]
+    if all(seen) or (any(seen) and (in_use or not roles)):
+        return False
+    if all(map(is_number, others or ends)) and is_number(ends[0]) == is_number(ends[1]):
+        return not is_number(ends[0])
+    below = zip(row.fields, *(later.fields for later in rest), strict=False)
+    if any(
+        name != "NA" and not is_number(name) and all(map(is_number, cells or [""])) for name, *cells in below
+    ):
+        return True
+    if any(map(is_number, row.fields[2:])) and ends != ["0", "1"]:
+        return False
+    alike = set(map(_shape, ends)) <= set(map(_shape, others))
+    if roles and not any(seen) and not alike and used.isdisjoint(words(" ".join(ends))):
+        return True
+    # Two who know nobody else are no sign of a header in a typed list of just such pairs.
+    pairs = len(set(others)) == len(others) and sheet.separator != ";"
+    pairs = pairs and all(label[:1].isupper() == ends[0][:1].isupper() for label in others[:1])
+    if not roles and (alike or pairs):
+        return False
+    raise InputError(
+        f"{sheet.origin}: line {row.line} may be a header or a tie between {ends[0]!r} and {ends[1]!r}; "
+        "give header=true or header=false, or head the columns source and target"
+    )
+
+
+def _shape(label: str) -> str:
+    """What n1 has in common with n27, and a with b."""
+    return "" if len(label) == 1 and label.isalpha() else re.sub(r"\d+", "0", label)

@@ -1,0 +1,125 @@
+"""What the further columns of an edge list, or the attributes of ties, stand for."""
+
+import re
+from typing import Any
+
+import numpy as np
+
+from hopinion.errors import InputError, unknown
+from hopinion.ties.assemble import RawTies
+from hopinion.ties.numerals import is_number
+from hopinion.ties.readers.options import FileOptions
+from hopinion.ties.readers.sheet import HEAD
+from hopinion.ties.weights import SIGNS, Columns, negative, weigh
+
+WEIGHT_NAMES = ("weight", "weights", "strength", "value", "w")
+TIME_NAMES = ("time", "timestamp", "date", "datetime", "year", "t")
+_NO_WEIGHTS = {*TIME_NAMES[1:], "label", "key", "sign", "layer", "relation"}
+_FOES = re.compile(r"(?i)dislikes?|enem(y|ies)|foes?|hostile|distrusts?|rivals?")
+
+
+def words(name: str) -> list[str]:
+    """FromNodeId, from_node_id and "from node id" have the same words."""
+    return [word.casefold() for word in re.findall(r"[A-Z]+(?![a-z])|[^\W\d_][a-z]*", name)]
+
+
+def are_times(cells: Any) -> bool:
+    """Whether numbers are all years, or dates written 20240131, or all of one size among Unix times."""
+    low, high = float(np.min(cells)), float(np.max(cells))
+    return 1900 <= low <= high <= 2100 or 1.9e7 <= low <= high <= 2.1e7 or 1e8 <= low <= high <= 20 * low
+
+
+def interpret(raw: RawTies, columns: Columns, options: FileOptions, usual: Any = None) -> None:
+    """Keep the relations asked for, and weigh the ties: by the `usual` column, if none is named for it."""
+    named = {str(name).casefold(): name for name in columns}
+    name = next((named[name] for name in WEIGHT_NAMES if name in named), None)
+    if (wanted := options.weight_name) is not None:
+        name = wanted if wanted in columns else named.get(str(wanted).casefold())
+        if name is None:
+            known = list(map(str, columns))
+            raise raw.error(
+                str(unknown("weight", wanted, known)) if known else f"the ties have no {wanted!r}"
+            )
+    others = {key: cells for key, cells in columns.items() if key != name}
+    if (kinds := _relations(others, options)) is not None or options.relation not in (None, False):
+        usual = None if kinds is columns.get(usual) else usual
+        places = choose_relations(np.full(len(raw.speakers), "") if kinds is None else kinds, options)
+        raw.select(places)
+        columns = {key: cells[places] for key, cells in columns.items()}
+    if name is None:
+        name = usual or _unless_doubtful(raw, columns, options)
+    weigh(raw, columns, name, sizes=bool(options.weight), signs=options.signed is not False)
+    if (name := named.get("sign") if name is None else name) is not None and options.weight:
+        raw.weight_column = f"column {name}" if isinstance(name, int) else repr(name)
+
+
+def _unless_doubtful(raw: RawTies, columns: Columns, options: FileOptions) -> Any:
+    """Raise if a column of numbers may hold what the options ask for. With signed=true, it is the column."""
+    for name, cells in columns.items():
+        if not _may_be_weights(name, cells) or (name in ("r", "g", "b") and {*"rgb"} <= columns.keys()):
+            continue
+        if options.weight:
+            first = cells[0] if cells.dtype == object else f"{cells[0]:.15g}"
+            times = cells.dtype != object and are_times(cells)
+            raise raw.error(
+                f"{raw.name_tie(0)} has {first} in column {name!r}{', which looks like a time' * times}; "
+                f"give weight={name!r} if it is a weight, or weight=false if no column holds any"
+            )
+        if options.signed is not False and negative(cells).any():
+            if options.signed:
+                return name
+            raise raw.error(
+                f"column {name!r} has negative numbers; give signed=true if they mark hostile ties, "
+                "or signed=false if they do not"
+            )
+    return None
+
+
+def _may_be_weights(name: Any, cells: np.ndarray) -> bool:
+    if str(name).casefold() in _NO_WEIGHTS or words(str(name))[-1:] == ["id"]:
+        return False
+    if cells.dtype != object:
+        timed = str(name).casefold() == "time" and (are_times(cells) or (np.diff(cells) >= 0).all())
+        return bool((cells != 1).any()) and not timed
+    filled = [cell.strip() for cell in cells[:HEAD] if cell and cell.strip() not in ("", "NA")]
+    return bool(filled) and (all(map(is_number, filled)) or {*map(str.casefold, filled)} <= SIGNS.keys())
+
+
+def _relations(columns: Columns, options: FileOptions) -> np.ndarray | None:
+    """The column that is named for relations, or tells friends from foes, or has the one asked for."""
+    for name, cells in columns.items():
+        if str(name).casefold() in ("relation", "relationship", "layer") and not negative(cells).any():
+            return cells
+    for name, cells in columns.items():
+        if cells.dtype == object and str(name).casefold() != "sign" and len(set(cells[:HEAD])) <= 50:
+            kinds = {str(kind).strip() for kind in set(cells)}
+            if any(map(_FOES.fullmatch, kinds)) or kinds.intersection(_wanted(options)):
+                return cells
+    return None
+
+
+def _wanted(options: FileOptions) -> list[str]:
+    relation = options.relation
+    return [str(one) for one in (relation if isinstance(relation, list | tuple | set) else [relation])]
+
+
+def choose_relations(kinds: np.ndarray, options: FileOptions, numbered: Any = None) -> np.ndarray:
+    """The places of the ties whose relation was asked for. `numbered` gives the names of numbers."""
+    import pandas as pd
+
+    places, distinct = pd.factorize(kinds, use_na_sentinel=False)
+    names = [str(kind).strip().removesuffix(".0") for kind in distinct]
+    listed = list(dict.fromkeys(names))
+    if options.relation is None and len({name.casefold() for name in names}) > 1:
+        some = ", ".join(f"relation={name!r}" for name in listed[:6]) + ", …" * (len(listed) > 6)
+        raise InputError(f"{options.path.name} holds {len(listed)} relations; give one of {some}, or a list")
+    wanted = names if options.relation is None or options.relation is False else _wanted(options)
+    wanted = [name if name in names else (numbered or {}).get(name, name) for name in wanted]
+    for name in wanted:
+        if name.casefold() not in map(str.casefold, names):
+            fault = (
+                unknown("relation", name, listed[:20]) if any(names) else f"no tie has the relation {name!r}"
+            )
+            raise InputError(f"{options.path.name}: {fault}")
+    chosen = set(map(str.casefold, wanted))
+    return np.flatnonzero(np.array([name.casefold() in chosen for name in names], bool)[places])
