@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from hopinion.cli.options import ModelCommand, flag, neurons_of_side, plan_flags
+from hopinion.cli.options import ModelCommand, neurons_of_side, plan_flags
 from hopinion.errors import InputError
 from hopinion.grammar import expand_range, expand_ranges, files_named, parse, split
 from hopinion.runs.memory import describe
@@ -89,18 +89,12 @@ def command(study: Path | None, summary: str | None, dry_run: bool, **typed: Any
 
 def _plan_flag(name: str) -> click.Option:
     field = Plan.model_fields[name]
-    text = " ".join((field.description or _HELP.get(name, "")).split())
-    is_switch = field.annotation is bool
-    return (
-        click.Option([f"--{name.replace('_', '-')}"], is_flag=True, help=text)
-        if is_switch
-        else flag(name, text)
-    )
+    text, switch = " ".join((field.description or _HELP.get(name, "")).split()), field.annotation is bool
+    return click.Option([f"--{name.replace('_', '-')}"], is_flag=switch or None, help=text, metavar="VALUE")
 
 
-command.params += [
-    _plan_flag(name) for name in TYPED_PLAN if name not in {one.name for one in command.params}
-]
+_FLAGS = {option.name for option in command.params}
+command.params += [_plan_flag(name) for name in TYPED_PLAN if name not in _FLAGS]
 
 
 def _checked(study: Path | None, typed: dict[str, Any]) -> tuple["Sweep", list[Any]]:
@@ -110,21 +104,17 @@ def _checked(study: Path | None, typed: dict[str, Any]) -> tuple["Sweep", list[A
     kind, fixed, over, options = _from_flags(typed)
     with _naming(study):
         if study:
-            chosen, (kind, parameters, stored) = kind, _from_file(study)
+            chosen, (kind, parameters, stored) = kind, _from_file(study, anew="out" in options)
             if chosen.kind not in (kind.kind, "society"):
                 raise InputError(f"its model is {kind.kind}, not {chosen.kind}")
             points = stored.pop("over", {})
             if isinstance(points, list) and (over or any({*point} & {*fixed, *options} for point in points)):
                 raise InputError("flags cannot change the parameters that its [[points]] set")
             if isinstance(points, dict):
-                points = {
-                    name: values for name, values in points.items() if name not in fixed | options
-                } | over
+                points = {name: points[name] for name in points if name not in fixed | options} | over
             fixed, over, options = parameters | fixed, points, stored | options
         if not over:
-            raise InputError(
-                "there is nothing to sweep over: give a parameter several values, as in --p 0:1:0.1"
-            )
+            raise InputError("there is nothing to sweep over: give several values, as in --p 0:1:0.1")
         inputs = [*files_named([study and str(study), fixed, over, options.get("changes")])]
         model = first_model(kind, fixed, over)
         return Sweep(model, over, **{"out": "sweep.nc"} | options, inputs=inputs), inputs
@@ -140,14 +130,14 @@ def _naming(study: Path | None) -> Iterator[None]:
         raise error if not study or str(study) in str(error) else InputError(f"{study}: {error}") from None
 
 
-def _from_file(path: Path) -> tuple[type[Model], dict[str, Any], dict[str, Any]]:
+def _from_file(path: Path, *, anew: bool) -> tuple[type[Model], dict[str, Any], dict[str, Any]]:
     if path.suffix.lower() != ".nc":
         return read_study(path)
     from hopinion.sweeps.output import load
     from hopinion.sweeps.rerun import stored_call, why_numbers_can_differ
 
     model, options = stored_call(result := load(path), {})
-    if warning := why_numbers_can_differ(result):
+    if anew and (warning := why_numbers_can_differ(result)):
         click.echo(f"{path}: {warning}", err=True)
     parameters = {name: getattr(model, name) for name in model.model_fields_set}
     return type(model), parameters, options | {"out": path}
@@ -163,9 +153,7 @@ def _from_flags(typed: dict[str, Any]) -> tuple[type[Model], dict[str, Any], Any
     for name, text in texts.items():
         if not isinstance(value := parse(text), dict) and (len(split(text)) > 1 or expand_range(value)):
             if len(set(split(text))) < len(split(text)):  # as in --start 1,1,2, which is meant as one value
-                raise InputError(
-                    f"{name} repeats a value; one value that is a list goes in brackets: [{text}]"
-                )
+                raise InputError(f"{name} repeats a value; a list as one value goes in brackets: [{text}]")
             over[name] = _values(text)
         else:
             fixed[name] = value
@@ -182,11 +170,8 @@ def _from_flags(typed: dict[str, Any]) -> tuple[type[Model], dict[str, Any], Any
     typed["executor"] = typed.pop("scheduler")
     for name, value in typed.items():
         if value not in (None, False):
-            options[name] = (
-                value
-                if value is True or name in ("out", "executor", "shard")
-                else expand_ranges(parse(value.rstrip(",")))
-            )
+            as_typed = value is True or name in ("out", "executor", "shard")
+            options[name] = value if as_typed else expand_ranges(parse(value.rstrip(",")))
     return kind, fixed, over, options
 
 

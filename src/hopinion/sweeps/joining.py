@@ -51,9 +51,8 @@ def extended(stored: Table, asked: Frame) -> Table:
     if old.covers(asked):
         return stored
     new = _with_all_rows(old, asked)
-    if earlier := {*old.attrs.get("earlier_versions", "").splitlines(), old.attrs["versions"]} - {
-        new.attrs["versions"]
-    }:
+    earlier = {*old.attrs.get("earlier_versions", "").splitlines(), old.attrs["versions"]}
+    if earlier := earlier - {new.attrs["versions"]}:
         new.attrs["earlier_versions"] = "\n".join(sorted(earlier))
     if "ties" in old.attrs:  # only the first run may have seen the files that the networks came from
         reports = json.loads(new.attrs.get("ties", "{}")) | json.loads(old.attrs["ties"])

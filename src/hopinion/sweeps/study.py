@@ -6,8 +6,6 @@ from contextlib import contextmanager, suppress
 from functools import cache
 from typing import Any, NamedTuple
 
-import numpy as np
-
 from hopinion.errors import InputError, unknown
 from hopinion.runs import memory
 from hopinion.runs.model import Job, Model, Plan, Variable
@@ -23,6 +21,8 @@ from hopinion.sweeps.table import Frame, Point, require_room
 from hopinion.version import STREAM_VERSION
 
 _RESERVED = ("sample", "point", "seed", "engine", "key", "done")  # names in every result
+
+Networks = dict[str, tuple[Model, int]]  # a model and a seed for each, by the swept values that decide it
 
 
 class Recipe(NamedTuple):
@@ -129,9 +129,7 @@ class Study:
         value = self._as_held(name, point)
         label = label_of(given, value) if label is None else label
         if not _alike(known.setdefault(label, value), value):
-            raise InputError(
-                f"two values of {name} are both called {label}; give a mapping of names to values"
-            )
+            raise InputError(f"two values of {name} are both called {label}; name them in a mapping")
         return label
 
     def _as_held(self, name: str, point: dict[str, Any]) -> Any:
@@ -157,9 +155,7 @@ class Study:
         }
         fixed = {name: value for name, value in self.model if name not in self.values}
         tables = [*tables_in(fixed), *tables_in(self.recipe.plan)]
-        networks: dict[
-            str, tuple[Model, int]
-        ] = {}  # a model and a seed for each, by the values that decide it
+        networks: Networks = {}
         rows = cache(lambda column, title: digest(rows_of(trimmed(column, networks[title][:1]))))
         points, outcomes, schema = {}, dict[Schema, frozenset[str]](), Schema((), ())
         for address in self.grid:
@@ -170,35 +166,28 @@ class Study:
                 require_room(len(self.grid), self.samples, schema := schema | own)
             if (title := ", ".join(f"{name} = {labels[name]}" for name in self._of_network)) not in networks:
                 networks[title] = self._model_at(address), seed
-            used = [rows(column, title) for column in (*tables, *tables_in(self.at(address)))]
+            used = sorted(rows(column, title) for column in (*tables, *tables_in(self.at(address))))
             swept = [[label, digests[name][label]] for name, label in labels.items()]
-            points[address] = Point(
-                digest([study, job.engine, swept, sorted(used)]), seed, job.engine, outcomes[own]
-            )
+            points[address] = Point(digest([study, job.engine, swept, used]), seed, job.engine, outcomes[own])
         self._check_names(schema)
+        record = self._record(networks, digests)
+        return Frame(identity, self.grid, self.samples, schema, points, defaults=defaults, **record)
 
-        given: dict[str, np.ndarray] = {}
-        models = [model for model, _ in networks.values()]
-        base = self._stored_model()
+    def _record(self, networks: Networks, digests: dict[str, dict[Label, str]]) -> dict[str, Any]:
+        """The fields of the frame from which the study can be run again."""
+        base, models = self._stored_model(), [model for model, _ in networks.values()]
+        given: dict[str, Any] = {}
         attrs = provenance(trimmed(base, models), trimmed(self.recipe.plan, models), given)
         if "steps" in self.values:
             del attrs["steps"]
-        reports = {
-            title: found for title, (one, seed) in networks.items() if (found := one.report_ties(seed))
-        }
-        if reports:
+        reports = {title: model.report_ties(seed) for title, (model, seed) in networks.items()}
+        if reports := {title: report for title, report in reports.items() if report}:
             attrs["ties"] = json.dumps(reports.get("", reports), ensure_ascii=False)
-        values = {
-            name: {
-                label: [encode(trimmed(one, models), given), digests[name][label]]
-                for label, one in known.items()
-            }
-            for name, known in self.values.items()
-        }
-        explicit = sorted(base.model_fields_set)
-        return Frame(
-            identity, self.grid, self.samples, schema, points, values, explicit, attrs, given, defaults
-        )
+        values: dict[str, dict[Label, Any]] = {name: {} for name in self.values}
+        for name, known in self.values.items():
+            for label, value in known.items():
+                values[name][label] = [encode(trimmed(value, models), given), digests[name][label]]
+        return {"values": values, "explicit": sorted(base.model_fields_set), "attrs": attrs, "given": given}
 
     def _stored_model(self) -> Model:
         """The model on the first point's network. Its own may be one that no point has, and private."""
@@ -229,9 +218,7 @@ class Study:
     def _identity(self) -> tuple[dict[str, Any], frozenset[str]]:
         """All that must stay the same for samples to belong together, and the names that have defaults."""
         model, plan = self.model, self.recipe.plan
-        fixed = {
-            name: essence(getattr(one, name)) for one in (model, plan) for name in type(one).model_fields
-        }
+        fixed = {name: essence(vars(one)[name]) for one in (model, plan) for name in type(one).model_fields}
         if self._of_network and "people" not in model.model_fields_set:
             fixed.pop("people", None)  # it follows the ties
         for name in self.values:
