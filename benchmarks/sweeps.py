@@ -1,14 +1,15 @@
 """What sweeps cost beyond their samples, and what a kill loses.
 
-python benchmarks/sweeps.py [machinery] [growth] [kill]
+python benchmarks/sweeps.py [machinery] [growth] [kill] [traffic]
 """
 
 import multiprocessing
+import pickle
 import sys
 import tempfile
 import time
 import tracemalloc
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
 from pathlib import Path
 
 import numpy as np
@@ -105,8 +106,28 @@ def kill(out):
     print(f"kill: lost {', '.join(f'{each:.1f}' for each in lost)} s of work (target: at most about 10 s)")
 
 
+class Weighed(ProcessPoolExecutor):
+    """A pool that notes the size of each task."""
+
+    sizes = ()
+
+    def submit(self, function, task):
+        self.sizes = [*self.sizes, len(pickle.dumps(task))]
+        return super().submit(function, task)
+
+
+def traffic(_):
+    """What two other processes are sent for a given network of 10^6 people."""
+    voters = hp.classic.Voter(ties=hp.ties.ring(10**6, degree=10).build())
+    with Weighed(2, PROCESSES) as pool:
+        hp.sweep(voters, {"up": [0.2, 0.5]}, samples=20, steps=1, seed=1, executor=pool)
+    sizes = np.array(pool.sizes) / 1e6
+    sent = f"{sizes.sum():.0f} MB in {len(sizes)} tasks, of which {(sizes > 1).sum()} hold the network"
+    print(f"traffic: {sent} (target: a few for each worker)")
+
+
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (machinery, growth, kill)}
+    parts = {part.__name__: part for part in (machinery, growth, kill, traffic)}
     with tempfile.TemporaryDirectory() as folder:
         hp.sweep(PAIR, grid(2), samples=2, out=Path(folder, "warm.nc"))
         for name in sys.argv[1:] or parts:

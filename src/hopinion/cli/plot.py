@@ -9,6 +9,7 @@ from hopinion.errors import InputError
 from hopinion.grammar import parse
 from hopinion.runs.writing import unused
 
+_OF_SCALING = ("size", "nu", "beta", "gamma", "critical", "dimensions")
 # For each kind of picture, the flags that it takes.
 _KINDS = {
     "auto": ("outcome", "sample"),
@@ -18,6 +19,8 @@ _KINDS = {
     "trajectories": ("sample",),
     "states": ("sample", "step"),
     "network": ("sample", "step"),
+    "survival": ("outcome",),
+    "scaling": ("x", *_OF_SCALING),
 }
 
 
@@ -37,6 +40,12 @@ _KINDS = {
 @click.option("--at", multiple=True, metavar="NAME=VALUE", help="Show only this value of a parameter.")
 @click.option("--sample", type=int, help="The sample of a recorded run.  [default: 0]")
 @click.option("--step", type=int, help="The step at which to show states or the network.")
+@click.option("--size", type=click.Choice(["people", "neurons"]), help="What counts as the size in scaling.")
+@click.option("--nu", type=float, help="The exponent ν, for a collapse of the scaling curves.")
+@click.option("--beta", type=float, help="The exponent β of the magnetization.")
+@click.option("--gamma", type=float, help="The exponent γ of the susceptibility.")
+@click.option("--critical", type=float, help="The critical point of the collapse.  [default: the crossing]")
+@click.option("--dimensions", type=float, help="The dimension that turns sizes into lengths.")
 def command(file: Path, out: str | None, kind: str | None, at: tuple[str, ...], **flags: Any) -> None:
     """Draw a result, finished or not: curves, a heat map, trajectories, states or a network, whichever fits.
 
@@ -59,6 +68,7 @@ def command(file: Path, out: str | None, kind: str | None, at: tuple[str, ...], 
     out = out or str(unused(file.with_suffix(".png")))
     options = {name: value for name, value in flags.items() if value is not None}
     implied = {"y": "heatmap", "x": "curves", "step": "states" if "state" in result else "network"}
+    implied = dict.fromkeys(_OF_SCALING, "scaling") | implied
     kind = kind or next((implied[name] for name in implied if name in options), "auto")
     is_film = out.lower().endswith(".gif")
     for name in options.keys() - {*(("sample",) if is_film else _KINDS[kind])}:

@@ -23,7 +23,7 @@ _PREFACE = (
     "names its engine: packed and counts are exact, and diffusion is an approximation for many neurons.",
 )
 _METHOD = (
-    "Bands and brackets are 95% intervals: Wilson's for rates, and Student's for means. A verdict "
+    "Bands and brackets are 95% intervals, Wilson's and Student's, widened for rare events. A verdict "
     "is computed from the data by the tests that its row states: a claim holds if it passes all of them, and "
     "holds in part if it passes some. Where a test compares a rate with a number, it allows 3.3 standard "
     "errors (99.9%), so that chance seldom decides one of the many tests."
