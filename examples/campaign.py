@@ -8,7 +8,6 @@ society = hp.Society(
     ties=hp.ties.barabasi_albert(200, degree=4),
     neurons=512,
     p=0.8,
-    order="random",
     start=1,
     zealots=8,
     zealot_opinion=2,
@@ -16,7 +15,7 @@ society = hp.Society(
 )
 
 figure, ax = plt.subplots(figsize=(6, 3.3), layout="constrained")
-for length, colour in zip((4, 8, 12, 16, 20), plt.cm.viridis([0, 0.25, 0.45, 0.65, 0.85]), strict=True):
+for length, colour in zip((4, 6, 8, 10, 12), plt.cm.viridis([0, 0.25, 0.45, 0.65, 0.85]), strict=True):
     leave = {length: {"zealots": 0}}
     result = hp.simulate(
         society, steps=300, samples=100, seed=1, changes=leave, record_every=2, record="share"
@@ -30,6 +29,6 @@ ax.set(xlabel="step", ylabel="share on opinion 2")
 ax.legend(title="the zealots leave after", frameon=False, loc="upper left", bbox_to_anchor=(1, 1))
 hp.plot.save(figure, "campaign.png")
 
-leave = {16: {"zealots": 0}}
+leave = {12: {"zealots": 0}}
 film = hp.simulate(society, steps=60, samples=1, seed=1, changes=leave, record_every=4, record="opinion")
 hp.plot.animate(film, "campaign.gif", fps=4)

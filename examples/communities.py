@@ -9,7 +9,6 @@ import hopinion as hp
 society = hp.Society(
     ties=hp.ties.communities(100, degree=10, fresh=True),
     neurons=512,
-    order="random",
     start=hp.ties.column("community", mapping={1: 1, 2: 2}),
 )
 mixing = np.arange(1, 13) / 25

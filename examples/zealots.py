@@ -5,14 +5,13 @@ import matplotlib.pyplot as plt
 import hopinion as hp
 
 PEOPLE = 200
-COUNTS = [1, 2, 3, 4, 6, 8, 11, 16, 22, 32, 45, 64, 90]
+COUNTS = [1, 2, 3, 4, 5, 6, 8, 11, 16, 22, 32, 45, 64, 90]
 
 # Everyone has settled on opinion 1. The zealots hold opinion 2.
 society = hp.Society(
     ties=hp.ties.barabasi_albert(PEOPLE, degree=4),
     neurons=512,
     p=0.8,
-    order="random",
     start=1,
     zealot_opinion=2,
 )
