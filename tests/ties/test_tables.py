@@ -89,6 +89,7 @@ def test_a_workbook_with_ties_people_and_a_matrix(tmp_path):
     [
         "q1,q2,note\n1,0.5,yes\n0,,no\n",
         "Survey of 2024;;\n\nq1;q2;note\n1;0,5;yes\n;;\nq1;q2;note\n0;NA;no\n",
+        "q1,q2,note\n1,0.5,yes\n0,,no\nTotal,0.5,\n",
         "# q1\tq2\tnote\n1\t.5\tyes\n0\t\tno\n",
         '"q1" "q2" "note"\n"1" 1 0.5 "yes"\n"2" 0 NA "no"\n',
     ],

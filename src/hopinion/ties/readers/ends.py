@@ -1,7 +1,7 @@
 """Which columns of an edge list hold the people."""
 
 import math
-from itertools import combinations
+from itertools import combinations, takewhile
 
 from hopinion.errors import InputError, unknown
 from hopinion.ties.numerals import NUMBER, is_number
@@ -22,11 +22,9 @@ def column_at(names: list[str], width: int, name: str | int) -> int:
 
 def find_ends(rows: list[Row], names: list[str], width: int, options: FileOptions) -> tuple[int, int]:
     """Those that were given or are named for it, or else the first two unless the cells speak against it."""
-    free = [
-        place for place, name in enumerate(names) if name.casefold() not in ("", *TIME_NAMES, *WEIGHT_NAMES)
-    ]
+    leading = [*takewhile(lambda name: name.casefold() in ("", *TIME_NAMES, *WEIGHT_NAMES), names[:-2])]
     named = named_ends(names) or paired_ends(names)
-    usual = named or (free if len(free) > 1 else [0, 1])[:2]
+    usual = named or (len(leading), len(leading) + 1)
     source, target = (
         place if name is None else column_at(names, width, name)
         for name, place in zip((options.source, options.target), usual, strict=True)

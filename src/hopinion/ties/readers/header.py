@@ -70,7 +70,7 @@ def find_header(sheet: Sheet, given: bool | None) -> Header:
         return header
     header.names = next(filter(are_column_names, sheet.commented_names()), [])
     if all(map(str.isdecimal, first.fields)) and max(map(len, first.fields)) < 11 and rest:
-        if (given or not header.names) and _counts(sheet, first, rest, given):
+        if (given or not header.names) and _is_counts(sheet, first, rest, given):
             return Header(first, header.names, place + 1, int(first.fields[0]))
         if given and not header.names:
             return Header(first, [], place + 1)
@@ -108,31 +108,33 @@ def _is_title(sheet: Sheet, row: Row) -> bool:
     return misfit and _stands_apart(sheet, row)
 
 
-def _counts(sheet: Sheet, row: Row, rest: list[Row], given: bool | None) -> bool:
+def _is_counts(sheet: Sheet, row: Row, rest: list[Row], given: bool | None) -> bool:
     """Whether a row of integers counts the people and ties below it. It raises if it may as well be a tie."""
     people, *counts = map(int, row.fields)
     pairs = {tuple(later.fields[:2]) for later in rest}
-    labels = {label for pair in pairs for label in pair}
+    labels, partly = {label for pair in pairs for label in pair}, len(sheet.head) == HEAD
     numbered = all(label.isdecimal() and len(label) < 19 and int(label) <= people for label in labels)
-    fits = len(labels) == people or (len(labels) < people and (numbered or len(sheet.head) == HEAD))
+    fits = len(labels) == people or (len(labels) < people and (numbered or partly))
     if fits and counts:
-        both_ways = counts[-1] > HEAD or pairs == {pair[::-1] for pair in pairs}
-        fits = (sheet.text.count("\n") - 1000) / 4 <= counts[-1] <= sheet.text.count("\n")  # spares counting
-        fits = fits and sheet.count_rows(row) in (counts[-1], counts[-1] * (1 + both_ways))
+        ties, lines = counts[-1], sheet.text.count("\n")
+        twice = ties > HEAD or pairs == {pair[::-1] for pair in pairs}
+        fits = lines / 4 - 250 <= ties <= lines and sheet.count_rows(row) in (ties, ties * (1 + twice))
+    most_have_ties = partly or 3 * len(labels) > 2 * people
     if len(row.fields) != len(rest[0].fields) == len(rest[-1].fields):
+        fits = fits and (bool(counts) or most_have_ties)  # a number alone may be a title
         if not fits and not given and len(row.fields) < sheet.width:
             raise InputError(
                 f"{sheet.origin}: line {row.line} has fewer fields than the ties, and does not count them; "
                 "complete it, or give header=true if it is no tie"
             )
         return fits
-    if fits and len(counts) == 1 and not given:
-        if 3 * len(labels) <= 2 * people and len(sheet.head) < HEAD:  # too few of them have ties
-            return False
-        raise InputError(
-            f"{sheet.origin}: line {row.line} would be a tie between {people} and {counts[0]}, but may count "
-            "the people and ties; give header=true if it does, or header=false if it is a tie"
-        )
+    if len(counts) == 1 and not given:
+        if fits and most_have_ties:
+            raise InputError(
+                f"{sheet.origin}: line {row.line} would be a tie between {people} and {counts[0]}, but may "
+                "count the people and ties; give header=true if it does, or header=false if it is a tie"
+            )
+        return False
     return fits and counts[:-1] in ([], [people])
 
 
@@ -140,7 +142,7 @@ def _is_header(sheet: Sheet, row: Row, rest: list[Row]) -> bool:
     ends, others = row.fields[:2], [field for later in rest for field in later.fields[:2]]
     if len(ends) < 2 or (len(row.fields) > sheet.width and sheet.mentions(row.fields[-1], row)):
         return False
-    if not ends[0] and len(row.fields) > 2:  # pandas and R write row numbers below
+    if not ends[0] and len(row.fields) > 2 and all(others[::2]):  # pandas and R write row numbers below
         return True
     # Words such as "student" name a column, unless the people are called Student A and Student B.
     roles = _has_roles(ends)

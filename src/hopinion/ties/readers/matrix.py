@@ -38,6 +38,8 @@ def _margins(sheet: Sheet, header: bool | None) -> tuple[int, list[str], bool]:
     corner = not short and (worded or not first[0] or len(first) == len(labels) + 1)
     # R writes "Ann Lee" above a column as Ann.Lee, and 7 as X7.
     mangled = {re.sub(r"^(?=\d)", "X", re.sub(r"\W", ".", label)): label for label in labels}
+    mangled |= {label.upper(): label for label in labels} | {label.lower(): label for label in labels}
+    mangled |= {label: label for label in labels}
     return place + 1, [mangled.get(name, name) for name in first[corner:]], corner or short
 
 
@@ -47,15 +49,15 @@ def is_matrix(sheet: Sheet, header: bool | None) -> bool:
     labels = [row.fields[0] for row in sheet.head[start:]]
     rows = [row.fields[labelled:] for row in sheet.head[start:]]
     size = max(map(len, [names, *rows]))
-    numeric = all(is_number(cell) or cell in _BLANKS for cell in set().union(*rows))
-    if min(len(rows), size) < 2 or named_ends(names) or not numeric:
+    if min(len(rows), size) < 2 or named_ends(names):
         return False
     square = len(rows) == size or (len(rows) < size and len(sheet.head) == HEAD)
-    if labelled and square and {*labels} <= {*names}:
+    if labelled and {*labels} <= {*names} and (square or len({*labels}) > 2):
         return True
     top = sheet.head[start - 1].fields if names else [""]
     headers = [*sheet.commented_names(), *[top] * (1 < len(top) < 6 and top[0] != "V1")]
-    if any(map(are_column_names, headers)):
+    numeric = all(is_number(cell) or cell in _BLANKS for cell in set().union(*rows))
+    if not numeric or any(map(are_column_names, headers)):
         return False
     if names and labelled and len({*labels}) == len(labels) and not any(map(is_number, labels)):
         return size > 2 or not top[0]
@@ -65,9 +67,8 @@ def is_matrix(sheet: Sheet, header: bool | None) -> bool:
     if size > 3 or (size == 3 and labelled and names):
         column, level = [row[0] for row in rows], zero.diagonal().all() or one.diagonal().all()
         mirrored, fractions = column == rows[0][: len(rows)], isinstance(from_text(column)[0], str)
-        return (
-            plain or zero[:, :4].mean(axis=0).min() >= 0.25 or (square and (level or mirrored or fractions))
-        )
+        sparse = bool(zero[:, :4].mean(axis=0).min() >= 0.25)
+        return plain or sparse or (square and (bool(level) or mirrored or fractions))
     if size == 3 and square and (plain or zero.diagonal().all()) and header is not False:
         raise InputError(
             f"{sheet.origin} may be a matrix; give format='matrix' if it is, or format='edges' if line "
@@ -89,6 +90,11 @@ def list_matrix(sheet: Sheet, options: FileOptions) -> RawTies:
     entries = np.array(numbers(texts, sheet.origin), float)[places].reshape(len(cells), size)
     rows = from_text([cell.strip() for cell in cells[:, 0]]) if labelled else []
     columns = from_text(names)
+    if not options.two_mode and {*rows} & {*columns}:
+        for name in sorted({*rows} ^ {*columns}, key=str):
+            raise InputError(
+                f"{sheet.origin}: the matrix has {name!r} as a row or as a column, but not as both"
+            )
     for row, column in np.argwhere(np.isnan(entries)):
         own = rows[row] == columns[column] if rows and columns else row == column
         if not (own and cells[row, column + labelled].strip() in _BLANKS):

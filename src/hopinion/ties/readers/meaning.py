@@ -1,6 +1,7 @@
 """What the further columns of an edge list, or the attributes of ties, stand for."""
 
 import re
+import reprlib
 from typing import Any
 
 import numpy as np
@@ -59,7 +60,7 @@ def _unless_doubtful(raw: RawTies, columns: Columns, options: FileOptions) -> An
         if not _may_be_weights(name, cells) or (name in ("r", "g", "b") and {*"rgb"} <= columns.keys()):
             continue
         if options.weight:
-            first = cells[0] if cells.dtype == object else f"{cells[0]:.15g}"
+            first = reprlib.repr(cells[0]) if cells.dtype == object else f"{cells[0]:.15g}"
             times = cells.dtype != object and are_times(cells)
             raise raw.error(
                 f"{raw.name_tie(0)} has {first} in column {name!r}{', which looks like a time' * times}; "

@@ -36,7 +36,9 @@ class Sheet:
 
     def __init__(self, text: str, origin: str) -> None:
         self.origin = origin
-        top = re.findall(r"\A(?:[ \t,;]*+(?:[#%].*)?\n)*+", text)[0]
+        top = re.findall(r"\A(?:\n*+[^\d#%\s].*\n){0,3}+((?:[ \t,;]*+(?:[#%].*)?\n)*+)", text)[
+            0
+        ]  # after titles
         self.comments: list[str] = re.findall(r"[#%]+[ \t]*(.*)", top)  # those above the rows
         self.hashed: list[str] = []  # comments that could be rows which begin with a hashtag
         self.text = re.sub(r"%[^\n]*", self._uncomment, re.sub(r"#[^\n]*", self._uncomment, text))
@@ -52,6 +54,8 @@ class Sheet:
         rest, text = found[0], found.string
         before = text[text.rfind("\n", 0, found.start()) + 1 : found.start()]
         if not before.strip():
+            if error := re.match(r"#(N/A|REF!|DIV/0!|VALUE!|NAME\?|NUM!)", rest):
+                raise InputError(f"{self.origin}: a line begins with the spreadsheet error {error[0]}")
             if re.match(r"#\w", rest):
                 self.hashed.append(rest)
             return ""
@@ -71,7 +75,7 @@ class Sheet:
         for comment in reversed(self.comments[-HEAD:]):
             if self.separator != " " and len(fields := _split(comment, self.separator)) >= max(self.width, 2):
                 yield fields
-            elif len(words := comment.replace(",", " ").split()) == self.width:
+            elif len(words := comment.replace(",", " ").split()) == self.width > 1:
                 yield words
 
     def lacks_corner(self, place: int) -> bool:

@@ -19,12 +19,14 @@ _KEYS = ("id", "person", "node", "label", "name", "index")
 
 
 def read_cells(path: str | os.PathLike[str], header: bool | None = None) -> "pd.DataFrame":
-    """A text or Excel table with its cells as text, without titles, comments and empty rows.
+    """A text or Excel table with its cells as text, without titles, comments, empty rows and a total.
 
     By default its first row is a header unless it holds only numbers. Without one, the columns are 1..n. A
     first column named "" holds the row names that pandas and R write.
     """
-    return _cells(_sheet(Path(path)), header)[0].reset_index(drop=True)
+    table = _cells(_sheet(Path(path)), header)[0].reset_index(drop=True)
+    totals = [is_total(cell) for cell in table.iloc[:, 0]]
+    return table[:-1] if totals[-1:] == [True] and sum(totals) == 1 else table
 
 
 def read_table(path: str | os.PathLike[str], header: bool | None = None) -> "pd.DataFrame":
