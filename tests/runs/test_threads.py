@@ -36,6 +36,7 @@ def test_the_limits_of_a_container_count(membership, files, cores, memory, tmp_p
     monkeypatch.setattr(cgroups, "_MEMBERSHIPS", tmp_path / "cgroup")
     monkeypatch.setattr(cgroups, "_GROUPS", tmp_path)
     monkeypatch.setattr(os, "sched_getaffinity", lambda _: range(32), raising=False)
+    monkeypatch.setattr("hopinion.runs.threads.cpu_quotas", cgroups.cpu_quotas.__wrapped__)
     assert (allowed_cores(), cgroups.memory_limits()) == (cores, memory)
 
 

@@ -204,7 +204,7 @@ def _print_ties(sweep: "Sweep") -> None:
 def _size(sweep: "Sweep", *, with_seed: bool = True) -> str:
     frame = sweep.study.frame
     points = f"{len(frame.grid):,} points ({', '.join(frame.grid.axes)})"
-    return f"{points} × {frame.samples:,} samples" + f", seed {frame.identity['seed']}" * with_seed
+    return f"{points} of {frame.samples:,} samples" + f", seed {frame.identity['seed']}" * with_seed
 
 
 def _print_forecast(sweep: "Sweep") -> None:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import suppress
+from functools import cache
 from pathlib import Path
 
 _MEMBERSHIPS, _GROUPS = Path("/proc/self/cgroup"), Path("/sys/fs/cgroup")
@@ -12,6 +13,7 @@ def memory_limits() -> list[int]:
     return [size for (size,) in (*_read("", "memory.max"), *_read("memory", "memory.limit_in_bytes"))]
 
 
+@cache  # reading them would show in the time of a small run
 def cpu_quotas() -> list[float]:
     """In cores."""
     found = (*_read("", "cpu.max"), *_read("cpu", "cpu.cfs_quota_us", "cpu.cfs_period_us"))

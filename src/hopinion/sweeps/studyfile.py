@@ -9,7 +9,7 @@ from typing import Any, ClassVar
 from pydantic import StrictStr
 
 from hopinion.errors import InputError, unknown
-from hopinion.grammar import expand_range, expand_ranges, read_call  # noqa: F401
+from hopinion.grammar import expand_ranges, read_call
 from hopinion.parameters import Parameters
 from hopinion.runs import memory
 from hopinion.runs.model import Model, Plan, model_class

@@ -37,7 +37,7 @@ def as_source(value: Any) -> Source:
         return _from_table(dict(value))
     if hasattr(value, "is_multigraph"):
         return from_networkx(value)
-    if isinstance(value, np.ndarray) or hasattr(value, "tocoo"):
+    if isinstance(value, np.ndarray) or hasattr(value, "tocoo") or hasattr(value, "columns"):
         return from_matrix(value)
     raise ValueError("must be the name of a network, a file, a NetworkX graph or a matrix")
 
