@@ -166,7 +166,8 @@ def test_each_swept_network_brings_its_own_attribute(graph):
 
 
 def test_ties_and_columns_stored_in_format_1_still_open():
-    result = hp.rerun(Path(__file__).with_name("format-1.nc"), steps=0)
+    with pytest.warns(UserWarning, match="stream version 1"):
+        result = hp.rerun(Path(__file__).with_name("format-1.nc"), steps=0)
     assert result.opinion[0].to_series().to_dict() == {7: -1, "Zoë": 1, (0, 1): 1}
     assert json.loads(result.attrs["ties"]) == {
         "origin": "",
