@@ -20,6 +20,11 @@ def symmetric(seed, neurons):
     return upper + upper.T
 
 
+def thinned(seed, neurons):
+    weights = symmetric(seed, neurons)
+    return np.where(np.abs(weights) > 0.9, weights, 0)
+
+
 def energy(weights, thresholds, states):
     return -0.5 * ((states @ weights) * states).sum(-1) + (states * thresholds).sum(-1)
 
@@ -28,7 +33,7 @@ def step(weights, thresholds, state, order):
     if order == "synchronous":
         return np.where(weights @ state >= thresholds, 1, -1)
     state, thresholds = state.copy(), np.broadcast_to(thresholds, state.shape)
-    for neuron in range(len(state)):
+    for neuron in range(len(state)) if order == "fixed" else order:
         state[neuron] = 1 if weights[neuron] @ state >= thresholds[neuron] else -1
     return state
 

@@ -11,7 +11,7 @@ if TYPE_CHECKING:
     from hopinion.analysis.scaling import critical_point, scaling
     from hopinion.analysis.survival import survival
     from hopinion.analysis.threshold import threshold
-    from hopinion.hopfield import Hopfield
+    from hopinion.hopfield import DenseMemory, Hopfield
     from hopinion.runs.files import save
     from hopinion.runs.simulate import simulate
     from hopinion.runs.summary import summarize
@@ -22,6 +22,7 @@ if TYPE_CHECKING:
     from hopinion.sweeps.sweep import sweep
 
 __all__ = [
+    "DenseMemory",
     "Hopfield",
     "InputError",
     "Run",
@@ -46,6 +47,7 @@ __all__ = [
 
 # Names are imported on first use, so that the command starts without Numba, xarray and Matplotlib.
 _HOMES = {
+    "DenseMemory": "hopfield",
     "Hopfield": "hopfield",
     "Run": "society.run",
     "Society": "society.model",

@@ -53,7 +53,7 @@ def test_hebbs_failure_is_explained(cli):
     ("flags", "message"),
     [
         (("--store", "absent.png"), "cannot read absent.png"),
-        (("--cue", "torn.png", "--out", "torn.png"), "among the pictures to read"),
+        (("--cue", "torn.png", "--out", "torn.png"), "among the files to read"),
         (("--out", "absent/figure.png"), "no folder"),
         (("--gif", "film.mp4"), "must end in .gif"),
         (("--gif", "a.gif", "b.gif"), "unexpected extra argument"),

@@ -6,17 +6,23 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from plain_network import spins
-from scipy import stats
+from scipy import sparse, stats
 
 from hopinion import Hopfield, theory
 from hopinion.hopfield import bits, damage
-from hopinion.hopfield.hebb import Hebb
+from hopinion.hopfield.weights.packed import Packed
 
 SEEDS = st.integers(0, 2**32)
-KINDS = st.sampled_from(["matrix", "packed", "storkey", "pseudo-inverse", "real", "whole"])
+KINDS = st.sampled_from(
+    ["matrix", "packed", "storkey", "pseudo-inverse", "real", "whole", "sparse", "covariance"]
+)
 
 
 def network(kind, seed, neurons, count, thresholds=0):
+    if kind == "sparse":
+        return Hopfield(sparse.csr_array(plain.thinned(seed, neurons)), thresholds=thresholds)
+    if kind == "covariance":
+        return Hopfield.store(spins(seed, count, neurons), learning=kind, activity=0.4, thresholds=thresholds)
     if kind in ("real", "whole"):
         weights = plain.symmetric(seed, neurons)
         return Hopfield(weights if kind == "real" else (300 * weights).round(), thresholds=thresholds)
@@ -31,9 +37,9 @@ def test_every_engine_makes_the_steps_of_plain_code(kind, seed, neurons, count, 
     result = net.recall(state, order=order, steps=5, record_every=1)
     for recorded in result.state_history:
         assert np.array_equal(recorded, state)
-        state = plain.step(net.weights, thresholds, state, order)
+        state = plain.step(net.weights, net.thresholds, state, order)
     assert np.array_equal(result.state, result.state_history[-1])
-    assert np.allclose(result.energy_history, plain.energy(net.weights, thresholds, result.state_history))
+    assert np.allclose(result.energy_history, plain.energy(net.weights, net.thresholds, result.state_history))
 
 
 @given(
@@ -52,7 +58,7 @@ def test_no_single_update_raises_the_energy(kind, seed, neurons, count, order, b
 def test_a_stable_states_complement_is_stable_unless_a_field_is_zero(kind, seed, neurons, count):
     net = network(kind, seed, neurons, count)
     stable = net.recall(spins(seed + 1, neurons), seed=seed).state
-    assert (net.recall(-stable).steps == 0) == net.field(stable).all()
+    assert kind == "covariance" or (net.recall(-stable).steps == 0) == net.field(stable).all()
 
 
 @pytest.mark.parametrize("order", ["random", "fixed", "synchronous"])
@@ -83,7 +89,7 @@ def test_matrix_and_packed_anneal_alike_and_as_their_weights_would(count):
 
 def test_packed_sums_beyond_int32():
     pattern, count = spins(1, 1, 66_000).astype(np.int8), 33_000
-    hebb = Hebb(bits.pack(pattern).repeat(count, 0), 66_000, 1.0, self_coupling=True)
+    hebb = Packed(bits.pack(pattern).repeat(count, 0)[None], 66_000, 1.0, self_coupling=True)
     assert np.array_equal(hebb.sums(pattern), 66_000 * count * pattern.astype(np.int64))
 
 
@@ -187,9 +193,9 @@ def boltzmann_p_value(counts, energies, temperature):
     return stats.chisquare(*pooled).pvalue
 
 
-@pytest.mark.parametrize("kind", ["real", "matrix", "packed", "pseudo-inverse"])
+@pytest.mark.parametrize("kind", ["real", "sparse", "matrix", "packed", "pseudo-inverse"])
 def test_samples_follow_boltzmanns_distribution(kind):
-    thresholds, temperature = np.linspace(-0.4, 0.5, 10), 2.5 if kind == "real" else 0.9
+    thresholds, temperature = np.linspace(-0.4, 0.5, 10), 2.5 if kind in ("real", "sparse") else 0.9
     net, states = network(kind, 1, 10, 3, thresholds), plain.all_states(10)
     drawn = net.sample(temperature=temperature, samples=100_000, every=25, seed=1)
     counts = np.bincount(plain.numbers(drawn.states), minlength=1024)

@@ -38,6 +38,15 @@ def test_the_one_step_error():
     assert not close(errors, [hp.theory.one_step_error(0.145, 1000)])
 
 
+def test_the_one_step_error_with_self_coupling():
+    model = Retrieval(neurons=120, patterns=70, self_coupling=True)
+    errors = hp.simulate(model, steps=0, samples=4000, seed=1).one_step_error
+    assert close(errors, [hp.theory.one_step_error(70 / 120, 120, self_coupling=True)])
+    assert not close(errors, [hp.theory.one_step_error(70 / 120, 120)])
+    large = hp.theory.one_step_error(0.5, 10**4, self_coupling=True)
+    assert hp.theory.one_step_error(0.5, self_coupling=True) == pytest.approx(large, rel=0.01)
+
+
 @pytest.mark.parametrize(("load", "temperature"), [(0.1, 0), (0.05, 0.3), (0.01, 0.6)])
 def test_the_overlap_is_that_of_the_theory(load, temperature):
     model = Retrieval(neurons=5000, load=load, temperature=temperature, noise=0.05)

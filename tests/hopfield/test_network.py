@@ -10,7 +10,7 @@ import pytest
 from plain_network import spins
 from scipy import sparse
 
-from hopinion import Hopfield, InputError
+from hopinion import DenseMemory, Hopfield, InputError
 from hopinion.hopfield import damage
 
 ENGINES = ["matrix", "packed"]
@@ -170,10 +170,10 @@ CUE = spins(2, 4, 6)
         (lambda: Hopfield.store([[1, 1], [1]]), "same shape"),
         (lambda: Hopfield.store([]), "at least one pattern"),
         (lambda: Hopfield.store("a.png"), "must be ±1"),
-        (lambda: Hopfield.store([1, 1], learning="oja"), "learning must be 'hebb'"),
+        (lambda: Hopfield.store([1, 1], learning="oja"), "unknown learning rule 'oja'"),
         (lambda: Hopfield.store([1, 1], scale=0), "scale must be"),
         (lambda: Hopfield.store([1, 1], learning="storkey", scale=1), "options of Hebb's rule"),
-        (lambda: Hopfield.store(np.ones(10**6, bool), learning="storkey"), "needs 32 TB"),
+        (lambda: Hopfield.store(np.ones(10**6, bool), learning="storkey"), "needs 8 TB"),
         (
             lambda: NET.recall(np.ones(25)),
             r"a cue must have 24 neurons in the shape \(4, 6\), not the shape \(25,\)",
@@ -193,7 +193,7 @@ CUE = spins(2, 4, 6)
         (lambda: NET.sample(temperature=0), "above 0"),
         (lambda: Hopfield(np.eye(2)).sample(temperature=1), "self-coupling"),
         (lambda: NET.update(CUE, 24), "from 0 to 23"),
-        (lambda: NET.landscape(), "at most 20 neurons"),
+        (lambda: Hopfield(np.eye(26)).landscape(), "at most 25 neurons"),
         (lambda: damage(CUE, 1.5), "share must be at most 1"),
         (lambda: damage(CUE), "either the share"),
     ],
@@ -209,14 +209,60 @@ def test_bad_input_is_named(call, message):
         Hopfield.store(spins(1, 3, 5, 14), scale="1/P", self_coupling=True, thresholds=0.3),
         Hopfield.store(spins(1, 3, 70), learning="pseudo-inverse"),
         Hopfield(plain.symmetric(1, 70), thresholds=np.arange(70)),
+        Hopfield(sparse.csr_array(np.triu(plain.thinned(1, 9))), symmetric=False, patterns=spins(1, 2, 3, 3)),
+        Hopfield.from_qubo({(("a", 1), "b"): 2, ("b", "b"): -1}),
+        *(Hopfield.store(spins(1, 3, 9), learning=rule) for rule in ("covariance", "sequence", "mpf")),
     ],
 )
 def test_save_and_load(net, tmp_path):
     net.save(tmp_path / "net")
     loaded = Hopfield.load(tmp_path / "net")
     assert (loaded.shape, loaded.learning) == (net.shape, net.learning)
+    assert (loaded.names, loaded.engine, loaded.energy_name) == (net.names, net.engine, net.energy_name)
     for name in ("weights", "thresholds", "patterns"):
         assert np.array_equal(getattr(loaded, name), getattr(net, name))
+    assert not net.energy_name or loaded.energy(np.ones(net.shape)) == net.energy(np.ones(net.shape))
+
+
+def test_a_function_is_saved_by_its_weights(tmp_path):
+    net = Hopfield.store(spins(1, 3, 9), learning=lambda x: (x.T @ x, x[0]))
+    net.save(tmp_path / "net")
+    loaded = Hopfield.load(tmp_path / "net")
+    assert loaded.learning is None
+    assert np.array_equal(loaded.field(loaded.patterns), net.field(net.patterns))
+
+
+@pytest.mark.parametrize("scale", [1, 0.5])
+def test_a_dense_memory_is_saved(scale, tmp_path):
+    net = DenseMemory(scale * spins(1, 3, 2, 2), beta=2, names=range(4)).add(scale * np.ones((2, 2)))
+    net.save(tmp_path / "net")
+    loaded = DenseMemory.load(tmp_path / "net")
+    assert (repr(loaded), loaded.names) == (repr(net), (0, 1, 2, 3))
+    assert np.array_equal(loaded.patterns, net.patterns)
+    with pytest.raises(InputError, match=r"DenseMemory\.load"):
+        Hopfield.load(tmp_path / "net")
+
+
+def test_saving_replaces_only_a_saved_network(tmp_path):
+    np.savez(tmp_path / "mine.npz", x=[1])
+    (tmp_path / "a.nc").write_text("mine")
+    for path in tmp_path.iterdir():
+        before = path.read_bytes()
+        with pytest.raises(InputError, match="not a saved network"):
+            NET.save(path)
+        assert path.read_bytes() == before
+    NET.save(tmp_path / "net")
+    Hopfield(np.eye(2)).save(tmp_path / "net")
+    assert Hopfield.load(tmp_path / "net").neurons == 2
+
+
+def test_files_of_format_2_still_open():
+    folder = Path(__file__).parent
+    net = Hopfield.load(folder / "sparse-2.npz")
+    assert (net.names, net.engine) == (("coffee", "tea"), "sparse")
+    assert net.energy([[0, 0], [1, 0], [0, 1], [1, 1]]).tolist() == [0, -2, -1, 1]
+    assert DenseMemory.load(folder / "dense-2.npz").energy([1, 1, -1]) == -82
+    assert DenseMemory.load(folder / "continuous-2.npz").patterns.tolist() == [[0.5, 2], [-1, 0.25]]
 
 
 def test_files_of_format_1_still_open():
@@ -231,7 +277,7 @@ def test_other_files_are_refused(tmp_path):
     NET.save(tmp_path / "net")
     (tmp_path / "cut").write_bytes((tmp_path / "net").read_bytes()[:300])
     np.savez(tmp_path / "pickled.npz", header=np.array({}, object))
-    np.savez(tmp_path / "newer.npz", header=json.dumps({"format": "hopinion network", "version": 2}))
+    np.savez(tmp_path / "newer.npz", header=json.dumps({"format": "hopinion network", "version": 3}))
     for name, message in {
         "cut": "damaged",
         "pickled.npz": "not a saved",
@@ -247,6 +293,14 @@ def test_damage_flips_an_exact_number():
     assert (damage(pattern > 0, 0.13, seed=1) != pattern).sum() == 13
     assert (damage(pattern, flips=7, seed=1) != pattern).sum() == 7
     assert not np.array_equal(damage(pattern, 0.5, seed=1), damage(pattern, 0.5, seed=2))
+
+
+def test_a_network_damages_each_state_of_a_batch():
+    patterns = spins(1, 6, 4, 6)
+    damaged = NET.damage(patterns, flips=5, seed=1)
+    assert (damaged != patterns).sum((1, 2)).tolist() == [5] * 6
+    assert len(np.unique(damaged != patterns, axis=0)) == 6
+    assert np.array_equal(NET.damage(patterns[0], 0.5, seed=1), damage(patterns[0], 0.5, seed=1))
 
 
 def test_one_update_and_its_change_of_energy():

@@ -62,7 +62,7 @@ def test_a_folder_that_refuses_is_tried_once(monkeypatch):
         patch.setattr(os, "open", refuse)
         patch.setattr("tempfile.TemporaryFile", pytest.fail)  # which retries for hours on Windows
         with pytest.raises(InputError, match="Access is denied"):
-            require_writable("a.nc")
+            require_writable("a.nc", ANYTHING)
     assert len(tried) == 1
 
 

@@ -1,7 +1,6 @@
 """hopinion recall"""
 
-from functools import partial
-from itertools import chain, count
+import math
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -12,10 +11,11 @@ from hopinion.errors import InputError
 if TYPE_CHECKING:
     import numpy as np
 
-    from hopinion.hopfield import Hopfield, Recall
+    from hopinion.hopfield import Recall
 
 _DEMO = "HOPFIELD"
 _USUAL_NOISE = 0.25
+_MOST_TESTED = 10_000  # patterns; testing whether each is stable takes time in the square of their number
 _FIGURE, _FILM = Path("recall.png"), Path("recall.gif")
 _SUFFIXES = ".png .jpg .jpeg .gif .bmp .tif .tiff .webp .pbm .pgm .ppm .ico .avif .heic".split()  # noqa: SIM905
 _FILE = click.Path(path_type=Path)
@@ -38,10 +38,17 @@ class _Command(click.Command):
 
 @click.command("recall", cls=_Command)
 @click.option(
-    "--store", multiple=True, type=_FILE, metavar="IMAGES", help="Pictures to store, or a folder of them."
+    "--store",
+    multiple=True,
+    type=_FILE,
+    metavar="FILES",
+    help="Pictures to store, or a folder of them; or patterns as a .npy array or the rows of a CSV table.",
 )
 @click.option(
-    "--cue", type=_FILE, metavar="IMAGE", help="The picture to start from.  [default: the first stored]"
+    "--cue",
+    type=_FILE,
+    metavar="FILE",
+    help="The picture or pattern to start from.  [default: the first stored]",
 )
 @click.option(
     "--noise",
@@ -51,10 +58,16 @@ class _Command(click.Command):
 )
 @click.option(
     "--learning",
-    type=click.Choice(["pseudo-inverse", "storkey", "hebb"], case_sensitive=False),
-    default="pseudo-inverse",
-    show_default=True,
-    help="The learning rule. Hebb's fails on pictures that resemble each other, as most do.",
+    type=click.Choice(
+        ["pseudo-inverse", "storkey", "hebb", "covariance", "sequence", "mpf", "dense"], case_sensitive=False
+    ),
+    help="The rule. Hebb's fails on pictures that are alike, as most are.  [default: pseudo-inverse]",
+)
+@click.option(
+    "--degree", type=int, help="Use a dense memory with this power.  [default: 3 with --learning dense]"
+)
+@click.option(
+    "--beta", type=float, help="Use an exponential dense memory; for real patterns, a continuous one."
 )
 @click.option(
     "--size", type=int, help="The longer side, in neurons.  [default: the pictures' own, up to 128]"
@@ -66,10 +79,8 @@ class _Command(click.Command):
 @click.option("--steps", type=int, default=100, show_default=True, help="The most updates of each neuron.")
 @click.option(
     "--order",
-    type=click.Choice(["random", "fixed", "synchronous"]),
-    default="random",
-    show_default=True,
-    help="The order of updates.",
+    type=click.Choice(["random", "fixed", "synchronous", "replacement"]),
+    help="The order of updates.  [default: random; synchronous for a sequence or real patterns]",
 )
 @click.option("--seed", type=int, help="Makes the run repeatable.  [default: drawn and reported]")
 @click.option(
@@ -96,7 +107,9 @@ def command(
     store: tuple[Path, ...],
     cue: Path | None,
     noise: float | None,
-    learning: Any,
+    learning: str | None,
+    degree: int | None,
+    beta: float | None,
     size: int | None,
     anneal: bool,
     out: Path | None,
@@ -111,37 +124,92 @@ def command(
     \b
     hopinion recall
     hopinion recall --store a.png b.png --cue torn.png --gif
+    hopinion recall --store digits.csv --degree 20
     """
     files = [file for path in store for file in _pictures_in(path)]
     if anneal and options.pop("temperature"):
         raise InputError("give --anneal or --temperature, not both")
-    _check_outputs([*files, *([cue] if cue else [])], out or _FIGURE, result, gif)
-    out, gif = out or _unused(_FIGURE), _unused(_FILM) if gif == _FILM else gif
+    dense = learning == "dense" or degree is not None or beta is not None
+    if dense and learning not in (None, "dense"):
+        raise InputError(f"--degree and --beta are for a dense memory, not for --learning {learning}")
+    if anneal and (dense or learning == "sequence"):
+        raise InputError("--anneal needs symmetric weights, which a dense memory and a sequence lack")
 
     from hopinion import hopfield
     from hopinion.cli.progress import working
     from hopinion.hopfield.running import given_or_new
+    from hopinion.runs.writing import unused
 
-    names = [str(file) for file in files] or [f"the letter {letter}" for letter in _DEMO]
-    stored = (
-        hopfield.read_images(files, size=size)
-        if files
-        else hopfield.letters(_DEMO, size=32 if size is None else size)
-    )
-    start = hopfield.read_image(cue, shape=stored.shape[1:]) if cue else stored[0]
+    out, gif = out or unused(_FIGURE), unused(_FILM) if gif == _FILM else gif
+    _check_outputs([*files, *([cue] if cue else [])], out, result, gif)
+    stored, names = _read_stored(files, size)
+    start = _read_cue(cue, stored.shape[1:]) if cue else stored[0]
     options["seed"] = given_or_new(options["seed"])
-    start = hopfield.damage(start, _USUAL_NOISE * (not cue) if noise is None else noise, seed=options["seed"])
-    # A cold recall is over within a few steps, so it is recorded many times in each.
-    every = 1 if options["order"] == "synchronous" else max(0.02, options["steps"] / 5000)
     with working("Recalling") as progress:
-        net = hopfield.Hopfield.store(stored, learning=learning)
-        click.echo(_stored_report(net, names))
-        run = partial(net.anneal, keep_cue=True) if anneal else net.recall
-        ending = run(start, record_every=every, progress=progress, **options)
+        net: Any
+        if dense:
+            net = hopfield.DenseMemory(stored, degree=degree, beta=beta)
+        else:
+            net = hopfield.Hopfield.store(_binary(stored), learning=learning or "pseudo-inverse")
+        start = net.damage(start, _USUAL_NOISE * (not cue) if noise is None else noise, seed=options["seed"])
+        stable = net.stable if len(names) <= _MOST_TESTED else None
+        click.echo(_stored_report(net, stable))
+        # A cold recall is over within a few steps, so it is recorded many times in each.
+        whole = (options["order"] or net.order) == "synchronous"
+        options |= {"record_every": 1 if whole else max(0.02, options["steps"] / 5000), "progress": progress}
+        ending = net.anneal(start, keep_cue=True, **options) if anneal else net.recall(start, **options)
     click.echo(_recall_report(net, start, ending, names))
-    if ending.found in ("mixture", "spurious") and not anneal and net.stable.all():
+    stuck = ending.found in ("mixture", "spurious") and stable is not None and stable.all()
+    if stuck and net.energy_name and not (anneal or dense):
         click.echo("--anneal may get it further.")
     _write(net, ending, out, result, gif)
+
+
+def _read_stored(files: list[Path], size: int | None) -> tuple["np.ndarray", list[str]]:
+    """The patterns, and what to call each."""
+
+    from hopinion import hopfield
+    from hopinion.hopfield import arrays
+
+    if not files:
+        letters = hopfield.letters(_DEMO, size=32 if size is None else size)
+        return letters, [f"the letter {letter}" for letter in _DEMO]
+    tables = [file for file in files if file.suffix.lower() in arrays.SUFFIXES]
+    if not tables:
+        return hopfield.read_images(files, size=size), [str(file) for file in files]
+    if len(files) > 1 or size is not None:
+        raise InputError(
+            f"{tables[0]} holds all the patterns at their size: give no other file, and no --size"
+        )
+    patterns = arrays.read_patterns(tables[0])
+    if patterns.ndim == 2 and (side := math.isqrt(patterns.shape[1])) ** 2 == patterns.shape[1]:
+        patterns = patterns.reshape(-1, side, side)
+    return patterns, [f"pattern {number} of {tables[0]}" for number in range(len(patterns))]
+
+
+def _read_cue(path: Path, shape: tuple[int, ...]) -> "np.ndarray":
+    from hopinion import hopfield
+    from hopinion.hopfield import arrays
+
+    if path.suffix.lower() not in arrays.SUFFIXES:
+        if len(shape) != 2:
+            raise InputError(f"the stored patterns have the shape {shape}, so the cue cannot be a picture")
+        return hopfield.read_image(path, shape=(shape[0], shape[1]))
+    cue = arrays.read_patterns(path)
+    if cue.size != math.prod(shape):
+        raise InputError(
+            f"{path} must hold one pattern of {math.prod(shape):,} values, not {cue.size:,} values"
+        )
+    return cue.reshape(shape) if cue.squeeze().ndim < 2 or len(shape) < 2 else cue.squeeze()
+
+
+def _binary(patterns: "np.ndarray") -> "np.ndarray":
+    from hopinion.spins import as_spins
+
+    try:
+        return as_spins(patterns, "patterns")
+    except InputError as error:
+        raise InputError(f"{error}; real patterns need --beta") from None
 
 
 def _pictures_in(path: Path) -> list[Path]:
@@ -155,15 +223,9 @@ def _pictures_in(path: Path) -> list[Path]:
     return files
 
 
-def _unused(usual: Path) -> Path:
-    """A name that nobody chose must not replace a file."""
-    numbered = (usual.with_stem(f"{usual.stem}-{number}") for number in count(2))
-    return next(path for path in chain([usual], numbered) if not path.exists())
-
-
 def _check_outputs(inputs: list[Path], out: Path, result: Path | None, gif: Path | None) -> None:
-    """Refuse before any work is done, and never write over a picture that is read."""
-    from hopinion.runs.writing import require_writable
+    """Refuse before any work is done."""
+    from hopinion.runs.writing import PICTURE, require_writable
 
     if result and result.resolve() == out.resolve():
         raise InputError("--out and --result name the same file")
@@ -173,51 +235,62 @@ def _check_outputs(inputs: list[Path], out: Path, result: Path | None, gif: Path
             continue
         if path.suffix.lower() not in suffixes:
             raise InputError(f"--{flag} must end in {' or '.join(suffixes)}, not {path}")
-        if path.exists() and any(file.exists() and path.samefile(file) for file in inputs):
-            raise InputError(f"{path} is among the pictures to read; give --{flag} another name")
-        require_writable(path)
+        require_writable(path, PICTURE, inputs)
 
 
-def _stored_report(net: "Hopfield", names: list[str]) -> str:
-    stable, (height, width) = net.stable, net.shape
-    lines = [
-        f"Stored {len(names)} picture{'s' * (len(names) > 1)} of {width} × {height} neurons "
-        f"with the {net.learning} rule; "
-        f"{stable.sum()} of {len(names)} {'is' if stable.sum() == 1 else 'are'} stable."
-    ]
-    if net.learning != "pseudo-inverse" and not stable.all():
-        lines.append("Pictures that resemble each other need --learning pseudo-inverse.")
-    return "\n".join(lines)
+def _stored_report(net: Any, stable: Any) -> str:
+    count, sides = net.pattern_count, " × ".join(f"{side:,}" for side in reversed(net.shape))
+    what = (
+        f"{count:,} {'picture' if len(net.shape) == 2 else 'pattern'}{'s' * (count > 1)} of {sides} neurons"
+    )
+    how = f"in a memory that is {net.learning}" if hasattr(net, "beta") else f"with the {net.learning} rule"
+    if stable is None:
+        return f"Stored {what} {how}."
+    kept = stable.sum()
+    state = "followed by the next" if net.learning == "sequence" else "stable"
+    report = f"Stored {what} {how}; {kept:,} of {count:,} {'is' if kept == 1 else 'are'} {state}."
+    if kept == count or net.learning in ("pseudo-inverse", "sequence"):
+        return report
+    remedy = "a higher --degree or --beta" if hasattr(net, "beta") else "--learning pseudo-inverse"
+    return f"{report}\nPatterns that resemble each other need {remedy}."
 
 
-def _recall_report(net: "Hopfield", start: "np.ndarray", ending: "Recall", names: list[str]) -> str:
-    name, differing = names[ending.pattern], f"{ending.distance:,} of {net.neurons:,} neurons differ"
+def _recall_report(net: Any, start: "np.ndarray", ending: "Recall", names: list[str]) -> str:
+    name, real = names[ending.pattern], getattr(net, "continuous", False)
+    differing = (
+        f"the distance is {ending.distance:.3g}"
+        if real
+        else f"{ending.distance:,} of {net.neurons:,} neurons differ"
+    )
     exactly = f"; {differing}" if ending.distance else ", exactly"
-    nearest = name if ending.overlap[ending.pattern] >= 0 else f"the negative of {name}"
+    nearest = name if real or ending.overlap[ending.pattern] >= 0 else f"the negative of {name}"
     found = {
         "pattern": f"Found {name}{exactly}.",
         "complement": f"Found the negative of {name}{exactly}.",
-        "mixture": f"Found a mixture of stored pictures. The nearest is {nearest}: {differing}.",
+        "mixture": f"Found a mixture of stored patterns. The nearest is {nearest}: {differing}.",
         "spurious": f"Found a spurious state. The nearest is {nearest}: {differing}.",
-        "nothing": f"Found no stored picture. The nearest is {nearest}: {differing}.",
+        "nothing": f"Found no stored pattern. The nearest is {nearest}: {differing}.",
     }[ending.found]
-    stop = "the limit" if ending.stop == "limit" else f"a {ending.stop}"
-    return (
-        f"Stopped at {stop} after {ending.steps} step{'s' * (ending.steps != 1)}, seed {ending.seed}. "
-        f"The energy went from {net.energy(start):.1f} to {ending.energy:.1f}.\n{found}"
-    )
+    stop = {0: "the limit", 1: "a fixed point"}.get(ending.period, f"a {ending.period}-cycle")
+    report = f"Stopped at {stop} after {ending.steps} step{'s' * (ending.steps != 1)}, seed {ending.seed}."
+    if net.energy_name:
+        before, after = (
+            f"{e:.1f}" if 1 < abs(e) < 1e7 else f"{e:.4g}" for e in (net.energy(start), ending.energy)
+        )
+        report += f" The {net.energy_name} went from {before} to {after}."
+    return f"{report}\n{found}"
 
 
-def _write(net: "Hopfield", ending: "Recall", out: Path, result: Path | None, gif: Path | None) -> None:
+def _write(net: Any, ending: "Recall", out: Path, result: Path | None, gif: Path | None) -> None:
     import matplotlib
 
     from hopinion.plot import memories, style
-    from hopinion.runs.writing import replacing
+    from hopinion.runs.writing import PICTURE, replacing
 
     matplotlib.use("agg")
     style.save(memories.recall(net, ending), out)
     if result:
-        with replacing(result) as draft:
+        with replacing(result, PICTURE) as draft:
             memories.as_picture(ending.state).save(draft, "PNG")
     if gif:
         memories.animate_recall(ending, gif)

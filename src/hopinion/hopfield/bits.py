@@ -5,12 +5,13 @@ from typing import Any
 
 import numpy as np
 
-from hopinion.hopfield.vectors import firing_bits
+from hopinion.hopfield.vectors import firing_bits, transpose_square
 from hopinion.kernels.chunks import aligned_zeros
 from hopinion.kernels.compile import helper, inline, kernel
 from hopinion.kernels.machine import local_words, popcount
 
 _BLOCK = 2**21  # values worked on at once, which bounds every temporary array
+_FEW_WORDS = 2**15  # NumPy compares so many in under a millisecond, with nothing to compile
 
 
 def words_for(bits: int) -> int:
@@ -27,6 +28,11 @@ def blocks(count: int, each: int) -> Iterator[slice]:
     """Slices that cover `count` items of `each` values, a few megabytes at a time."""
     size = max(1, _BLOCK // max(each, 1))
     return (slice(first, min(first + size, count)) for first in range(0, count, size))
+
+
+def no_rows(neurons: int) -> np.ndarray:
+    """The patterns of a network that has none."""
+    return np.empty((0, words_for(neurons)), np.uint64)
 
 
 def pack(spins: np.ndarray) -> np.ndarray:
@@ -46,19 +52,28 @@ def unpack(rows: np.ndarray, neurons: int) -> np.ndarray:
     return spins
 
 
+def counts(rows: np.ndarray) -> np.ndarray:
+    """The number of set bits in each row."""
+    return np.bitwise_count(rows).sum(-1, np.int64)
+
+
 def products(states: np.ndarray, patterns: np.ndarray, neurons: int) -> np.ndarray:
-    """Σ_i ξ[μ,i] S[i] for each row of states and of patterns: (states, P) int32."""
-    out = np.empty((len(states), len(patterns)), np.int32)
-    for block in blocks(len(states), patterns.size // 16):
-        _products(states[block], patterns, neurons, out[block])
+    """Σ_i ξ[μ,i] S[i], from (networks, count, words) states and (networks, P, words) patterns, as int32."""
+    if states.shape[1] * patterns.size <= _FEW_WORDS:
+        return (neurons - 2 * counts(states[:, :, None] ^ patterns[:, None])).astype(np.int32)
+    out = np.empty((*states.shape[:2], patterns.shape[1]), np.int32)
+    for block in blocks(states.shape[1], patterns.size // 16):
+        part = np.empty_like(out[:, block])
+        _products(np.ascontiguousarray(states[:, block]), patterns, neurons, part)
+        out[:, block] = part
     return out
 
 
 def by_neuron(patterns: np.ndarray, neurons: int) -> np.ndarray:
-    """The columns of the patterns: for each neuron, a row with its bit in each pattern."""
-    columns = np.empty((neurons, words_for(len(patterns))), np.uint64)
-    transpose(patterns, columns)
-    return columns
+    """The columns of (networks, P, words) patterns: for each neuron of each, its bit in each pattern."""
+    columns = np.empty((len(patterns), neurons, words_for(patterns.shape[1])), np.uint64)
+    _transpose(patterns, columns)
+    return columns.reshape(-1, columns.shape[2])
 
 
 @inline
@@ -80,33 +95,22 @@ def multiply(row: np.ndarray, patterns: np.ndarray, neurons: int, out: np.ndarra
 
 @kernel
 def _products(states: np.ndarray, patterns: np.ndarray, neurons: int, out: np.ndarray) -> None:
-    for index in range(len(states)):
-        multiply(states[index], patterns, neurons, out[index])
+    for network in range(len(states)):
+        for index in range(states.shape[1]):
+            multiply(states[network, index], patterns[network], neurons, out[network, index])
 
 
 @kernel
-def transpose(patterns: np.ndarray, columns: np.ndarray) -> None:
-    """Fill (N, words) columns from (P, words) patterns, 64 × 64 bits at a time."""
+def _transpose(patterns: np.ndarray, columns: np.ndarray) -> None:
+    """64 × 64 bits at a time."""
     square = local_words(64)
-    for across in range(patterns.shape[1]):
-        for down in range(columns.shape[1]):
-            for line in range(64):
-                pattern = 64 * down + line
-                square[line] = patterns[pattern, across] if pattern < len(patterns) else np.uint64(0)
-            _transpose_square(square)
-            for line in range(min(64, len(columns) - 64 * across)):
-                columns[64 * across + line, down] = square[line]
-
-
-@inline
-def _transpose_square(square: np.ndarray) -> None:
-    """Swap the off-diagonal quarters of ever smaller squares."""
-    mask = np.uint64(0xFFFFFFFF)
-    for level in range(6):
-        half = 32 >> level
-        for pair in range(32):
-            upper = pair + (pair & -half)
-            swapped = ((square[upper] >> np.uint64(half)) ^ square[upper + half]) & mask
-            square[upper] ^= swapped << np.uint64(half)
-            square[upper + half] ^= swapped
-        mask ^= mask << np.uint64(half >> 1)
+    for network in range(len(patterns)):
+        for across in range(patterns.shape[2]):
+            for down in range(columns.shape[2]):
+                lines = patterns[network, 64 * down : 64 * down + 64]
+                for line in range(len(lines)):
+                    square[line] = lines[line, across]
+                transpose_square(square, len(lines))
+                lines = columns[network, 64 * across : 64 * across + 64]
+                for line in range(len(lines)):
+                    lines[line, down] = square[line]

@@ -3,12 +3,16 @@
 from typing import Annotated, Any, ClassVar
 
 import numpy as np
-from pydantic import Field
+from pydantic import Field, StrictBool
 
 from hopinion.errors import InputError
-from hopinion.hopfield.learning import MOST_NEURONS, Learning
+from hopinion.hopfield.inputs import MOST_NEURONS
+from hopinion.hopfield.learning import make_rule, rule_class
+from hopinion.hopfield.learning.covariance import Activity
+from hopinion.hopfield.learning.dense import Beta, Degree
+from hopinion.hopfield.learning.rule import Rule
 from hopinion.hopfield.running import Order, Overlap
-from hopinion.hopfield.trials import Trials
+from hopinion.hopfield.trials import Trial, Trials
 from hopinion.parameters import Count, Number, Probability, Temperature
 from hopinion.runs.model import Job, Model, Plan
 
@@ -35,16 +39,49 @@ class Retrieval(Model):
     """The share of the cue's neurons that are flipped."""
     temperature: Temperature = 0
     """T; at 0 a neuron follows its field."""
-    learning: Learning = "hebb"
-    """hebb, storkey or pseudo-inverse."""
+    learning: Any = "hebb"
+    """hebb, storkey, pseudo-inverse, covariance, sequence, mpf or dense; in Python also a function."""
     order: Order = "random"
-    """The order of updates: random, fixed or synchronous."""
+    """The order of updates: random, fixed, synchronous or replacement."""
     match: Overlap = 0.9
     """The last overlap from which the pattern counts as retrieved."""
+    self_coupling: StrictBool | None = None
+    """Keep the diagonal of the weights. By default only a sequence does."""
+    symmetric: StrictBool | None = None
+    """False lets a function of your own give asymmetric weights."""
+    activity: Activity | None = None
+    """The share of each pattern's neurons that are +1, rounded. By default each neuron is a fair bit."""
+    thresholds: Number | None = None
+    """θ of every neuron. It is 0 by default, and ½ − activity with the covariance rule."""
+    degree: Degree | None = None
+    """n of a dense memory with F(x) = xⁿ, in place of Hebb's weights. It is 3 if learning is dense."""
+    beta: Beta | None = None
+    """β of a dense memory with F(x) = exp(βx), in place of Hebb's weights."""
 
     def model_post_init(self, _: Any) -> None:
         if self.load and self.patterns:
             raise InputError("give load or patterns, not both")
+        if self._rule().shift and self.order != "synchronous":
+            raise InputError(f"a sequence is replayed only in synchronous order, but order is {self.order}")
+        if self.thresholds and self._rule().name == "dense":
+            raise InputError("a dense memory has no thresholds")
+
+    @property
+    def _active(self) -> int | None:
+        if self.activity is None:
+            return None
+        if not 0 < (active := round(self.activity * self.neurons)) < self.neurons:
+            raise InputError(f"activity {self.activity:g} makes {active} of {self.neurons:,} neurons active")
+        return active
+
+    def _rule(self) -> Rule:
+        # Hebb's network is the dense memory of degree 2.
+        dense = (self.degree or self.beta) and rule_class(self.learning).name == "hebb"
+        learning = "dense" if dense else self.learning
+        options = {name: getattr(self, name) for name in ("self_coupling", "symmetric", "degree", "beta")}
+        own = {"engine": "packed", "activity": self._active / self.neurons if self._active else 0.5}
+        options |= {name: value for name, value in own.items() if name in rule_class(learning).model_fields}
+        return make_rule(learning, **options)
 
     @property
     def pattern_count(self) -> int:
@@ -53,14 +90,17 @@ class Retrieval(Model):
 
     def prepare(self, plan: Plan) -> Job:
         plan.refuse(self.kind, "record_states", "changes", "observe")
-        return Trials(self, plan)
+        sizes = self.neurons, self.pattern_count, self._active, round(self.noise * self.neurons)
+        return Trials(
+            Trial(self._rule(), *sizes, self.thresholds, self.temperature, self.order, self.match), plan
+        )
 
     def theory(self, x: str, y: str) -> dict[str, tuple]:
         """What theory says of `y`, an outcome or a second parameter, against the parameter `x`.
 
         Each label has (xs, ys), (x, None) for a vertical line, or (None, y) for a horizontal one.
         """
-        if self.learning != "hebb":
+        if self._rule().name != "hebb" or self.activity or self.thresholds or self.self_coupling:
             return {}
         if x == "temperature" and y in ("load", "patterns"):
             return {label: line[::-1] for label, line in self.theory(y, x).items()}

@@ -1,8 +1,14 @@
-"""A network as a NumPy .npz file, without pickle."""
+"""A network as a NumPy .npz file, without pickle.
+
+Version 2 has a JSON `header` with format, version, shape and a list of the arrays, and where they apply:
+rule, names, constant, the weights' precision and symmetric, and a continuous memory's beta. The arrays,
+where they apply, are `patterns` (bits, or real numbers), `thresholds`, and `weights` with the `offsets`
+that a fit adds to the thresholds. Sparse weights are CSR, with `indices` and `indptr`.
+Version 1 is a part of this.
+"""
 
 import json
 import math
-import os
 import zipfile
 import zlib
 from pathlib import Path
@@ -12,40 +18,77 @@ import numpy as np
 
 from hopinion.errors import InputError
 from hopinion.hopfield import bits
-from hopinion.hopfield.inputs import as_thresholds, as_weights
-from hopinion.hopfield.learning import Rule
+from hopinion.hopfield.contents import Contents
+from hopinion.hopfield.continuous import Continuous, as_real
+from hopinion.hopfield.inputs import as_names, as_thresholds
+from hopinion.hopfield.learning import RULES, make_rule
+from hopinion.hopfield.learning.dense import DenseRule
 from hopinion.hopfield.memory import Memory
+from hopinion.hopfield.weights.given import Given, as_weights
+from hopinion.parameters import real
 from hopinion.runs import memory
-from hopinion.runs.writing import replacing
+from hopinion.runs.writing import FileName, Kind, replacing
 
 FORMAT = "hopinion network"
-VERSION = 1
+VERSION = 2
 
 # The files' sizes are checked first, so a lack of memory means that an array's header is wrong.
 _DAMAGE = ValueError, KeyError, TypeError, EOFError, RuntimeError, MemoryError, zipfile.BadZipFile, zlib.error
 
 
-def save(net: Memory, path: str | os.PathLike) -> None:
-    """Patterns are kept as bits, with their rule; given weights as they are."""
-    header: dict[str, Any] = {"format": FORMAT, "version": VERSION, "shape": net.shape}
-    arrays: dict[str, Any] = {"thresholds": net.thresholds}
-    if net.rule:
-        header["rule"], arrays["patterns"] = net.rule.model_dump(), net.rows.view(np.uint8)
+def _header(arrays: Any) -> dict[str, Any]:
+    header = json.loads(arrays["header"].item())
+    if header["format"] != FORMAT:
+        raise ValueError
+    return header
+
+
+def _is_network(path: Path) -> bool:
+    try:
+        with path.open("rb") as file, np.lib.npyio.NpzFile(file) as arrays:
+            return bool(_header(arrays))
+    except _DAMAGE:
+        return False
+
+
+def save(net: Contents, path: FileName) -> None:
+    """Patterns are kept with their rule; given or fitted weights as they are."""
+    header: dict[str, Any] = {"format": FORMAT, "version": VERSION, "shape": net.shape, "names": net.names}
+    arrays: dict[str, Any]
+    if isinstance(net, Continuous):
+        header["beta"], arrays = net.beta, {"patterns": net.rows}
     else:
-        header["precision"], arrays["weights"] = net.precision, net.given
-    with replacing(path) as draft, draft.open("wb") as file:
+        assert isinstance(net, Memory)
+        arrays = _arrays(net)
+        header["constant"] = net.constant
+        if net.rule and net.rule.name in RULES:  # a user's function is never stored
+            header["rule"] = {"learning": net.rule.name, **net.rule.model_dump()}
+        if net.matrix:
+            header |= {"precision": net.matrix.precision, "symmetric": net.matrix.symmetric}
+    header["arrays"] = list(arrays)
+    with replacing(path, Kind("a saved network", _is_network)) as draft, draft.open("wb") as file:
         np.savez(file, header=json.dumps(header), **arrays)
 
 
-def load(path: str | os.PathLike) -> Memory:
+def _arrays(net: Memory) -> dict[str, Any]:
+    arrays: dict[str, Any] = {"patterns": net.rows.view(np.uint8)} if len(net.rows) else {}
+    if net.given_thresholds is not None:
+        arrays["thresholds"] = net.given_thresholds
+    if net.matrix:
+        weights, arrays["offsets"] = net.matrix.weights, net.matrix.offsets
+        if net.matrix.dense:
+            return arrays | {"weights": weights}
+        return arrays | {"weights": weights.data, "indices": weights.indices, "indptr": weights.indptr}
+    return arrays
+
+
+def load(path: FileName) -> Contents:
     """Read what `save` wrote, in this version or an earlier one."""
     try:
         with Path(path).open("rb") as file, np.lib.npyio.NpzFile(file) as arrays:
             archive: Any = arrays.zip
             memory.require(sum(entry.file_size for entry in archive.infolist()), f"reading {path}")
-            header = json.loads(arrays["header"].item())
-            if header["format"] != FORMAT:
-                raise ValueError
+            header = _header(arrays)
             if header["version"] > VERSION:
                 raise InputError(f"{path} is in format {header['version']}, which needs a newer hopinion")
             return _restore(header, arrays)
@@ -57,18 +100,48 @@ def load(path: str | os.PathLike) -> Memory:
         raise InputError(f"{path} is not a saved Hopfield network, or is damaged") from None
 
 
-def _restore(header: dict[str, Any], arrays: Any) -> Memory:
+def _restore(header: dict[str, Any], arrays: Any) -> Contents:
     shape = tuple(header["shape"])
-    thresholds = arrays["thresholds"]
-    thresholds = as_thresholds(thresholds.item() if thresholds.size == 1 else thresholds, shape)
-    if "rule" not in header:
-        weights, _ = as_weights(arrays["weights"])
-        if shape != weights.shape[:1]:
+    neurons, names = math.prod(shape), as_names(header.get("names"), math.prod(shape))
+    # Damage to the archive's index can hide an array, and most of them may be absent.
+    if min(shape) < 1 or set(header.get("arrays", ())) - set(arrays):
+        raise ValueError
+    if "beta" in header:
+        rows = as_real(arrays["patterns"], "patterns")
+        if rows.shape[1:] != (neurons,) or not rows.size:
             raise ValueError
-        return Memory.of_weights(weights, float(header["precision"]), thresholds)
-    rows, neurons = np.ascontiguousarray(arrays["patterns"]).view(np.uint64), math.prod(shape)
-    if rows.shape[1:] != (bits.words_for(neurons),) or not rows.size or min(shape) < 1:
+        return Continuous(shape, rows, real(DenseRule(beta=header["beta"]).beta), names)
+    rule = make_rule(**header["rule"]) if "rule" in header else None
+    given = _given(header, arrays, neurons) if "precision" in header or not rule else None
+    rows = _rows(arrays["patterns"], neurons) if rule or "patterns" in arrays else bits.no_rows(neurons)
+    thresholds = (
+        _by_neuron(arrays["thresholds"], shape) if "thresholds" in arrays or header["version"] == 1 else None
+    )
+    return Memory(shape, rows, rule, given, thresholds, names, real(header.get("constant", 0)))
+
+
+def _by_neuron(values: np.ndarray, shape: tuple[int, ...]) -> np.ndarray | None:
+    return as_thresholds(values.item() if values.size == 1 else values, shape)
+
+
+def _rows(octets: np.ndarray, neurons: int) -> np.ndarray:
+    rows = np.ascontiguousarray(octets).view(np.uint64)
+    if rows.shape[1:] != (bits.words_for(neurons),) or not rows.size:
         raise ValueError
     if neurons % 64 and (rows[:, -1] >> np.uint64(neurons % 64)).any():
         raise ValueError
-    return Memory(shape, thresholds, rows.copy(), Rule(**header["rule"]))
+    return rows.copy()
+
+
+def _given(header: dict[str, Any], arrays: Any, neurons: int) -> Given:
+    weights = arrays["weights"]
+    if "indptr" in arrays:
+        from scipy import sparse
+
+        weights = sparse.csr_array((weights, arrays["indices"], arrays["indptr"]), (neurons, neurons))
+        weights.check_format()
+    if weights.shape != (neurons, neurons):
+        raise ValueError
+    offsets = _by_neuron(arrays.get("offsets", np.zeros(1)), (neurons,))
+    given = as_weights(weights, header.get("symmetric", True))
+    return given._replace(precision=real(header["precision"]), offsets=offsets)

@@ -1,18 +1,19 @@
-"""Patterns, states, weights and thresholds as users give them."""
+"""Patterns, states, thresholds and names as users give them."""
 
 import math
+from collections import Counter
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from hopinion.errors import InputError
 from hopinion.hopfield import bits
-from hopinion.hopfield.learning import MOST_NEURONS
-from hopinion.runs import memory
 from hopinion.spins import as_spins
 
+MOST_NEURONS = 250_000_000  # eight overlaps must add up within an int32
 
-class Layout(NamedTuple):
+
+class Arrangement(NamedTuple):
     """How states were arranged, so that answers can be arranged alike."""
 
     batch: tuple[int, ...]  # empty for a single state
@@ -28,40 +29,46 @@ class Layout(NamedTuple):
         return values.reshape((*self.batch, *values.shape[1:-1], *self.image))
 
 
-def layout_of(given: tuple[int, ...], shape: tuple[int, ...], name: str) -> Layout:
+def arrangement_of(given: tuple[int, ...], shape: tuple[int, ...], name: str) -> Arrangement:
     """Split an array's shape into a batch and one state of a network with patterns of this shape."""
     neurons = math.prod(shape)
     if given[-len(shape) :] == shape:
-        return Layout(given[: -len(shape)], shape)
+        return Arrangement(given[: -len(shape)], shape)
     for split in reversed(range(len(given))):
         image = given[split:]
         sides, expected = ([side for side in sizes if side > 1] for sizes in (image, shape))
         # Images of equal size but other sides, such as a transposed one, would be scrambled.
         if math.prod(image) == neurons and (sides == expected or min(len(sides), len(expected)) < 2):
-            return Layout(given[:split], image)
+            return Arrangement(given[:split], image)
     wanted = f"{neurons:,} neurons" + (f" in the shape {shape}" if len(shape) > 1 else "")
     raise InputError(f"{name} must have {wanted}, not the shape {given}")
 
 
-def as_states(values: Any, shape: tuple[int, ...], name: str) -> tuple[np.ndarray, Layout]:
+def as_states(values: Any, shape: tuple[int, ...], name: str) -> tuple[np.ndarray, Arrangement]:
     """One state or many as a fresh (count, N) int8 array."""
     spins = as_spins(values, name)
-    layout = layout_of(spins.shape, shape, name)
-    return spins.reshape(-1, math.prod(shape)), layout
+    arrangement = arrangement_of(spins.shape, shape, name)
+    return spins.reshape(-1, math.prod(shape)), arrangement
+
+
+def pattern_shape(patterns: np.ndarray, known: tuple[int, ...] | None = None) -> tuple[int, ...]:
+    """The shape of one pattern. Unless that is known, the first axis counts them."""
+    if not patterns.ndim or not patterns.size:
+        raise InputError("patterns must hold at least one pattern of at least one neuron")
+    if known:
+        arrangement_of(patterns.shape, known, "patterns")
+    shape = known or patterns.shape[1:] or patterns.shape
+    require_neurons(math.prod(shape))
+    return shape
 
 
 def as_patterns(values: Any, shape: tuple[int, ...] | None = None) -> tuple[np.ndarray, tuple[int, ...]]:
-    """Patterns as rows of bits, and the shape of one. Without a known shape, the first axis counts them."""
-    array = _as_array(values, "patterns")
-    if not array.ndim or not array.size:
+    """Patterns as rows of bits, and the shape of one."""
+    array = as_array(values, "patterns")
+    if not array.ndim:
         as_spins(array, "patterns")
-        raise InputError("patterns must hold at least one pattern of at least one neuron")
-    if shape:
-        layout_of(array.shape, shape, "patterns")
-    shape = shape or array.shape[1:] or array.shape
+    shape = pattern_shape(array, shape)
     neurons = math.prod(shape)
-    if neurons > MOST_NEURONS:
-        raise InputError(f"a network has at most {MOST_NEURONS:,} neurons, not {neurons:,}")
     array = array.reshape(-1, neurons)
     rows = np.empty((len(array), bits.words_for(neurons)), np.uint64)
     lowest = set()
@@ -74,7 +81,7 @@ def as_patterns(values: Any, shape: tuple[int, ...] | None = None) -> tuple[np.n
 
 def as_numbers(values: Any, name: str) -> np.ndarray:
     """Finite real numbers as a fresh float64 array."""
-    array = _as_array(values, name)
+    array = as_array(values, name)
     if array.dtype.kind not in "biuf":
         raise InputError(f"{name} must be real numbers, not values of type {array.dtype.name}")
     numbers = np.array(array, float, order="C")
@@ -83,37 +90,47 @@ def as_numbers(values: Any, name: str) -> np.ndarray:
     return numbers
 
 
-def as_weights(values: Any) -> tuple[np.ndarray, float]:
-    """A symmetric float64 matrix, and the relative precision in which it was given."""
-    memory.require(32 * math.prod(getattr(values, "shape", ())), "the weight matrix")
-    array = _as_array(values.toarray() if hasattr(values, "toarray") else values, "weights")
-    weights = as_numbers(array, "weights")
-    if weights.ndim != 2 or weights.shape[0] != weights.shape[1] or not weights.size:
-        raise InputError(
-            f"weights must be a square matrix, not of shape {weights.shape}; for patterns use Hopfield.store"
-        )
-    precision = float(np.finfo(np.float32 if array.dtype == np.float32 else float).eps)
-    if not np.array_equal(weights, weights.T):
-        gaps = np.abs(weights - weights.T)
-        i, j = np.unravel_index(gaps.argmax(), gaps.shape)
-        if gaps[i, j] > max(16 * precision, 1e-10) * np.abs(weights).max():
-            found = f"w[{i},{j}] is {weights[i, j]} and w[{j},{i}] is {weights[j, i]}"
-            raise InputError(f"weights must be symmetric, but {found}")
-        weights = (weights + weights.T) / 2
-    return weights, precision
-
-
-def as_thresholds(values: Any, shape: tuple[int, ...]) -> np.ndarray:
-    """One threshold for each neuron, or a single one for all."""
-    thresholds = as_numbers(0 if values is None else values, "thresholds")
-    if thresholds.ndim and math.prod(layout_of(thresholds.shape, shape, "thresholds").batch) != 1:
+def as_thresholds(values: Any, shape: tuple[int, ...]) -> np.ndarray | None:
+    """One threshold for each neuron, or a single one for all, if any is given."""
+    if values is None:
+        return None
+    thresholds = as_numbers(values, "thresholds")
+    if thresholds.ndim and math.prod(arrangement_of(thresholds.shape, shape, "thresholds").batch) != 1:
         raise InputError(
             f"thresholds must be one number or one for each neuron, not of shape {thresholds.shape}"
         )
     return thresholds.reshape(-1)
 
 
-def _as_array(values: Any, name: str) -> np.ndarray:
+def as_names(values: Any, neurons: int) -> tuple[Any, ...] | None:
+    """A name of its own for each neuron, if any is given."""
+    if values is None:
+        return None
+    names = tuple(map(_as_name, values)) if np.iterable(values) and not isinstance(values, str) else ()
+    if len(names) != neurons:
+        raise InputError(f"names must be a list with one name for each of the {neurons:,} neurons")
+    if len(set(names)) < neurons:
+        raise InputError(f"two neurons have the name {Counter(names).most_common(1)[0][0]!r}")
+    return names
+
+
+def _as_name(name: Any) -> Any:
+    if isinstance(name, tuple | list):
+        return tuple(map(_as_name, name))
+    name = name.item() if isinstance(name, np.generic) else name
+    if not isinstance(name, str | int):
+        raise InputError(f"a neuron's name must be text, a whole number or a tuple of those, not {name!r}")
+    return name
+
+
+def require_neurons(neurons: int) -> None:
+    """Refuse a network beyond the limit."""
+    if neurons > MOST_NEURONS:
+        raise InputError(f"a network has at most {MOST_NEURONS:,} neurons, not {neurons:,}")
+
+
+def as_array(values: Any, name: str) -> np.ndarray:
+    """The values, with no copy if they are an array."""
     try:
         return np.asarray(values)
     except ValueError:

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from hopinion.hopfield import bits
-from hopinion.hopfield.inputs import as_numbers, as_states, layout_of
+from hopinion.hopfield.inputs import arrangement_of, as_numbers, as_states
 from hopinion.hopfield.memory import Memory
 from hopinion.hopfield.running import Options
 
@@ -24,13 +24,13 @@ def solve(net: Memory, given: Any, options: Options) -> MeanField:
     """Iterate the equations from states or activities, with shorter strides wherever they overshoot."""
     options.require_heat("the mean field")
     start = as_numbers(given, "start")
-    layout = layout_of(start.shape, net.shape, "start")
+    arrangement = arrangement_of(start.shape, net.shape, "start")
     if not (start % 1).any() or np.abs(start).max() > 1:
         start = as_states(start, net.shape, "start")[0].astype(float)
     start = start.reshape(-1, net.neurons)
 
     def residual(activity: np.ndarray) -> np.ndarray:
-        return np.tanh((net.weights.times(activity) - net.thresholds) / options.temperature) - activity
+        return np.tanh((net.pairwise.times(activity) - net.thresholds) / options.temperature) - activity
 
     activity, stride = start, np.full((len(start), 1), 0.5)
     gap = residual(activity)
@@ -42,9 +42,12 @@ def solve(net: Memory, given: Any, options: Options) -> MeanField:
         gap, before = residual(activity), gap
         overshot = (gap * before).sum(1, keepdims=True) < 0
         stride = np.where(overshot, stride / 2, np.minimum(1.2 * stride, 1))
-    overlap = np.empty((len(start), len(net.rows)))
+    products = np.empty((len(start), len(net.rows)))
     for block in bits.blocks(len(net.rows), net.neurons):
-        overlap[:, block] = activity @ bits.unpack(net.rows[block], net.neurons).T / net.neurons
+        products[:, block] = activity @ bits.unpack(net.rows[block], net.neurons).T
+    overlap = net.overlaps_from(products, activity.sum(1))
     return MeanField(
-        layout.images(activity), layout.each(overlap), layout.each(np.abs(gap).max(1) <= _TOLERANCE)
+        arrangement.images(activity),
+        arrangement.each(overlap),
+        arrangement.each(np.abs(gap).max(1) <= _TOLERANCE),
     )

@@ -1,100 +1,193 @@
-"""All that a network knows, on flat arrays that are already checked. `Hopfield` is its public face."""
+"""All that a network of ±1 neurons knows. `Hopfield` and `DenseMemory` are its public faces."""
 
-import math
-from dataclasses import dataclass
+import dataclasses
 from functools import cached_property
+from typing import Any, Self
 
 import numpy as np
 
+from hopinion.errors import InputError
 from hopinion.hopfield import bits
-from hopinion.hopfield.dense import Dense
-from hopinion.hopfield.learning import Rule
-from hopinion.hopfield.scales import Scales, of_hebb, probed
-from hopinion.hopfield.weights import Weights
+from hopinion.hopfield.contents import (
+    COMPLEMENT,
+    MIXTURE,
+    NOTHING,
+    PATTERN,
+    SPURIOUS,
+    Contents,
+    Finding,
+    Task,
+)
+from hopinion.hopfield.dynamics import lanes
+from hopinion.hopfield.dynamics.runs import Drive, Runs, in_lanes
+from hopinion.hopfield.inputs import Arrangement, as_patterns, as_states
+from hopinion.hopfield.learning.rule import Fit, Rule, centred_overlaps
+from hopinion.hopfield.weights.base import Pairwise, Weights
+from hopinion.hopfield.weights.given import Given
+from hopinion.runs import memory
 
-_THRESHOLD_ROUNDING = 2.0**-48
-_FEW_PATTERNS = 1000
+_LARGEST_MIXTURE = 7
 
 
-@dataclass(frozen=True, eq=False)
-class Memory:
-    """Patterns and their rule, or given weights; and thresholds. States are (count, N) int8."""
+@dataclasses.dataclass(frozen=True, eq=False)
+class Memory(Contents):
+    """Patterns as rows of bits, with their rule or with given weights. States are int8."""
 
     shape: tuple[int, ...]
-    thresholds: np.ndarray  # one for each neuron, or a single one for all
-    rows: np.ndarray  # the patterns as bits; there may be none
+    rows: np.ndarray
     rule: Rule | None = None
-    given: np.ndarray | None = None  # the weights, if there is no rule
-    precision: float = 2.0**-52  # of the given weights
+    given: Given | None = None  # it stands in for the rule
+    given_thresholds: np.ndarray | None = None  # one for each neuron, or a single one for all
+    names: tuple[Any, ...] | None = None
+    constant: float = 0.0  # is added to the energy
 
-    @classmethod
-    def of_weights(cls, weights: np.ndarray, precision: float, thresholds: np.ndarray) -> "Memory":
-        """With no patterns."""
-        no_rows = np.empty((0, bits.words_for(len(weights))), np.uint64)
-        return cls((len(weights),), thresholds, no_rows, given=weights, precision=precision)
-
-    @property
-    def neurons(self) -> int:
-        return math.prod(self.shape)
+    @cached_property
+    def matrix(self) -> Given | None:
+        """The weights, if they were given or fitted."""
+        if self.given or not isinstance(self.rule, Fit):
+            return self.given
+        return self.rule.fit(self.rows, self.neurons, lambda: None)
 
     @cached_property
     def weights(self) -> Weights:
-        if self.given is not None:
-            return Dense.of(self.given, self.precision)
-        assert self.rule
-        return self.rule.learn(self.rows, self.neurons)
+        if self.rule and not self.given:
+            size = self.rule.working_bytes(len(self.rows), self.neurons)
+            memory.require(size, f"{self.rule.title} on {self.neurons:,} neurons")
+            if not isinstance(self.rule, Fit):
+                return self.rule.learn(self.rows[None], self.neurons, lambda: None)
+        assert self.matrix
+        return self.matrix.held()
+
+    @property
+    def pairwise(self) -> Pairwise:
+        assert isinstance(self.weights, Pairwise)
+        return self.weights
 
     @cached_property
-    def _slack(self) -> np.ndarray:
-        """A field this close to zero is zero but for rounding. Whole sums need none."""
-        return self.weights.rounding + _THRESHOLD_ROUNDING * np.abs(self.thresholds * self.weights.divisor)
+    def thresholds(self) -> np.ndarray:
+        """θ, with the rule's part: one for each neuron, or a single one for all."""
+        if self.given_thresholds is not None:
+            return self.given_thresholds + self.weights.offsets
+        usual = self.rule.usual_threshold(self.rows, self.neurons) if self.rule else 0.0
+        return np.array([usual]) + self.weights.offsets
 
     @cached_property
     def bars(self) -> np.ndarray:
-        """The sum from which on a neuron fires."""
-        return self.thresholds * self.weights.divisor - self._slack
+        return self.weights.bars(self.thresholds)
+
+    @cached_property
+    def centre(self) -> float | None:
+        return self.rule.centre(self.rows, self.neurons) if self.rule else None
+
+    @property
+    def usual_order(self) -> str:
+        return "synchronous" if self.rule and self.rule.shift else "random"
+
+    @property
+    def energy_name(self) -> str | None:
+        if not self.weights.symmetric:
+            return None
+        return "log energy" if self.weights.logarithmic else "energy"
+
+    def as_states(self, values: Any, name: str) -> tuple[np.ndarray, Arrangement]:
+        return as_states(values, self.shape, name)
+
+    def to_rows(self, states: np.ndarray) -> np.ndarray:
+        return bits.pack(states)
+
+    def to_states(self, rows: np.ndarray) -> np.ndarray:
+        memory.require(64 * rows.size, "unpacking the states")
+        return bits.unpack(rows, self.neurons)
+
+    def with_more(self, patterns: Any) -> Self:
+        if not self.rule:
+            raise InputError("a network made from weights has no learning rule; use Hopfield.store")
+        rows = np.vstack([self.rows, as_patterns(patterns, self.shape)[0]])
+        return dataclasses.replace(self, rows=rows, given=None)
+
+    def _blocks(self, count: int) -> Any:
+        return bits.blocks(count, max(self.neurons, len(self.rows)))
 
     def fields(self, states: np.ndarray) -> np.ndarray:
         """Σ_j w[i,j] S[j] − θ[i]."""
-        fields = np.empty(states.shape)
-        for block in bits.blocks(*states.shape):
-            excess = self.weights.sums(states[block]) - self.thresholds * self.weights.divisor
-            fields[block] = np.where(np.abs(excess) <= self._slack, 0, excess / self.weights.divisor)
+        fields, weights, slack = np.empty(states.shape), self.weights, self.weights.slack(self.thresholds)
+        for block in self._blocks(len(states)):
+            excess = weights.sums(states[block]) - self.thresholds * weights.divisor
+            fields[block] = np.where(np.abs(excess) <= slack, 0, excess / weights.divisor)
         return fields
 
     def energies(self, states: np.ndarray) -> np.ndarray:
-        """−½ Σ_ij w[i,j] S[i] S[j] + Σ_i θ[i] S[i]."""
-        energies = np.zeros(len(states))
-        for block in bits.blocks(*states.shape):
-            energies[block] -= self.weights.quadratic(states[block]) / self.weights.divisor / 2
+        self.require_energy("the energy")
+        energies = np.full(len(states), self.constant)
+        for block in self._blocks(len(states)):
+            energies[block] += self.weights.energies(states[block])
             if self.thresholds.any():
-                energies[block] += (states[block] * self.thresholds).sum(1)
+                energies[block] += states[block] @ np.broadcast_to(self.thresholds, self.neurons)
         return energies
 
-    def energies_of_rows(self, rows: np.ndarray) -> np.ndarray:
-        """The energies of states that are bits along the last axis."""
-        flat = rows.reshape(-1, rows.shape[-1])
-        energies = np.empty(len(flat))
-        for block in bits.blocks(len(flat), self.neurons):
-            energies[block] = self.energies(bits.unpack(flat[block], self.neurons))
-        return energies.reshape(rows.shape[:-1])
+    def _products(self, rows: np.ndarray) -> np.ndarray:
+        return bits.products(rows[None], self.rows[None], self.neurons)[0]
 
-    def overlaps_of_rows(self, rows: np.ndarray) -> np.ndarray:
-        """The overlaps with each pattern of states that are bits along the last axis."""
-        flat = np.ascontiguousarray(rows).reshape(-1, rows.shape[-1])
-        products = bits.products(flat, self.rows, self.neurons)
-        return products.reshape(*rows.shape[:-1], len(self.rows)) / self.neurons
+    def overlaps(self, rows: np.ndarray) -> np.ndarray:
+        return self.overlaps_from(self._products(rows), 2 * bits.counts(rows) - self.neurons)
 
-    def unstable_neurons(self, rows: np.ndarray) -> np.ndarray:
-        """For each state, given as bits, the number of neurons that an update at T = 0 would flip."""
-        counts = np.empty(len(rows), np.int64)
-        for block in bits.blocks(len(rows), self.neurons):
-            states = bits.unpack(rows[block], self.neurons)
-            counts[block] = np.count_nonzero((self.weights.sums(states) >= self.bars) != (states > 0), axis=1)
-        return counts
+    def overlaps_from(self, products: np.ndarray, sums: np.ndarray) -> np.ndarray:
+        """From each state's Σ ξS with each pattern, and its Σ S."""
+        if self.centre is None:
+            return products / self.neurons
+        own = 2 * bits.counts(self.rows) - self.neurons
+        return centred_overlaps(products, own, sums[:, None], self.neurons, self.centre)
 
-    @cached_property
-    def scales(self) -> Scales:
-        """The strength of the weights."""
-        few = self.rule and self.rule.learning == "hebb" and len(self.rows) <= _FEW_PATTERNS
-        return of_hebb(self.rows, self.weights) if few else probed(self.weights)
+    def stable(self) -> np.ndarray:
+        due = np.roll(self.rows, -self.rule.shift if self.rule else 0, axis=0)
+        stable = np.empty(len(self.rows), bool)
+        for block in self._blocks(len(self.rows)):
+            firing = self.weights.firing(self.to_states(self.rows[block]), self.bars)
+            stable[block] = (bits.pack(firing) == due[block]).all(1)
+        return stable
+
+    def find(self, states: np.ndarray, settled: np.ndarray, match: float) -> Finding:
+        kind, nearest, distance = (np.full(len(states), value) for value in (NOTHING, -1, -1))
+        if len(self.rows):
+            for block in self._blocks(len(states)):
+                kind[block], nearest[block], distance[block] = self._find(
+                    states[block], settled[block], match
+                )
+        return Finding(kind, nearest, distance)
+
+    def _find(self, states: np.ndarray, settled: np.ndarray, match: float) -> Finding:
+        neurons, each = self.neurons, np.arange(len(states))
+        products, sums = self._products(bits.pack(states)), states.sum(1)
+        nearest = np.argmax(2 * np.abs(products) + (products > 0), axis=1)  # a pattern before a complement
+        signed, mixed = products[each, nearest], np.full(len(states), -neurons)
+        inexact = np.abs(signed) < neurons
+        mixed[inexact] = self._best_mixture(states[inexact], products[inexact])
+        best = np.maximum(np.abs(signed), mixed)
+        # A silent state is close to every sparse pattern, and is none of them unless silence was stored.
+        uniform = bits.counts(self.rows[nearest]) % neurons == 0
+        named = (best / neurons >= match) & ((best > np.abs(sums)) | uniform)
+        kind = np.select([mixed > np.abs(signed), signed > 0], [MIXTURE, PATTERN], COMPLEMENT)
+        named &= (kind != PATTERN) | ~inexact | (self.overlaps_from(products, sums)[each, nearest] >= match)
+        kind = np.where(named, kind, np.where(settled, SPURIOUS, NOTHING))
+        return Finding(kind, nearest, (neurons - np.abs(signed)) // 2)
+
+    def _best_mixture(self, states: np.ndarray, products: np.ndarray) -> np.ndarray:
+        """N × the largest overlap with the majority of an odd number of the patterns that are nearest."""
+        votes, best = np.zeros_like(states), np.full(len(states), -self.neurons)
+        ranked = np.argsort(-np.abs(products), axis=1, kind="stable")[:, :_LARGEST_MIXTURE]
+        for count, chosen in enumerate(ranked.T, 1):
+            signs = np.where(products[np.arange(len(states)), chosen] < 0, -1, 1).astype(np.int8)
+            votes += signs[:, None] * self.to_states(self.rows[chosen])
+            if count % 2 and count > 1:
+                best = np.maximum(best, 2 * np.count_nonzero(votes * states > 0, axis=1) - self.neurons)
+        return best
+
+    def together(self, drive: Drive, count: int) -> int:
+        return lanes.WIDTH if in_lanes(self.weights, drive, count) else 1
+
+    def relax(self, task: Task, drive: Drive, pulse: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        numbers = task.first + np.arange(len(task.states))
+        runs = Runs(self.weights, self.bars, drive, task.states, numbers, task.clamped)
+        runs.advance(task.steps, task.frames, task.wait, task.stride, pulse)
+        task.states[:] = runs.states
+        return runs.periods, runs.steps

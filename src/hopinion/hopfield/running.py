@@ -1,30 +1,28 @@
 """Run a batch of states on all cores."""
 
 import math
-from typing import Annotated, Any, Literal, NamedTuple
+from typing import Annotated, Any, Literal, NamedTuple, get_args
 
 import numpy as np
-from pydantic import Field
+from pydantic import Field, field_validator
 
 from hopinion.errors import InputError
 from hopinion.hopfield import bits
-from hopinion.hopfield.dynamics import ORDERS, Batch, Course, relax_batch
-from hopinion.hopfield.inputs import Layout, as_states
-from hopinion.hopfield.memory import Memory
-from hopinion.hopfield.weights import Weights
+from hopinion.hopfield.contents import Contents, Task
+from hopinion.hopfield.dynamics.runs import NEVER, NONE_CLAMPED, Drive
+from hopinion.hopfield.inputs import Arrangement, as_states
 from hopinion.kernels.streams import START, generator
 from hopinion.parameters import Count, Number, Parameters, Temperature, Whole
-from hopinion.pulse import new_pulse
+from hopinion.pulse import STOP, new_pulse
 from hopinion.runs import memory
 from hopinion.runs.model import Seed
 from hopinion.runs.simulate import new_seed
 from hopinion.runs.threads import Progress, allowed_cores, spread
 
-Order = Literal["random", "fixed", "synchronous"]
+Order = Literal["random", "fixed", "synchronous", "replacement"]
 Steps = Annotated[Whole, Field(ge=0, le=10**10)]
 Overlap = Annotated[Number, Field(gt=0, le=1)]
 
-_NEVER = 2**62  # updates between frames when none are taken
 _BRIEF = 2 * 10**8  # operations that surely end within a second, and need no thread to keep Ctrl-C alive
 
 
@@ -33,12 +31,24 @@ class Options(Parameters):
 
     temperature: Temperature = 0
     steps: Steps
-    order: Order = "random"
+    order: Any = "random"
     seed: Seed
     record_every: Annotated[Number, Field(gt=0, le=10**10)] | None = None
     burn_in: Steps = 0
     match: Overlap = 0.9
     workers: Count | None = None
+
+    @field_validator("order")
+    @classmethod
+    def _named_or_listed(cls, order: Any) -> Any:
+        if isinstance(order, str) and order in get_args(Order):
+            return order
+        listed = tuple(order) if np.iterable(order) else ()
+        if not listed or any(
+            isinstance(turn, bool) or not isinstance(turn, int | np.integer) for turn in listed
+        ):
+            raise ValueError(f"must be {', '.join(map(repr, get_args(Order)))} or a list of neurons")
+        return tuple(map(int, listed))
 
     def model_post_init(self, _: Any) -> None:
         if self.order == "synchronous" and self.record_every and self.record_every % 1:
@@ -48,56 +58,58 @@ class Options(Parameters):
         if not self.temperature:
             raise InputError(f"{purpose} needs a temperature above 0; at 0, use recall")
 
-    def stride(self, neurons: int) -> int:
-        """The updates between frames."""
-        return max(1, round(self.record_every * neurons)) if self.record_every else _NEVER
-
-    def course(self, neurons: int, bars: np.ndarray, divisor: float, schedule: Any = None) -> Course:
-        """For the kernel, whose sums are `divisor` times too large. A schedule replaces the temperature."""
-        temperatures = np.array([self.temperature] if schedule is None else schedule, float) * divisor
-        changes = np.flatnonzero(temperatures != temperatures[-1])
-        temperatures = temperatures[: changes[-1] + 2 if changes.size else 1]
-        steps, skipped = self.burn_in + self.steps, self.burn_in * neurons
-        return Course(
-            bars, temperatures, steps, ORDERS.index(self.order), self.stride(neurons), skipped, self.seed
-        )
-
 
 class Ending(NamedTuple):
     """How each state's run went."""
 
-    states: np.ndarray  # (count, N) int8
-    stops: np.ndarray  # places in dynamics.STOPS
+    states: np.ndarray  # (count, N)
+    periods: np.ndarray  # 1 at a fixed point, and 0 if the steps ran out
     steps: np.ndarray
-    frames: np.ndarray  # (count, frames, words), filled up to each state's last step
-    layout: Layout
+    frames: np.ndarray  # (count, frames, any) rows, filled up to each state's last step
+    turns: int  # updates in a step
+    stride: int  # updates between frames
+    arrangement: Arrangement
 
 
 def run(
-    net: Memory, cues: Any, clamp: Any, options: Options, progress: Progress | None, schedule: Any = None
+    net: Contents, cues: Any, clamp: Any, options: Options, progress: Progress | None, schedule: Any = None
 ) -> Ending:
-    """Run from the cues and with the clamp as the user gave them."""
-    states, layout = as_states(cues, net.shape, "a cue")
-    clamped, weights = _clamped(clamp, net.shape, layout), net.weights
-    course = options.course(net.neurons, net.bars, weights.divisor, schedule)
-    count, neurons = states.shape
-    recorded = options.steps * neurons // course.stride + 1 if options.record_every else 0
-    size = (count, recorded, bits.words_for(neurons))
-    memory.require(8.0 * count * recorded * size[2], "the record", "record less often or run fewer steps")
-    frames, ends = np.zeros(size, np.uint64), np.zeros((count, 2), np.int64)
+    """Run from the cues and with the clamp as the user gave them. A schedule replaces the temperature."""
+    states, arrangement = net.as_states(cues, "a cue")
+    clamped, (count, neurons) = _clamped(clamp, net.shape, arrangement), states.shape
+    drive = Drive(
+        options.order, _temperatures([options.temperature] if schedule is None else schedule), options.seed
+    )
+    if not isinstance(drive.order, str) and not 0 <= min(drive.order) <= max(drive.order) < neurons:
+        raise InputError(f"order must list neurons from 0 to {neurons - 1}")
+    together, turns = net.together(drive, count), drive.turns(neurons)
+    drive, total = drive._replace(together=together), options.burn_in + options.steps
+    stride = max(1, round(options.record_every * turns)) if options.record_every else NEVER
+    recorded, row = (
+        options.steps * turns // stride + 1 if options.record_every else 0,
+        net.to_rows(states[:0]),
+    )
+    size = float(row.itemsize) * count * recorded * row.shape[1]
+    memory.require(size, "the record", "record less often or run fewer steps")
+    frames = np.zeros((count, recorded, row.shape[1]), row.dtype)
+    periods, steps = np.zeros((2, count), np.int64)
 
-    def work(numbers: range, pulse: np.ndarray) -> None:
-        for block in bits.blocks(len(numbers), neurons):
-            part = slice(numbers[block].start, numbers[block].stop)
+    def work(groups: range, pulse: np.ndarray) -> None:
+        for block in bits.blocks(len(groups), together * max(neurons, len(net.rows))):
+            part = slice(groups[block].start * together, groups[block].stop * together)
             held = clamped[part] if len(clamped) > 1 else clamped
-            relax_states(weights, course, states[part], held, frames[part], ends[part], part.start, pulse)
+            task = Task(states[part], part.start, held, total, frames[part], options.burn_in * turns, stride)
+            periods[part], steps[part] = net.relax(task, drive, pulse)
+            if pulse[STOP]:
+                return
 
-    if count * course.steps * (weights.engine[0].size + 100 * neurons) < _BRIEF and not progress:
-        work(range(count), new_pulse())
+    groups = -(-count // together)
+    if count * total * turns * (100 + max(len(net.rows), min(neurons, 10**4) // 4)) < _BRIEF and not progress:
+        work(range(groups), new_pulse())
     else:
-        workers = memory.workers_that_fit(options.workers or allowed_cores(), 10 * neurons, 0)
-        spread(work, count, workers, progress)
-    return Ending(states, ends[:, 0], ends[:, 1], frames, layout)
+        workers = memory.workers_that_fit(options.workers or allowed_cores(), 16 * together * neurons, 0)
+        spread(work, groups, workers, progress)
+    return Ending(states, periods, steps, frames, turns, stride, arrangement)
 
 
 def given_or_new(seed: int | None) -> int:
@@ -105,30 +117,23 @@ def given_or_new(seed: int | None) -> int:
     return new_seed() if seed is None else seed
 
 
-def given_or_random(cues: Any, net: Memory, seed: int) -> Any:
-    """The cues, or one random state if there are none."""
-    return generator(seed, 0, START).integers(0, 2, net.shape, bool) if cues is None else cues
+def random_states(shape: tuple[int, ...], seed: int) -> np.ndarray:
+    """Fair bits to start from."""
+    memory.require(8 * math.prod(shape), "the random states")
+    return generator(seed, 0, START).integers(0, 2, shape, bool)
 
 
-def _clamped(clamp: Any, shape: tuple[int, ...], cues: Layout) -> np.ndarray:
+def _temperatures(schedule: Any) -> np.ndarray:
+    """Without repeats of the last."""
+    temperatures = np.array(schedule, float)
+    changes = np.flatnonzero(temperatures != temperatures[-1])
+    return temperatures[: changes[-1] + 2 if changes.size else 1]
+
+
+def _clamped(clamp: Any, shape: tuple[int, ...], cues: Arrangement) -> np.ndarray:
     if clamp is None:
-        return np.zeros((1, 0), bool)
-    masks, layout = as_states(clamp, shape, "clamp")
-    if layout.batch not in ((), cues.batch):
+        return NONE_CLAMPED
+    masks, arrangement = as_states(clamp, shape, "clamp")
+    if arrangement.batch not in ((), cues.batch):
         raise InputError(f"clamp has {len(masks)} masks for {math.prod(cues.batch)} cues")
     return masks > 0
-
-
-def relax_states(
-    weights: Weights,
-    course: Course,
-    states: np.ndarray,
-    clamped: np.ndarray,
-    frames: np.ndarray,
-    ends: np.ndarray,
-    first: int,
-    pulse: np.ndarray,
-) -> None:
-    """Run states in place on this thread. The arrays are a `Batch`'s, and `first` numbers its first."""
-    batch = Batch(states, weights.ledgers(states), clamped, frames, ends)
-    relax_batch(weights.engine, course, batch, first, weights.scratch(), pulse)

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from hopinion.hopfield import bits
-from hopinion.hopfield.weights import Weights
+from hopinion.hopfield.weights.base import Pairwise
 
 _PROBE_SEED = 0x5EED0F9A0BE5  # one that no user will have drawn the weights from
 _KRYLOV_SIZE = 12
@@ -17,16 +17,16 @@ class Scales(NamedTuple):
     top: float  # the largest eigenvalue of the weights
 
 
-def of_hebb(patterns: np.ndarray, weights: Weights) -> Scales:
+def of_hebb(patterns: np.ndarray, weights: Pairwise) -> Scales:
     """Exactly, from the patterns' products with each other, whose eigenvalues are those of Σ_μ ξξᵀ."""
     count, neurons = len(patterns), weights.neurons
-    products = bits.products(patterns, patterns, neurons).astype(float)
+    products = bits.products(patterns[None], patterns[None], neurons)[0].astype(float)
     removed = 0 if weights.has_diagonal() else count
     spread = math.sqrt(max(np.square(products).sum() / neurons - removed**2, 0))
     return Scales(spread / weights.divisor, (np.linalg.eigvalsh(products)[-1] - removed) / weights.divisor)
 
 
-def probed(weights: Weights) -> Scales:
+def probed(weights: Pairwise) -> Scales:
     """To a few per cent, with random vectors that are always the same."""
     count = min(max(2**14 // weights.neurons, 1), 256)
     probes = np.random.default_rng(_PROBE_SEED).standard_normal((count, weights.neurons))
@@ -35,7 +35,7 @@ def probed(weights: Weights) -> Scales:
     return Scales(*(float(f"{scale:.6g}") for scale in (spread, _top_eigenvalue(weights, probes[:1]))))
 
 
-def _top_eigenvalue(weights: Weights, vector: np.ndarray) -> float:
+def _top_eigenvalue(weights: Pairwise, vector: np.ndarray) -> float:
     """The largest within the space of a few powers of the weights times this vector."""
     basis, images = np.empty((0, weights.neurons)), []
     for _ in range(min(_KRYLOV_SIZE, weights.neurons)):

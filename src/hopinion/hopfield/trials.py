@@ -1,223 +1,224 @@
-"""The samples of a `Retrieval`. With Hebb's rule a whole range of them runs in compiled code."""
+"""The samples of a `Retrieval`. Many networks are learnt as one stack, and run in one call."""
 
-import math
-from typing import TYPE_CHECKING, Any, NamedTuple
+from collections.abc import Iterator
+from contextlib import suppress
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from hopinion.errors import InputError, unknown
 from hopinion.hopfield import bits
-from hopinion.hopfield.bits import multiply, pack_state, transpose
-from hopinion.hopfield.dynamics import LIMIT, Course, relax
-from hopinion.hopfield.engines import PIECE, Packed, Scratch
-from hopinion.hopfield.learning import Rule
-from hopinion.hopfield.memory import Memory
-from hopinion.hopfield.running import Options, relax_states
+from hopinion.hopfield.dynamics.runs import Drive, Runs, streams
+from hopinion.hopfield.learning.rule import Rule, centred_overlaps
+from hopinion.hopfield.running import Options
 from hopinion.kernels.compile import kernel
-from hopinion.kernels.machine import local_words
 from hopinion.kernels.pulse import stopped
-from hopinion.kernels.streams import PATTERNS, START, STREAM, draw_below, draw_word, seed_stream
-from hopinion.pulse import STOP
+from hopinion.kernels.streams import PATTERNS, START, draw_below, draw_word
+from hopinion.pulse import DONE, STOP
 from hopinion.runs.model import Plan, Variable
 
-if TYPE_CHECKING:
-    from hopinion.hopfield.experiment import Retrieval
+_STACK_BYTES = 2**22  # so that a stack is still in the cache when it is run
+_LONGEST_LEG = 4096  # steps whose frames are held at once
+_FRAME_WORDS = 2**22
 
-_ENGINES = {"hebb": "packed", "storkey": "matrix", "pseudo-inverse": "factored"}
+
+class Trial(NamedTuple):
+    """What each sample does."""
+
+    rule: Rule
+    neurons: int
+    patterns: int
+    active: int | None  # neurons in each pattern; by default, each is a fair bit
+    flips: int
+    threshold: float | None
+    temperature: float
+    order: str
+    match: float
 
 
-class _Tally(NamedTuple):
-    """Whole numbers from each sample."""
-
-    unstable: np.ndarray  # (samples,) neurons of the pattern that an update would flip
-    ends: np.ndarray  # (samples, 2) why it stopped, and after how many steps
-    products: np.ndarray  # (samples, frames) N × the overlap with the pattern; the last is the last state's
-    kept: np.ndarray  # (samples,) N × the overlap of the last state with the one half way
+class _StoppedError(Exception):
+    """Nobody waits for the samples any more."""
 
 
 class Trials:
     """The job of a `Retrieval`."""
 
-    def __init__(self, model: "Retrieval", plan: Plan) -> None:
-        self.model, self.plan, self.engine = model, plan, _ENGINES[model.learning]
+    def __init__(self, trial: Trial, plan: Plan) -> None:
+        self.trial, self.plan, self.engine = trial, plan, trial.rule.form
         if plan.engine not in ("auto", self.engine):
-            raise InputError(
-                f"with {model.learning} this model has the engine {self.engine!r}, not {plan.engine!r}"
-            )
+            raise InputError(f"with {trial.rule.title} the engine is {self.engine!r}, not {plan.engine!r}")
         for name in set(plan.record or ()) - {"overlap"}:
             raise unknown("outcome to record", name, ["overlap"])
+        Options(steps=plan.steps, seed=plan.seed)
+        self.variables = _variables(trial, plan)
+        words = bits.words_for(trial.neurons)
+        self._leg = min(_LONGEST_LEG, max(8, _FRAME_WORDS // words))
         # Frames fall on each recorded step, and on the one half way.
-        self.half = plan.steps // 2
-        self.every = math.gcd(self.half, plan.record_every or 0) or 1
-        self.frames = plan.steps // self.every + 2  # one more holds the last state
-        self.options = Options(
-            temperature=model.temperature,
-            steps=plan.steps,
-            seed=plan.seed,
-            order=model.order,
-            record_every=self.every,
-        )
-        self.variables = {
-            "retrieved": Variable(f"the last overlap is at least {model.match:g}", bool, summary="rate"),
-            "stable": Variable("the pattern is exactly a fixed point at T = 0", bool, summary="rate"),
-            "overlap": Variable("overlap of the last state with the pattern", summary="mean"),
-            "one_step_error": Variable("share of the pattern's neurons that an update flips", summary="mean"),
-            "persistence": Variable("overlap of the last state with the one half way", summary="mean"),
-            "settled_step": Variable("steps until a fixed point or a 2-cycle", summary="time"),
-        }
-        if plan.record_every:
-            self.variables["overlap_history"] = Variable(
-                "overlap with the pattern", sizes={"step": plan.record_count}
-            )
-        neurons, count = model.neurons, model.pattern_count
-        weights = {
-            "packed": neurons * count // 4,
-            "matrix": 32 * neurons**2,
-            "factored": 32 * neurons * count,
-        }
-        self.working_bytes = (
-            weights[self.engine] + 16 * neurons + 150 * count + self.frames * (neurons // 8 + 24)
-        )
+        self._every = int(np.gcd(plan.steps // 2, plan.record_every or 0)) or 1
+        self._frames = min(plan.steps, self._leg) // self._every + 1
+        each = trial.rule.working_bytes(trial.patterns, trial.neurons) + 16 * 64 * words
+        each += 8 * words * (trial.patterns + 3 * self._frames) + 40 * self._frames
+        self._stack = max(1, _STACK_BYTES // each) if trial.rule.learns_stacks() else 1
+        self.working_bytes = self._stack * each + 150 * trial.patterns
 
     def coords(self) -> dict[str, Any]:
         return {"step": self.plan.recorded_steps}
 
     def run(self, samples: range, out: dict[str, np.ndarray], pulse: np.ndarray, threads: int = 1) -> None:
-        for block in bits.blocks(len(samples), self.frames):
-            numbers = np.array(samples[block], np.int64)
-            count = len(numbers)
-            tally = _Tally(
-                np.zeros(count, np.int64),
-                np.zeros((count, 2), np.int64),
-                np.zeros((count, self.frames), np.int32),
-                np.zeros(count, np.int32),
-            )
-            (self._run_packed if self.engine == "packed" else self._run_each)(numbers, tally, pulse)
-            outcomes = self._outcomes(tally)
-            for name, array in out.items():
-                array[block] = outcomes[name]
+        with suppress(_StoppedError):
+            for first in range(0, len(samples), self._stack):
+                part = samples[first : first + self._stack]
+                outcomes = self._outcomes(
+                    _Stack(self.trial, self.plan.seed, part, pulse), "overlap_history" in out
+                )
+                for name, array in out.items():
+                    array[first : first + len(part)] = outcomes[name]
+                pulse[DONE] = first + len(part)
 
-    def _run_packed(self, numbers: np.ndarray, tally: _Tally, pulse: np.ndarray) -> None:
-        neurons, count = self.model.neurons, self.model.pattern_count
-        patterns, frames = self._rows(count), self._rows(self.frames)
-        engine = Packed(patterns, np.empty((neurons, bits.words_for(count)), np.uint64), count)
-        course = self.options.course(neurons, np.zeros(1), neurons)
-        ledger, room = np.zeros(64 * bits.words_for(count), np.int32), Scratch.of(neurons, count, np.int32)
-        free, middle = np.zeros(0, bool), self.half // self.every
-        _hebb_trials(engine, course, ledger, free, frames, room, self._flips, middle, numbers, tally, pulse)
-
-    def _run_each(self, numbers: np.ndarray, tally: _Tally, pulse: np.ndarray) -> None:
-        neurons, rule = self.model.neurons, Rule(learning=self.model.learning)
-        patterns, frames = self._rows(self.model.pattern_count), self._rows(self.frames)
-        room, middle = Scratch.of(neurons, 0, float), self.half // self.every
-        for index, sample in enumerate(numbers.tolist()):
-            if pulse[STOP]:
+    def _legs(self, stack: "_Stack") -> Iterator[tuple[np.ndarray, np.ndarray]]:
+        """Run the stack to its end, and give the steps and the frames of one stretch after another."""
+        runs, every, neurons = stack.runs, self._every, self.trial.neurons
+        for first in range(0, max(self.plan.steps, 1), self._leg):
+            last = min(first + self._leg, self.plan.steps)
+            steps = np.arange(first + -first % every, last + 1, every)
+            frames = np.empty((len(runs.states), len(steps), bits.words_for(neurons)), np.uint64)
+            runs.advance(last, frames, -first % every * neurons, every * neurons, stack.pulse)
+            stack.pause()
+            yield steps, frames
+            if runs.periods.all():
                 return
-            target = _draw_patterns(patterns, room, self.plan.seed, sample)
-            _damage(room, self._flips, self.plan.seed, sample)
-            net = Memory((neurons,), np.zeros(1), patterns, rule)
-            course = self.options.course(neurons, net.bars, net.weights.divisor)
-            cue, free = room.state[None, :neurons], np.zeros((1, 0), bool)
-            relax_states(
-                net.weights, course, cue, free, frames[None], tally.ends[index : index + 1], sample, pulse
+
+    def _outcomes(self, stack: "_Stack", recorded: bool) -> dict[str, np.ndarray]:
+        runs, neurons, half = stack.runs, self.trial.neurons, self.plan.steps // 2
+        wanted = self.plan.recorded_steps if recorded else np.zeros(0, int)
+        history, middle = np.empty((len(runs.states), len(wanted))), np.empty_like(stack.starts)
+        for steps, frames in self._legs(stack):
+            if half in steps:
+                middle = frames[:, np.searchsorted(steps, half)].copy()
+            taken = np.isin(steps, wanted)
+            if taken.any():
+                history[:, np.searchsorted(wanted, steps[taken])] = stack.overlaps(
+                    frames[:, taken], steps[taken]
+                )
+        # The last state stands for all later ones.
+        last = bits.pack(runs.states)
+        overlap = stack.overlaps(last[:, None], runs.steps[:, None])[:, 0]
+        changed = np.where(runs.steps > half, bits.counts(last ^ middle), 0)
+        retrieved = overlap >= self.trial.match
+        if self.trial.active:  # a silent state is close to every sparse pattern
+            wrong, firing = bits.counts(last ^ stack.due(runs.steps[:, None])[:, 0]), bits.counts(last)
+            retrieved &= (wrong < np.minimum(firing, neurons - firing)) & (
+                1 - 2 * wrong / neurons >= self.trial.match
             )
-            tally.unstable[index] = net.unstable_neurons(patterns[target : target + 1])[0]
-            _compare(patterns[target], frames, course, middle, room, tally, index)
-
-    @property
-    def _flips(self) -> int:
-        return round(self.model.noise * self.model.neurons)
-
-    def _rows(self, count: int) -> np.ndarray:
-        return np.zeros((count, bits.words_for(self.model.neurons)), np.uint64)
-
-    def _outcomes(self, tally: _Tally) -> dict[str, np.ndarray]:
-        overlaps = tally.products / self.model.neurons
         return {
-            "retrieved": overlaps[:, -1] >= self.model.match,
-            "stable": tally.unstable == 0,
-            "overlap": overlaps[:, -1],
-            "one_step_error": tally.unstable / self.model.neurons,
-            "persistence": tally.kept / self.model.neurons,
-            "settled_step": np.where(tally.ends[:, 0] == LIMIT, np.nan, tally.ends[:, 1]),
-            "overlap_history": overlaps[:, -(-self.plan.recorded_steps // self.every)],
+            "retrieved": retrieved,
+            "stable": stack.unstable == 0,
+            "overlap": overlap,
+            "one_step_error": stack.unstable / neurons,
+            "persistence": (neurons - 2 * changed) / neurons,
+            "settled_step": np.where(runs.periods, runs.steps, np.nan),
+            "overlap_history": np.where(wanted < runs.steps[:, None], history, overlap[:, None]),
         }
 
 
-@kernel
-def _hebb_trials(
-    engine: Packed,
-    course: Course,
-    ledger: np.ndarray,
-    free: np.ndarray,
-    frames: np.ndarray,
-    room: Scratch,
-    flips: int,
-    middle: int,
-    numbers: np.ndarray,
-    tally: _Tally,
-    pulse: np.ndarray,
-) -> None:
-    neurons = len(room.turns)
-    for index, sample in enumerate(numbers):
-        if stopped(pulse):
-            return
-        pattern = engine.patterns[_draw_patterns(engine.patterns, room, course.seed, sample)]
-        transpose(engine.patterns, engine.columns)
-        multiply(pattern, engine.patterns, neurons, ledger)
-        for first in range(0, neurons, PIECE):
-            engine.sum_piece(ledger, room.state, first, min(first + PIECE, neurons), room)
-            for place in range(min(PIECE, neurons - first)):
-                tally.unstable[index] += (room.sums[place] >= 0) != (room.state[first + place] > 0)
-        _damage(room, flips, course.seed, sample)
-        pack_state(room.state, room.row)
-        multiply(room.row, engine.patterns, neurons, ledger)
-        tally.ends[index, 0], tally.ends[index, 1] = relax(
-            engine, course, ledger, free, frames, sample, room, pulse, index
+def _variables(trial: Trial, plan: Plan) -> dict[str, Variable]:
+    centred = trial.rule.centre(np.ones((1, 1), np.uint64), trial.neurons) is not None
+    overlaps = None if centred and not trial.active else (-1, 1)
+    variables = {
+        "retrieved": Variable(f"the last overlap is at least {trial.match:g}", bool, summary="rate"),
+        "stable": Variable("the pattern is exactly a fixed point at T = 0", bool, summary="rate"),
+        "overlap": Variable("overlap of the last state with the pattern", summary="mean", bounds=overlaps),
+        "one_step_error": Variable(
+            "share of the pattern's neurons that an update flips", summary="mean", bounds=(0, 1)
+        ),
+        "persistence": Variable(
+            "overlap of the last state with the one half way", summary="mean", bounds=(-1, 1)
+        ),
+        "settled_step": Variable(
+            "steps until a fixed point or a cycle", summary="time", bounds=(0, plan.steps)
+        ),
+    }
+    if plan.record_every:
+        sizes = {"step": plan.record_count}
+        variables["overlap_history"] = Variable("overlap with the pattern", sizes=sizes, bounds=overlaps)
+    return variables
+
+
+class _Stack:
+    """A network for each of some samples, with its patterns, at the start of its run."""
+
+    def __init__(self, trial: Trial, seed: int, samples: range, pulse: np.ndarray) -> None:
+        self.trial, self.pulse, neurons = trial, pulse, trial.neurons
+        numbers = np.arange(samples.start, samples.stop, samples.step)
+        self.patterns = np.empty((len(numbers), trial.patterns, bits.words_for(neurons)), np.uint64)
+        self.targets = np.empty(len(numbers), np.int64)
+        _draw_patterns(self.patterns, self.targets, neurons, streams(seed, numbers, PATTERNS))
+        if trial.active:
+            self.patterns[:] = 0
+            _flip_some(self.patterns, neurons, trial.active, streams(seed, numbers, PATTERNS, 1), pulse)
+        self.pause()
+        weights = trial.rule.learn(self.patterns, neurons, self.pause)
+        usual = trial.rule.usual_threshold(self.patterns, neurons)
+        bars = weights.bars(
+            np.array([usual if trial.threshold is None else trial.threshold]) + weights.offsets
         )
-        _compare(pattern, frames, course, middle, room, tally, index)
+        cues = self.starts = self.patterns[np.arange(len(numbers)), self.targets]
+        firing = weights.firing(bits.unpack(cues, neurons), bars)
+        self.unstable = bits.counts(bits.pack(firing) ^ self.due(np.ones(1, int))[:, 0])
+        if trial.flips:
+            cues = cues.copy()
+            _flip_some(
+                cues.reshape(len(cues), 1, -1), neurons, trial.flips, streams(seed, numbers, START), pulse
+            )
+        drive = Drive(trial.order, np.array([trial.temperature], float), seed)
+        self.runs = Runs(weights, bars, drive, bits.unpack(cues, neurons), numbers)
+
+    def pause(self) -> None:
+        if self.pulse[STOP]:
+            raise _StoppedError
+
+    def due(self, steps: np.ndarray) -> np.ndarray:
+        """(networks, steps or 1, words): the pattern on which each should be after so many steps."""
+        if not self.trial.rule.shift:
+            return self.starts[:, None]
+        places = (self.targets[:, None] + self.trial.rule.shift * steps) % self.trial.patterns
+        return self.patterns[np.arange(len(places))[:, None], places]
+
+    def overlaps(self, frames: np.ndarray, steps: np.ndarray) -> np.ndarray:
+        """Of (networks, steps, words) frames with the patterns that are due."""
+        neurons, due = self.trial.neurons, self.due(steps)
+        products, centre = neurons - 2 * bits.counts(frames ^ due), self.trial.rule.centre(due, neurons)
+        if centre is None:
+            return products / neurons
+        pattern_sums, state_sums = (2 * bits.counts(rows) - neurons for rows in (due, frames))
+        return centred_overlaps(products, pattern_sums, state_sums, neurons, centre).round(12)
 
 
 @kernel
-def _draw_patterns(patterns: np.ndarray, room: Scratch, seed: int, sample: int) -> int:
-    """Fill in fair bits, choose one pattern, and put the state on it."""
-    stream, neurons = local_words(STREAM), len(room.turns)
-    seed_stream(stream, seed, sample, PATTERNS, 0)
-    target = draw_below(stream, len(patterns))
-    for pattern in range(len(patterns)):
-        for word in range(patterns.shape[1]):
-            patterns[pattern, word] = draw_word(stream)
-        patterns[pattern, -1] &= ~np.uint64(0) >> np.uint64(-neurons & 63)
-    for neuron in range(neurons):
-        bit = (patterns[target, neuron >> 6] >> np.uint64(neuron & 63)) & np.uint64(1)
-        room.state[neuron] = 2 * np.int64(bit) - 1
-    return target
+def _draw_patterns(patterns: np.ndarray, targets: np.ndarray, neurons: int, streams: np.ndarray) -> None:
+    """Choose one pattern of each network, and fill all with fair bits."""
+    for network in range(len(patterns)):
+        stream = streams[network]
+        targets[network] = draw_below(stream, patterns.shape[1])
+        for pattern in range(patterns.shape[1]):
+            for word in range(patterns.shape[2]):
+                patterns[network, pattern, word] = draw_word(stream)
+            patterns[network, pattern, -1] &= ~np.uint64(0) >> np.uint64(-neurons & 63)
 
 
 @kernel
-def _damage(room: Scratch, flips: int, seed: int, sample: int) -> None:
-    """Flip exactly so many neurons of the state, each set being as likely as any other."""
-    stream, neurons = local_words(STREAM), len(room.turns)
-    seed_stream(stream, seed, sample, START, 0)
-    for neuron in range(neurons * (flips > 0)):
-        chosen = draw_below(stream, neurons - neuron) < flips
-        room.state[neuron] *= 1 - 2 * chosen
-        flips -= chosen
-
-
-@kernel
-def _compare(
-    pattern: np.ndarray,
-    frames: np.ndarray,
-    course: Course,
-    middle: int,
-    room: Scratch,
-    tally: _Tally,
-    index: int,
-) -> None:
-    """Enter the overlaps of a sample that has ended. Its last state stands for all later frames."""
-    neurons = len(room.turns)
-    for frame in range(tally.ends[index, 1] * neurons // course.stride + 1, len(frames)):
-        pack_state(room.state, frames[frame])
-    multiply(pattern, frames, neurons, tally.products[index])
-    multiply(frames[-1], frames[middle : middle + 1], neurons, tally.kept[index:])
+def _flip_some(rows: np.ndarray, neurons: int, flips: int, streams: np.ndarray, pulse: np.ndarray) -> None:
+    """Flip exactly so many bits in each row of each network, any set being as likely as any other."""
+    for network in range(len(rows)):
+        stream = streams[network]
+        for index in range(rows.shape[1]):
+            if stopped(pulse):
+                return
+            left = flips
+            for word in range(rows.shape[2]):
+                mask = 0
+                for bit in range(min(64, neurons - 64 * word)):
+                    chosen = draw_below(stream, neurons - 64 * word - bit) < left
+                    mask |= chosen << bit
+                    left -= chosen
+                rows[network, index, word] ^= np.uint64(mask)

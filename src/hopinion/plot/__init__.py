@@ -3,7 +3,7 @@
 from hopinion.plot.choice import auto
 from hopinion.plot.estimates import curves, heatmap, outcomes
 from hopinion.plot.measures import scaling, survival
-from hopinion.plot.memories import animate_recall, energy, patterns, recall
+from hopinion.plot.memories import animate_recall, energy, landscape, overlaps, patterns, recall, weights
 from hopinion.plot.network import network
 from hopinion.plot.recordings import animate, states, trajectories
 from hopinion.plot.style import save
@@ -15,8 +15,10 @@ __all__ = [
     "curves",
     "energy",
     "heatmap",
+    "landscape",
     "network",
     "outcomes",
+    "overlaps",
     "patterns",
     "recall",
     "save",
@@ -24,4 +26,5 @@ __all__ = [
     "states",
     "survival",
     "trajectories",
+    "weights",
 ]

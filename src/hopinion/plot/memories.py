@@ -1,38 +1,52 @@
-"""Pictures of one Hopfield network: its patterns, and how a recall went. +1 is dark."""
+"""Pictures of one Hopfield network: its patterns, weights, landscape and recalls. +1 is dark."""
 
 import math
 import os
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, cast
 
 import numpy as np
 from matplotlib.axes import Axes
+from matplotlib.colors import LinearSegmentedColormap
+from matplotlib.ticker import MaxNLocator
 from PIL import Image
 
 from hopinion.errors import InputError
+from hopinion.hopfield.inputs import as_array, as_numbers
 from hopinion.plot import style
-from hopinion.runs.writing import replacing
-from hopinion.spins import as_spins
+from hopinion.runs.writing import PICTURE, replacing
 
 if TYPE_CHECKING:
-    from hopinion.hopfield import Hopfield, Recall
+    from hopinion.hopfield import DenseMemory, Hopfield, Landscape, Recall
 
 MOST_TILES = 64
 _MOST_FRAMES = 200
 _FILM_SIDE = 384
+_MOST_CELLS = 1024  # along a side of the weights; more are averaged
+_MOST_VALLEYS = 10
+_LEVELS = 24
+_KINDS = {
+    "pattern": (style.COLOURS[0], "pattern"),
+    "complement": (style.COLOURS[5], "complement"),
+    "mixture": (style.COLOURS[4], "mixture"),
+    "spurious": (style.COLOURS[1], "spurious"),
+    "cycle": (style.COLOURS[3], "cycle"),
+    "nothing": (style.COLOURS[0], "fixed point"),
+}
+_GREYS = LinearSegmentedColormap.from_list("greys", style.SPINS([0, 1])).with_extremes(bad=style.GREY)
 
 
 def patterns(images: Any, *, columns: int | None = None, ax: Axes | None = None) -> Axes:
-    """Patterns or states side by side, at most the first 64.
+    """Patterns or states side by side, at most the first 64. Real numbers are shades of grey.
 
     Args:
         images: Of shape (count, height, width), or (count, N), folded into squares. Put one in a list.
         columns: How many stand in a row.
         ax: The axes to draw on.
     """
-    spins = as_spins(images, "patterns")
-    if spins.ndim < 2 or not spins.size:
+    values = as_array(images, "patterns")
+    if values.ndim < 2 or not values.size:
         raise InputError("patterns draws a list of one or more patterns")
-    tiles = [_flat_picture(image) for image in spins[:MOST_TILES]]
+    tiles = [_flat_picture(image) for image in _darkness(as_numbers(values[:MOST_TILES], "patterns"))]
     height, width = tiles[0].shape
     columns = columns or min(len(tiles), math.ceil(math.sqrt(8 * len(tiles) * height / width)))
     rows, gap = -(-len(tiles) // columns), 0.08 * max(height, width)
@@ -42,40 +56,133 @@ def patterns(images: Any, *, columns: int | None = None, ax: Axes | None = None)
     for place, tile in enumerate(tiles):
         left, top = place % columns * (width + gap), place // columns * (height + gap)
         right, bottom = left + width, top + height
-        ax.imshow(
-            tile, style.SPINS, vmin=-1, vmax=1, extent=(left, right, bottom, top), interpolation="nearest"
-        )
+        ax.imshow(tile, _GREYS, vmin=-1, vmax=1, extent=(left, right, bottom, top), interpolation="nearest")
         ax.fill([left, right, right, left], [top, top, bottom, bottom], fill=False, color=style.GREY, lw=0.8)
     ax.set(xlim=(-gap / 2, across - gap / 2), ylim=(down - gap / 2, -gap / 2))
     ax.set_axis_off()
-    if len(spins) > MOST_TILES:
-        ax.set_title(f"the first {MOST_TILES} of {len(spins):,}", loc="right", fontsize="small", color="0.35")
+    if len(values) > MOST_TILES:
+        ax.set_title(
+            f"the first {MOST_TILES} of {len(values):,}", loc="right", fontsize="small", color="0.35"
+        )
     return ax
 
 
-def energy(result: "Recall", *, ax: Axes | None = None) -> Axes:
-    """The energy against time, with a curve for each cue. The run needs `record_every`."""
-    times, curves = result.times, result.energy_history.reshape(-1, len(result.times))
+def energy(result: "Recall | Landscape", *, ax: Axes | None = None) -> Axes:
+    """The energy against time, with a curve for each cue; the run needs `record_every`. Or a `landscape`."""
+    if hasattr(result, "basin_of"):
+        return landscape(cast("Landscape", result), ax=ax)
+    if not hasattr(result, "seed") or not hasattr(result, "energy_name"):
+        raise InputError(f"energy draws a recall or a landscape, not {type(result).__name__}")
+    run = cast("Recall", result)
+    return _curves(run.times, run.energy_history.reshape(-1, len(run.times)), run.energy_name, ax)
+
+
+def overlaps(result: "Recall", *, ax: Axes | None = None) -> Axes:
+    """One cue's overlaps against time, with at most the seven patterns that it came closest to."""
+    _require_one(result)
+    history = result.overlap_history
+    shown = np.sort(np.argsort(-np.abs(history).max(0), kind="stable")[: len(style.COLOURS) - 1])
+    if not shown.size:
+        raise InputError("the network stores no patterns, so there are no overlaps")
+    ax = _curves(result.times, history.T[shown], "overlap", ax)
+    ax.legend(
+        ax.lines,
+        shown,
+        title="pattern",
+        frameon=False,
+        fontsize="small",
+        loc="center left",
+        bbox_to_anchor=(1, 0.5),
+    )
+    return ax
+
+
+def _curves(times: np.ndarray, curves: np.ndarray, label: str | None, ax: Axes | None) -> Axes:
     ax = style.axes(ax)
     for number, curve in enumerate(curves):
         colour = style.COLOURS[number if len(curves) < len(style.COLOURS) else 0]
         ax.plot(times, curve, color=colour, lw=1.4, marker="o" if len(times) < 20 else "", markersize=3.5)
-    ax.set(xlabel="steps (updates per neuron)", ylabel="energy")
+    ax.set(xlabel="steps (updates per neuron)", ylabel=label)
     return ax
 
 
-def recall(net: "Hopfield", result: "Recall", *, ax: Axes | None = None) -> Axes:
-    """The stored patterns above the cue, the result and the energy curve. The run needs `record_every`."""
-    frames = _frames(result)
-    ax = style.axes(ax, size=(8, 4.6))
+def recall(net: "Hopfield | DenseMemory", result: "Recall", *, ax: Axes | None = None) -> Axes:
+    """The stored patterns above the cue, the result and the energy curve. The run needs `record_every`.
+
+    Asymmetric weights have no energy, and get the overlaps in its place.
+    """
+    _require_one(result)
+    frames, ax = result.state_history, style.axes(ax, size=(8, 4.6))
     ax.set_axis_off()
-    if net.learning:
+    if net.pattern_count:
         stored = patterns(net.patterns, ax=ax.inset_axes((0, 0.6, 1, 0.35)))
-        stored.set_title(f"stored ({net.learning} rule)", fontsize="medium")
+        stored.set_title(f"stored ({net.learning or 'given weights'})", fontsize="medium")
     found = {"pattern": "result: as stored", "nothing": "result"}.get(result.found, f"result: {result.found}")
     for left, frame, title in ((0, frames[0], "cue"), (0.26, frames[-1], found)):
         patterns([frame], ax=ax.inset_axes((left, 0.03, 0.25, 0.46))).set_title(title, fontsize="medium")
-    energy(result, ax=ax.inset_axes((0.62, 0.08, 0.37, 0.42))).spines[["top", "right"]].set_visible(False)
+    if net.energy_name or net.pattern_count:
+        draw = energy if net.energy_name else overlaps
+        draw(result, ax=ax.inset_axes((0.62, 0.08, 0.37, 0.42))).spines[["top", "right"]].set_visible(False)
+    return ax
+
+
+def weights(net: "Hopfield", *, ax: Axes | None = None) -> Axes:
+    """The weight matrix, red where positive and blue where negative. A large one is averaged in squares."""
+    if not hasattr(type(net), "weights"):
+        raise InputError(f"weights draws a Hopfield network; a {type(net).__name__} has no weight matrix")
+    matrix, neurons = net.weights, net.neurons
+    if neurons > _MOST_CELLS:
+        starts = np.arange(0, neurons, -(-neurons // _MOST_CELLS))
+        sides = np.diff(starts, append=neurons)
+        matrix = np.add.reduceat(np.add.reduceat(matrix, starts), starts, 1) / np.outer(sides, sides)
+    ax, reach, edge = style.axes(ax, size=(5.4, 4.4)), np.abs(matrix).max() or 1, neurons - 0.5
+    image = ax.imshow(matrix, "RdBu_r", vmin=-reach, vmax=reach, extent=(-0.5, edge, edge, -0.5))
+    ax.figure.colorbar(image, cax=ax.inset_axes((1.04, 0, 0.04, 1)), label="w[i, j]")
+    ax.set(xlabel="from neuron j", ylabel="to neuron i")
+    for axis in (ax.xaxis, ax.yaxis):
+        if net.names and neurons <= 32:
+            axis.set_ticks(range(neurons), [style.literal(name) for name in net.names], fontsize="small")
+            ax.tick_params("x", labelrotation=90)
+        else:
+            axis.set_major_locator(MaxNLocator(6, integer=True))
+    return ax
+
+
+def landscape(states: "Landscape", *, ax: Axes | None = None) -> Axes:
+    """The ten largest basins as valleys, each above its attractor and its share of all states.
+
+    A valley's width at an energy grows with the logarithm of the number of its states up to there.
+    """
+    if not hasattr(states, "basin_of"):
+        raise InputError(f"landscape draws what net.landscape() gives, not {type(states).__name__}")
+    energies, ends = states.energy, np.flatnonzero(states.basin)
+    shown = ends[np.argsort(-states.basin[ends], kind="stable")[:_MOST_VALLEYS]]
+    shown = shown[np.argsort(energies[shown], kind="stable")]
+    ax, widest = style.axes(ax, size=(max(4, 1.4 + 0.75 * len(shown)), 4.6)), np.log1p(states.basin.max())
+    low, high = energies.min(), energies.max()
+    span = (high - low) or 1
+    for place, (end, kind) in enumerate(zip(shown, states.found(shown), strict=True)):
+        own = energies[states.basin_of(end)]
+        counts, edges = np.histogram(own, _LEVELS)
+        levels = np.clip(edges, own.min(), own.max())
+        half = 0.46 * np.log1p(np.r_[0, counts.cumsum()]) / widest
+        kind = kind if states.stable[end] else "cycle"
+        colour, label = _KINDS[kind]
+        known = label in ax.get_legend_handles_labels()[1]
+        ax.fill_betweenx(
+            levels, place - half, place + half, color=colour, lw=1, label=None if known else label
+        )
+        ax.plot(place, energies[end], "o", color=colour, markeredgecolor="black", markersize=5)
+        room = (place - 0.4, low - 0.23 * span, 0.8, 0.19 * span)
+        patterns([states.state(end)], ax=ax.inset_axes(room, transform=ax.transData))
+    shares = [
+        f"{100 * share:.2g}%" if share < 0.995 else "100%" for share in states.basin[shown] / len(energies)
+    ]
+    ax.set_xticks(range(len(shown)), shares)
+    among = f" (the largest {len(shown)} of {len(ends):,})" if len(ends) > len(shown) else ""
+    ax.set(xlim=(-0.6, len(shown) - 0.4), ylim=(low - 0.25 * span, high + 0.04 * span))
+    ax.set(xlabel=f"share of states in the basin{among}", ylabel=states.energy_name)
+    ax.legend(frameon=False, ncols=4, loc="lower center", bbox_to_anchor=(0.5, 1), columnspacing=1)
     return ax
 
 
@@ -83,26 +190,33 @@ def animate_recall(result: "Recall", path: str | os.PathLike) -> None:
     """Write the recorded states of one cue as a GIF; of a long record, 200 that are evenly spread."""
     if not os.fspath(path).lower().endswith(".gif"):
         raise InputError(f"cannot write {path}: a film's name ends in .gif")
-    frames = _frames(result)
+    _require_one(result)
+    frames = result.state_history
     chosen = np.unique(np.linspace(0, len(frames) - 1, _MOST_FRAMES).round().astype(int))
     pictures = [as_picture(frames[place], least_side=_FILM_SIDE) for place in chosen]
     durations = [80] * len(pictures)
     durations[0], durations[-1] = 700, 1500
-    with replacing(path) as draft:
+    with replacing(path, PICTURE) as draft:
         pictures[0].save(draft, "GIF", save_all=True, append_images=pictures[1:], duration=durations, loop=0)
 
 
 def as_picture(state: np.ndarray, *, least_side: int = 1) -> Image.Image:
-    """One state in black and white, with each neuron enlarged until the longer side is at least this long."""
-    light = _flat_picture(state) != 1
+    """One state in black, white and grey, enlarged until the longer side is at least this long."""
+    light = np.rint(127.5 * (1 - np.nan_to_num(_flat_picture(_darkness(state)), nan=-1))).astype(np.uint8)
     zoom = -(-least_side // max(light.shape))
-    return Image.fromarray(light.repeat(zoom, 0).repeat(zoom, 1)).convert("L")
+    return Image.fromarray(light.repeat(zoom, 0).repeat(zoom, 1))
 
 
-def _frames(result: "Recall") -> np.ndarray:
+def _require_one(result: "Recall") -> None:
     if np.ndim(result.steps):
         raise InputError("this picture shows the recall of one cue, not of a batch")
-    return result.state_history
+
+
+def _darkness(values: np.ndarray) -> np.ndarray:
+    """From −1 to 1: binary values at the ends, and real ones by their range."""
+    if np.isin(values, (-1, 0, 1)).all() or not np.ptp(values):
+        return np.where(values > 0, 1.0, -1.0)
+    return 2 * (values - values.min()) / np.ptp(values) - 1
 
 
 def _flat_picture(image: np.ndarray) -> np.ndarray:

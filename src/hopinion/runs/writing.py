@@ -56,7 +56,7 @@ def is_among(path: FileName, others: Iterable[FileName]) -> bool:
     return False
 
 
-def require_writable(path: FileName, kind: Kind = ANYTHING, inputs: Iterable[FileName] = ()) -> None:
+def require_writable(path: FileName, kind: Kind, inputs: Iterable[FileName] = ()) -> None:
     """Raise unless a file of this kind may and can be written here. `inputs` are the files that are read."""
     target = Path(path)
     try:
@@ -80,7 +80,7 @@ def require_writable(path: FileName, kind: Kind = ANYTHING, inputs: Iterable[Fil
 
 @contextmanager
 def replacing(
-    path: FileName, kind: Kind = ANYTHING, inputs: Iterable[FileName] = (), *, drafts: Path | None = None
+    path: FileName, kind: Kind, inputs: Iterable[FileName] = (), *, drafts: Path | None = None
 ) -> Iterator[Path]:
     """After `require_writable`, give the name of a draft, which becomes `path` once the block has written it.
 

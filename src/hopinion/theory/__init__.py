@@ -2,12 +2,15 @@
 
 from hopinion.theory.network import (
     capacity,
+    dense_capacity,
     ground_capacity,
     mixture_overlap,
     mixture_temperature,
     one_step_error,
     overlap,
     retrieval_temperature,
+    sequence_capacity,
+    sequence_overlap,
     spin_glass_temperature,
 )
 from hopinion.theory.society import (
@@ -24,12 +27,15 @@ __all__ = [
     "consensus_chance",
     "critical_p",
     "deadlock_overlap",
+    "dense_capacity",
     "ground_capacity",
     "mixture_overlap",
     "mixture_temperature",
     "one_step_error",
     "overlap",
     "retrieval_temperature",
+    "sequence_capacity",
+    "sequence_overlap",
     "spin_glass_temperature",
     "victory_chance",
 ]

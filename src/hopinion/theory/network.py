@@ -33,8 +33,8 @@ def _elementwise(function: Callable[..., float]) -> Callable[..., Any]:
 
     def checked(name: str, value: Any) -> float | None:
         try:
-            if value is None and name == "neurons":
-                return None
+            if (value is None and name == "neurons") or (isinstance(value, bool) and name == "self_coupling"):
+                return value
             if real(value) >= 0:
                 return real(value)
         except ValueError:
@@ -56,17 +56,18 @@ def _elementwise(function: Callable[..., float]) -> Callable[..., Any]:
 
 
 @_elementwise
-def one_step_error(load: float, neurons: float | None = None) -> float:
+def one_step_error(load: float, neurons: float | None = None, self_coupling: bool = False) -> float:
     """The chance that one update flips a neuron of a stored pattern at T = 0.
 
     It is ½ erfc(1/√(2α)) in a large network. Given `neurons`, it is exact for P = round(αN) patterns.
+    With `self_coupling` the signal is 1 + α in place of 1.
     """
     if neurons is None:
-        return math.erfc(1 / math.sqrt(2 * load)) / 2 if load else 0.0
+        return math.erfc((1 + load * self_coupling) / math.sqrt(2 * load)) / 2 if load else 0.0
     if neurons < 1 or neurons % 1:
         raise InputError(f"neurons must be a whole number of at least 1, not {neurons}")
-    signal = int(neurons) - 1
-    terms = signal * (max(round(load * neurons), 1) - 1)
+    patterns = max(round(load * neurons), 1)
+    signal, terms = int(neurons) - 1 + patterns * bool(self_coupling), (int(neurons) - 1) * (patterns - 1)
 
     def at_most(count: int) -> float:
         return 0.0 if count < 0 else 1.0 if count >= terms else special.betainc(terms - count, count + 1, 0.5)
@@ -133,6 +134,39 @@ def mixture_temperature() -> float:
     """The temperature above which a mixture of three patterns is unstable, at load 0: 0.46."""
     # It first gives way to a difference between two overlaps, which only neurons in the field ±m feel.
     return _root(lambda t: t * math.cosh(mixture_overlap(t) / t) ** 2 - 1, 0.2, 0.7)
+
+
+@_elementwise
+def dense_capacity(neurons: float, degree: float) -> float:
+    """The patterns that a dense memory holds without error (Krotov, Hopfield).
+
+    They are N^(n−1) / (2 (2n − 3)!! ln N).
+    """
+    if neurons < 2 or degree < 2 or degree % 1:
+        raise InputError("dense_capacity needs at least 2 neurons, and a whole degree of at least 2")
+    return math.prod(neurons / odd for odd in range(1, 2 * int(degree) - 2, 2)) / (2 * math.log(neurons))
+
+
+def sequence_capacity() -> float:
+    """The largest load at which a sequence is replayed at T = 0 (Düring, Coolen, Sherrington): 0.269."""
+    return _sequence_load(_sequence_edge())
+
+
+@_elementwise
+def sequence_overlap(load: float) -> float:
+    """The overlap of a replayed sequence with the pattern that is due, at T = 0; 0 beyond the capacity."""
+    if load > sequence_capacity() or load <= _sequence_load(6):
+        return float(load < 0.1)
+    return math.erf(_root(lambda ratio: _sequence_load(ratio) - load, _sequence_edge(), 6))
+
+
+def _sequence_load(ratio: float) -> float:
+    """The load at which m = erf(ratio). The noise has σ² = α + (2/π) exp(−m²/σ²), and ratio = m / (√2 σ)."""
+    return (math.erf(ratio) / ratio) ** 2 / 2 - 2 / math.pi * math.exp(-2 * ratio**2)
+
+
+def _sequence_edge() -> float:
+    return _least(lambda ratio: -_sequence_load(ratio), 0.1, 3)
 
 
 class _State(NamedTuple):

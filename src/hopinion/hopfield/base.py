@@ -1,0 +1,177 @@
+"""What `Hopfield` and `DenseMemory` both offer."""
+
+from collections.abc import Sequence
+from typing import Any, Generic, Self, TypeVar
+
+import numpy as np
+
+from hopinion.errors import InputError
+from hopinion.hopfield import files, running
+from hopinion.hopfield.contents import Contents
+from hopinion.hopfield.cues import damage_each
+from hopinion.hopfield.landscape import Landscape
+from hopinion.hopfield.memory import Memory
+from hopinion.hopfield.results import Recall
+from hopinion.hopfield.running import Options, given_or_new
+from hopinion.runs.threads import Progress
+from hopinion.runs.writing import FileName
+
+Held = TypeVar("Held", bound=Contents)
+
+
+class Network(Generic[Held]):
+    """States may be flat or in the shape of a pattern, one or a batch; answers are arranged alike."""
+
+    _net: Held
+
+    @classmethod
+    def _holding(cls, net: Held) -> Self:
+        return cls.__new__(cls)._hold(net)
+
+    def _hold(self, net: Held) -> Self:
+        if isinstance(net, Memory):
+            _ = net.weights  # learn now, so that a lack of memory shows at once
+        self._net = net
+        return self
+
+    @classmethod
+    def load(cls, path: FileName) -> Self:
+        """The network that `save` wrote."""
+        net: Any = files.load(path)
+        dense = not isinstance(net, Memory) or (net.rule is not None and net.rule.name == "dense")
+        if (maker := "DenseMemory" if dense else "Hopfield") not in [
+            parent.__name__ for parent in cls.__mro__
+        ]:
+            raise InputError(f"{path} holds a {maker}; open it with {maker}.load")
+        return cls._holding(net)
+
+    def save(self, path: FileName) -> None:
+        """Write the network as a NumPy .npz archive. It replaces a saved network, but no other file."""
+        files.save(self._net, path)
+
+    def add(self, patterns: Any) -> Self:
+        """Learn one more pattern or several, as if stored with the rest. Returns this network."""
+        self._net = self._net.with_more(patterns)
+        return self
+
+    @property
+    def neurons(self) -> int:
+        """N."""
+        return self._net.neurons
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        """The shape of one pattern."""
+        return self._net.shape
+
+    @property
+    def names(self) -> tuple[Any, ...] | None:
+        """The name of each neuron, if they have any."""
+        return self._net.names
+
+    @property
+    def patterns(self) -> np.ndarray:
+        """A copy of the stored patterns."""
+        return self._net.to_states(self._net.rows).reshape(-1, *self.shape)
+
+    @property
+    def pattern_count(self) -> int:
+        """P."""
+        return len(self._net.rows)
+
+    @property
+    def order(self) -> str:
+        """The order of updates that `recall` takes by default."""
+        return self._net.usual_order
+
+    @property
+    def stable(self) -> np.ndarray:
+        """Whether each stored pattern is a fixed point; in a sequence, whether the next follows it."""
+        return self._net.stable()
+
+    @property
+    def energy_name(self) -> str | None:
+        """What `energy` gives: the "energy", or the "log energy" of a vast one. None if there is none."""
+        return self._net.energy_name
+
+    def energy(self, states: Any) -> Any:
+        """The energy of one state, or of each in a batch."""
+        flat, arrangement = self._net.as_states(states, "a state")
+        return arrangement.each(self._net.energies(flat))
+
+    def field(self, states: Any) -> np.ndarray:
+        """h[i] = Σ_j w[i,j] S[j] − θ[i]; in a dense memory, (E at −1 less E at +1) / 2."""
+        flat, arrangement = self._binary("field").as_states(states, "a state")
+        return arrangement.images(self._binary("field").fields(flat))
+
+    def overlap(self, states: Any) -> np.ndarray:
+        """m[μ] = (1/N) Σ_i ξ[μ,i] S[i], along a last axis of patterns.
+
+        The covariance rule has an overlap of its own, and a continuous memory gives cosines.
+        """
+        flat, arrangement = self._net.as_states(states, "a state")
+        return arrangement.each(self._net.overlaps(self._net.to_rows(flat)))
+
+    def damage(
+        self, states: Any, share: float | None = None, *, flips: int | None = None, seed: int | None = None
+    ) -> np.ndarray:
+        """A copy of one state, or of each in a batch, in which neurons chosen at random are flipped.
+
+        Args:
+            states: One or a batch.
+            share: The share of each state's neurons to flip. It is rounded to a whole number of them.
+            flips: Their number, in place of `share`.
+            seed: Makes the choice repeatable.
+        """
+        flat, arrangement = self._net.as_states(states, "a state")
+        return arrangement.images(damage_each(flat, share, flips, seed))
+
+    def landscape(self, *, order: str | Sequence[int] | None = None) -> Landscape:
+        """Every state with its energy and basin at T = 0, for N ≤ 25.
+
+        The order is "fixed", "synchronous" (by default for a sequence), or a list of neurons.
+        """
+        usual = self._net.usual_order.replace("random", "fixed")
+        return Landscape(self._binary("landscape"), usual if order is None else order)
+
+    def recall(
+        self,
+        cues: Any,
+        *,
+        temperature: float = 0,
+        steps: int = 100,
+        order: str | Sequence[int] | None = None,
+        clamp: Any = None,
+        seed: int | None = None,
+        record_every: float | None = None,
+        match: float = 0.9,
+        workers: int | None = None,
+        progress: Progress | None = None,
+    ) -> Recall:
+        """Let the network run from one cue, or from each of a batch.
+
+        Args:
+            cues: The states to start from.
+            temperature: At 0 a neuron becomes +1 if h ≥ 0; above, with probability 1 / (1 + exp(−2h/T)).
+            steps: The most steps to make. A step updates each neuron once. At T = 0 the run may end sooner.
+            order: One neuron at a time in a fresh "random" order, in "fixed" order, drawn with
+                "replacement", or as a list names them; or "synchronous". It is "random" by default, but
+                "synchronous" for a sequence and a continuous memory.
+            clamp: True for each neuron that keeps the cue's value: one mask, or one for each cue.
+            seed: With a cue's place in the batch, it fixes the run. If left out, one is drawn and reported.
+            record_every: The steps between records of the state, energy and overlaps. It may be a fraction.
+            match: The overlap from which a state counts as a pattern, complement or mixture in `found`.
+            workers: The number of threads; by default, all allowed cores. It never changes the result.
+            progress: A function that is told the share of the work done, ten times a second.
+        """
+        order = self._net.usual_order if order is None else order
+        shared: dict[str, Any] = {"order": order, "record_every": record_every, "match": match}
+        options = Options(
+            temperature=temperature, steps=steps, seed=given_or_new(seed), workers=workers, **shared
+        )
+        return Recall(self._net, running.run(self._net, cues, clamp, options, progress), options)
+
+    def _binary(self, purpose: str) -> Memory:
+        if not isinstance(self._net, Memory):
+            raise InputError(f"{purpose} is for neurons that are ±1, and this memory is continuous")
+        return self._net

@@ -1,0 +1,173 @@
+"""A dense memory of real patterns X: s ← Xᵀ softmax(β X s), with E = ½ s·s − ln Σ_μ exp(β X[μ]·s) / β."""
+
+import dataclasses
+import math
+from collections.abc import Iterator
+from functools import cached_property
+from typing import Any, Self
+
+import numpy as np
+
+from hopinion.errors import InputError
+from hopinion.hopfield import bits
+from hopinion.hopfield.contents import MIXTURE, NOTHING, PATTERN, Contents, Finding, Task
+from hopinion.hopfield.dynamics.runs import Drive
+from hopinion.hopfield.inputs import Arrangement, arrangement_of, as_array, pattern_shape
+from hopinion.pulse import DONE, STOP
+from hopinion.runs import memory
+
+_TOGETHER = 256  # states in one matrix product
+_STILL = {4: 1e-5, 8: 1e-9}  # by the bytes of a float: a move that is none, as a share of the largest value
+_FAINT = 50  # a pattern whose exponent is this far below the highest has no part in the sum
+_NEAR = 0.01  # a pattern is stable if it ends within this share of its length
+
+
+def as_real(values: Any, name: str, dtype: Any = None) -> np.ndarray:
+    """A fresh array of finite numbers. Unless a dtype is asked for, float32 stays and the rest is float64."""
+    array = as_array(values, name)
+    if array.dtype.kind not in "biuf":
+        raise InputError(f"{name} must be real numbers, not values of type {array.dtype.name}")
+    dtype = np.dtype(dtype or (np.float32 if array.dtype in (np.float16, np.float32) else float))
+    limit = 1e9 if dtype == np.float32 else 1e100
+    if array.size and not -limit < float(array.min()) <= float(array.max()) < limit:
+        raise InputError(f"{name} must be finite numbers, below {limit:g} in size")
+    memory.require(array.size * dtype.itemsize, f"a copy of the {name}")
+    return np.array(array, dtype, order="C")
+
+
+@dataclasses.dataclass(frozen=True, eq=False)
+class Continuous(Contents):
+    """States are kept as they are, in the dtype of the patterns."""
+
+    shape: tuple[int, ...]
+    rows: np.ndarray
+    beta: float
+    names: tuple[Any, ...] | None = None
+
+    @classmethod
+    def of(cls, patterns: Any, beta: float) -> Self:
+        """From patterns as a user gave them."""
+        values = as_real(patterns, "patterns")
+        shape = pattern_shape(values)
+        return cls(shape, values.reshape(-1, math.prod(shape)), beta)
+
+    @property
+    def usual_order(self) -> str:
+        return "synchronous"
+
+    @property
+    def energy_name(self) -> str:
+        return "energy"
+
+    def as_states(self, values: Any, name: str) -> tuple[np.ndarray, Arrangement]:
+        states = as_real(values, name, self.rows.dtype)
+        arrangement = arrangement_of(states.shape, self.shape, name)
+        return states.reshape(-1, self.neurons), arrangement
+
+    def to_rows(self, states: np.ndarray) -> np.ndarray:
+        return states
+
+    def to_states(self, rows: np.ndarray) -> np.ndarray:
+        return rows.copy()
+
+    def with_more(self, patterns: Any) -> Self:
+        return dataclasses.replace(self, rows=np.vstack([self.rows, self.as_states(patterns, "patterns")[0]]))
+
+    @cached_property
+    def _squares(self) -> np.ndarray:
+        return np.einsum("ij,ij->i", self.rows, self.rows)
+
+    def _products(self, states: np.ndarray) -> Iterator[tuple[slice, np.ndarray]]:
+        """The states' products with one block of patterns after another."""
+        for block in bits.blocks(len(self.rows), max(4 * len(states), self.neurons // 4)):
+            yield block, states @ self.rows[block].T
+
+    def _attend(self, states: np.ndarray, pulse: np.ndarray | None = None) -> tuple[np.ndarray, np.ndarray]:
+        """The next states, and ln Σ_μ exp(β X[μ]·s). Exponents are taken from the highest so far."""
+        highest, total = np.full((len(states), 1), -np.inf, states.dtype), np.zeros((len(states), 1))
+        blend = np.zeros(states.shape)
+        for block, products in self._products(states):
+            before, highest = highest, np.maximum(highest, products.max(1, keepdims=True))
+            patterns, heard = self.rows[block], (products >= highest - _FAINT / self.beta).any(0)
+            if 2 * np.count_nonzero(heard) < len(heard):
+                patterns, products = patterns[heard], products[:, heard]
+            products -= highest
+            # Without a floor, the shares would be denormal numbers, which processors multiply very slowly.
+            np.maximum(products, -_FAINT / self.beta, out=products)
+            products *= self.beta
+            shares, kept = (
+                np.exp(products, out=products),
+                np.exp(self.beta * (before - highest).astype(float)),
+            )
+            total = total * kept + shares.sum(1, keepdims=True)
+            blend *= kept
+            blend += shares @ patterns
+            if pulse is not None and pulse[STOP]:
+                break
+        return (blend / total).astype(states.dtype), (self.beta * highest.astype(float) + np.log(total))[:, 0]
+
+    def energies(self, states: np.ndarray) -> np.ndarray:
+        energies = np.einsum("ij,ij->i", states, states, dtype=float) / 2
+        for first in range(0, len(states), _TOGETHER):
+            energies[first : first + _TOGETHER] -= (
+                self._attend(states[first : first + _TOGETHER])[1] / self.beta
+            )
+        return energies
+
+    def overlaps(self, rows: np.ndarray) -> np.ndarray:
+        """Cosines, as the overlaps of ±1 states are."""
+        memory.require(2 * rows.itemsize * len(rows) * len(self.rows), "the overlaps with every pattern")
+        products = rows @ self.rows.T
+        lengths = np.sqrt(self._squares) * np.linalg.norm(rows, axis=1, keepdims=True)
+        return np.divide(products, lengths, out=products, where=lengths > 0)
+
+    def stable(self) -> np.ndarray:
+        stable = np.empty(len(self.rows), bool)
+        for first in range(0, len(self.rows), _TOGETHER):
+            part = slice(first, first + _TOGETHER)
+            moves = np.linalg.norm(self._attend(self.rows[part])[0] - self.rows[part], axis=1)
+            stable[part] = moves <= _NEAR * np.sqrt(self._squares[part])
+        return stable
+
+    def find(self, states: np.ndarray, settled: np.ndarray, match: float) -> Finding:
+        nearest, best = np.zeros(len(states), int), np.full(len(states), -np.inf)
+        for block, products in self._products(states):
+            products -= self._squares[block] / 2
+            closest = products.max(1)
+            nearest, best = (
+                np.where(closest > best, block.start + products.argmax(1), nearest),
+                np.maximum(best, closest),
+            )
+        distance = np.linalg.norm(states - self.rows[nearest], axis=1).astype(float)
+        # For ±1 patterns this is the test of the overlap. Lengths count from the patterns' mean, or a blur of
+        # pictures with a common ground would pass for each of them.
+        centre = self.rows.mean(0, float) if len(self.rows) > 1 else 0
+        reach = 2 * (1 - match) * np.square(self.rows[nearest] - centre).sum(1)
+        close = distance**2 <= reach + _STILL[states.itemsize] ** 2 * self._squares[nearest]
+        return Finding(np.select([close, settled], [PATTERN, MIXTURE], NOTHING), nearest, distance)
+
+    def together(self, drive: Drive, count: int) -> int:
+        if drive.order != "synchronous" or drive.temperatures.any():
+            raise InputError(
+                "a continuous memory updates all neurons at once, and has beta for a temperature"
+            )
+        return _TOGETHER
+
+    def relax(self, task: Task, drive: Drive, pulse: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        states, frames, every = task.states, task.frames, task.stride // self.neurons
+        periods, steps = np.zeros(len(states), int), np.zeros(len(states), int)
+        for step in range(task.steps + 1):
+            moving = np.flatnonzero(periods == 0)
+            if frames.shape[1] and step % every == 0:
+                frames[moving, step // every] = states[moving]
+            if step == task.steps or not moving.size or pulse[STOP]:
+                break
+            old = states[moving]
+            new = self._attend(old, pulse)[0]
+            if task.clamped.size:
+                new = np.where(task.clamped[moving % len(task.clamped)], old, new)
+            still = np.abs(new - old).max(1) <= _STILL[states.itemsize] * np.abs(new).max(1)
+            states[moving[~still]], periods[moving[still]] = new[~still], 1
+            steps[moving[~still]] += 1
+            pulse[DONE] = (step + 1) / task.steps
+        return periods, steps

@@ -1,0 +1,95 @@
+"""Dense associative memories, which hold far more patterns than they have neurons."""
+
+import dataclasses
+from typing import Any
+
+import numpy as np
+
+from hopinion.display import html_table
+from hopinion.errors import InputError
+from hopinion.hopfield import bits
+from hopinion.hopfield.base import Network
+from hopinion.hopfield.contents import Contents
+from hopinion.hopfield.continuous import Continuous
+from hopinion.hopfield.inputs import as_array, as_names, as_patterns
+from hopinion.hopfield.learning.dense import DenseRule
+from hopinion.hopfield.memory import Memory
+
+
+class DenseMemory(Network[Contents]):
+    """A memory with the energy E = −Σ_μ F(ξ[μ]·S). A neuron takes the value of lower energy, +1 on a tie.
+
+    Where E could pass 1e304, `energy` is ln(1 + |E|) with the sign of E, and `energy_name` says so.
+    Real patterns X make a continuous memory, whose step is s ← Xᵀ softmax(β X s).
+
+    Args:
+        patterns: Of shape (P, N) or (P, height, width): ±1, 0/1 or booleans, or real numbers.
+        degree: n in F(x) = xⁿ; 3 if neither this nor beta is given. At 2 this is Hebb's network.
+        beta: β in F(x) = exp(βx), or of a continuous memory.
+        continuous: Whether the neurons are real numbers; by default, if the patterns are not binary.
+        names: One for each neuron.
+    """
+
+    def __init__(
+        self,
+        patterns: Any,
+        *,
+        degree: int | None = None,
+        beta: float | None = None,
+        continuous: bool | None = None,
+        names: Any = None,
+    ) -> None:
+        rule, values = DenseRule(degree=degree, beta=beta), as_array(patterns, "patterns")
+        net: Any
+        if _is_real(values) if continuous is None else continuous:
+            if not rule.beta:
+                raise InputError("real patterns make a continuous memory, which needs beta and has no degree")
+            net = Continuous.of(values, rule.beta)
+        else:
+            rows, shape = as_patterns(values)
+            net = Memory(shape, rows, rule)
+        self._hold(dataclasses.replace(net, names=as_names(names, net.neurons)))
+
+    @property
+    def continuous(self) -> bool:
+        """Whether the neurons are real numbers."""
+        return isinstance(self._net, Continuous)
+
+    @property
+    def degree(self) -> int | None:
+        """n, if the memory is polynomial."""
+        return self._rule.power or None
+
+    @property
+    def beta(self) -> float | None:
+        """β, if the memory is exponential or continuous."""
+        return self._rule.beta
+
+    @property
+    def learning(self) -> str:
+        """What memory this is, in words."""
+        strength = f"degree {self.degree}" if self.degree else f"beta {self.beta:g}"
+        return f"{'continuous' if self.continuous else 'dense'}, {strength}"
+
+    @property
+    def _rule(self) -> DenseRule:
+        net: Any = self._net
+        return DenseRule(beta=net.beta) if self.continuous else net.rule
+
+    def __repr__(self) -> str:
+        count = len(self._net.rows)
+        return (
+            f"<DenseMemory: {self.neurons:,} neurons, {count:,} pattern{'s' * (count != 1)}, {self.learning}>"
+        )
+
+    def _repr_html_(self) -> str:
+        facts = {"neurons": f"{self.neurons:,}", "shape": self.shape, "patterns": f"{len(self._net.rows):,}"}
+        return html_table("Dense memory", (facts | {"kind": self.learning}).items())
+
+
+def _is_real(values: np.ndarray) -> bool:
+    """Whether any is a number other than −1, 0 and 1."""
+    if values.dtype.kind not in "iuf" or not values.ndim or not values.size:
+        return False
+    blocks = (values[block] for block in bits.blocks(len(values), values[0].size))
+    return any(((np.abs(part) != 1) & (part != 0)).any() for part in blocks)

@@ -1,0 +1,51 @@
+"""The pseudo-inverse rule: w is the projection onto the span of the patterns."""
+
+from typing import ClassVar
+
+import numpy as np
+from pydantic import StrictBool
+
+from hopinion.hopfield import bits
+from hopinion.hopfield.learning.rule import Pause, Rule
+from hopinion.hopfield.weights.base import Weights
+from hopinion.hopfield.weights.factored import Factored
+
+_BLOCK = 32
+_DEPENDENT = 1e-9  # a pattern of which no more than this share of its length is new
+_CANCELLED = 0.25  # with less than this share of the square left, rounding has tilted the rest
+
+
+class PseudoInverse(Rule):
+    name: ClassVar[str] = "pseudo-inverse"
+    title: ClassVar[str] = "the pseudo-inverse rule"
+    form: ClassVar[str] = "factored"
+
+    self_coupling: StrictBool = False
+
+    def learn(self, patterns: np.ndarray, neurons: int, pause: Pause) -> Weights:
+        # Gram and Schmidt's method, as it can be left between blocks. A dependent pattern becomes zeros.
+        basis = bits.unpack(patterns, neurons) / np.sqrt(neurons)
+        for first in range(0, basis.shape[1], _BLOCK):
+            pause()
+            block = basis[:, first : first + _BLOCK]
+            if first:
+                _take_out(basis[:, :first], block)
+            for index in range(block.shape[1]):
+                vector = block[:, index : index + 1]
+                lengths = np.sqrt(_take_out(block[:, :index], vector))
+                vector *= np.divide(1, lengths, np.zeros_like(lengths), where=lengths > _DEPENDENT)[..., None]
+        used = basis.any((0, 2))
+        return Factored(basis if used.all() else basis[:, used], self.self_coupling)
+
+    def working_bytes(self, count: int, neurons: int) -> int:
+        return 8 * neurons * (3 * count + 8)
+
+
+def _take_out(basis: np.ndarray, vectors: np.ndarray) -> np.ndarray:
+    """Make vectors, no longer than 1, orthogonal to the basis. Returns their squared lengths."""
+    for _ in range(2):
+        vectors -= vectors @ basis.mT @ basis
+        squares = np.einsum("npi,npi->np", vectors, vectors)
+        if squares.min() > _CANCELLED:
+            break
+    return squares

@@ -1,0 +1,116 @@
+"""What every form of weights offers."""
+
+from abc import ABC, abstractmethod
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from hopinion.hopfield.weights.engine import PIECE, Scratch, sum_piece
+from hopinion.kernels.compile import kernel
+
+_THRESHOLD_ROUNDING = 2.0**-48
+REAL_ROUNDING = 1e-10  # of sums of size 1, where the weights are not whole numbers
+
+
+class Weights(ABC):
+    """The weights of one network, or of a stack of networks, held as w × `divisor`.
+
+    States are (count, N) int8. A stack takes one state for each of its networks.
+    """
+
+    name: str
+    neurons: int
+    engine: Any  # see `engine.py`
+    networks = 1
+    divisor = 1.0
+    symmetric = True
+    logarithmic = False  # whether `energies` gives their logarithms
+    sum_type: Any = np.float64  # of what the engine's `summed` returns
+    # Each of these two is one number, or one for each row.
+    rounding: Any = 0.0  # the most by which rounding can have moved a sum
+    offsets: Any = 0.0  # what the learning rule adds to the thresholds
+
+    @abstractmethod
+    def tallies(self, states: np.ndarray) -> np.ndarray:
+        """The engine's tally of each state."""
+
+    @abstractmethod
+    def sums(self, states: np.ndarray) -> np.ndarray:
+        """Σ_j w[i,j] S[j] × divisor, for each state and neuron."""
+
+    @abstractmethod
+    def energies(self, states: np.ndarray) -> np.ndarray:
+        """The energy of each state, without the thresholds' part."""
+
+    def firing(self, states: np.ndarray, bars: np.ndarray) -> np.ndarray:
+        """Whether each neuron would become +1 at T = 0."""
+        return self.sums(states) >= bars.reshape(-1, min(len(bars), self.neurons))
+
+    def slack(self, thresholds: np.ndarray) -> np.ndarray:
+        """A sum this close to its threshold is on it but for rounding. Whole sums need none."""
+        return self.rounding + _THRESHOLD_ROUNDING * np.abs(thresholds * self.divisor)
+
+    def bars(self, thresholds: np.ndarray) -> np.ndarray:
+        """The sum from which on a neuron fires: one for all, or one for each row."""
+        return thresholds * self.divisor - self.slack(thresholds)
+
+    def own_engine(self) -> Any:
+        """The engine for one thread."""
+        return self.engine
+
+    def scratch(self) -> Scratch:
+        """Room for one thread."""
+        return Scratch(np.empty(PIECE, self.sum_type), np.empty((0, 256), np.int32), np.empty(0, np.uint64))
+
+    @cached_property
+    def couplings(self) -> Any:
+        """The whole numbers as a sparse matrix, if a neuron has few."""
+        return None
+
+    def _stacked(self, values: np.ndarray) -> np.ndarray:
+        """Rows, or states, by network."""
+        return values.reshape(self.networks, -1, values.shape[-1])
+
+    def _engine_sums(self, states: np.ndarray, dtype: Any, *, warm: bool = True) -> np.ndarray:
+        sums, apart = np.empty(states.shape, dtype), self.neurons if self.networks > 1 else 0
+        states = np.ascontiguousarray(states)
+        _sum_all(self.own_engine(), self.tallies(states), states, apart, warm, self.scratch(), sums)
+        return sums
+
+
+class Pairwise(Weights):
+    """Weights between pairs of neurons, which a matrix can show."""
+
+    @abstractmethod
+    def times(self, activities: np.ndarray) -> np.ndarray:
+        """Σ_j w[i,j] a[j], for (count, N) real numbers."""
+
+    @abstractmethod
+    def matrix(self) -> np.ndarray:
+        """w as float64."""
+
+    @abstractmethod
+    def has_diagonal(self) -> bool:
+        """Whether any neuron is coupled to itself."""
+
+    def energies(self, states: np.ndarray) -> np.ndarray:
+        return np.einsum("ij,ij->i", self.sums(states), states, dtype=float) / self.divisor / -2
+
+
+@kernel
+def _sum_all(
+    engine: Any,
+    tallies: np.ndarray,
+    states: np.ndarray,
+    apart: int,
+    warm: bool,
+    room: Scratch,
+    sums: np.ndarray,
+) -> None:
+    for index in range(len(states)):
+        for first in range(0, states.shape[1], PIECE):
+            piece = states[index, first : first + PIECE]
+            sum_piece(engine, tallies[index], piece, index * apart, first, warm, room)
+            for place in range(len(piece)):
+                sums[index, np.uint64(first + place)] = room.sums[place]

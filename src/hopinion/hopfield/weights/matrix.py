@@ -1,0 +1,126 @@
+"""Any weights, in a matrix."""
+
+from collections.abc import Iterator
+from functools import cached_property
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+
+from hopinion.hopfield import bits
+from hopinion.hopfield.vectors import add_multiple
+from hopinion.hopfield.weights.base import Pairwise
+from hopinion.hopfield.weights.whole import common_divisor, finest_divisor, rounding_of
+from hopinion.kernels.compile import kernel
+
+SMALL = 64  # neurons up to which integers are no quicker than floats, and so not worth compiling for
+_MANY_STATES = 24  # from here on a matrix product repays turning the weights into floats
+_FEW_COUPLINGS = 256  # for each neuron
+
+
+class MatrixEngine(NamedTuple):
+    """The tally is the sums themselves, and a flip adds one row."""
+
+    outgoing: np.ndarray  # row j is w[:, j], padded with zeros to whole words
+
+    def flip(self, tally: np.ndarray, row: Any, value: int) -> None:
+        weights = self.outgoing[row]
+        for word in range(len(weights) >> 6):
+            add_multiple(tally, weights, word, 2 * value)
+
+
+class Matrix(Pairwise):
+    """Every weight, as int16 or float64, in rows that are laid out as the engine's."""
+
+    name = "matrix"
+    engine: MatrixEngine
+
+    def __init__(
+        self, outgoing: np.ndarray, neurons: int, divisor: float, rounding: Any = 0.0, symmetric: bool = True
+    ) -> None:
+        self.neurons, self.divisor, self.rounding, self.symmetric = neurons, divisor, rounding, symmetric
+        self._outgoing = outgoing[:, :neurons]
+        self.networks, self._tally_type = len(outgoing) // neurons, np.result_type(outgoing, np.int32)
+        if outgoing.dtype == np.int16 and all(map(_tiny, _pieces(self._incoming))):
+            wide, outgoing = outgoing, bits.padded_zeros(neurons, neurons, np.int8)
+            outgoing[:], self._tally_type = wide, np.dtype(np.int16)  # a flip then takes half the time
+        self.sum_type = np.result_type(outgoing, np.int64)
+        self.engine, self._outgoing = MatrixEngine(outgoing), outgoing[:, :neurons]
+
+    @classmethod
+    def of(cls, weights: np.ndarray, precision: float = 2.0**-52, *, symmetric: bool = True) -> Self:
+        """As whole numbers, from float64 weights that are each known to this relative precision."""
+        neurons, exact = len(weights), common_divisor(weights, len(weights), precision)
+        divisor = exact or finest_divisor(max(np.abs(piece).sum(1).max() for piece in _pieces(weights)))
+        outgoing = bits.padded_zeros(neurons, neurons, np.int16 if exact and neurons > SMALL else np.float64)
+        incoming, moved = outgoing[:, :neurons] if symmetric else outgoing[:, :neurons].T, 0.0
+        for rows in bits.blocks(neurons, neurons):
+            scaled = weights[rows] * divisor
+            incoming[rows] = whole = np.rint(scaled)
+            moved = 0 if exact else max(moved, np.abs(whole - scaled).sum(1).max())
+        return cls(outgoing, neurons, divisor, rounding_of(moved), symmetric)
+
+    def tallies(self, states: np.ndarray) -> np.ndarray:
+        tallies = bits.padded_zeros(len(states), self.neurons, self._tally_type)
+        tallies[:, : self.neurons] = self.sums(states)
+        return tallies
+
+    def sums(self, states: np.ndarray) -> np.ndarray:
+        if self._tally_type == np.float64:
+            return (self._stacked(states.astype(float)) @ self._stacked(self._outgoing)).reshape(states.shape)
+        if len(states) >= _MANY_STATES and self._fits_float32:
+            rows = states.astype(np.float32)
+            parts = [rows @ piece.T.astype(np.float32) for piece in _pieces(self._incoming)]
+            return np.hstack(parts).astype(np.int32)
+        sums, states = bits.padded_zeros(len(states), self.neurons, self._tally_type), states.copy()
+        for block in bits.blocks(len(states), 32 * self.neurons):  # whose sums stay in the cache
+            _add_rows(self.engine.outgoing, states[block], sums[block])
+        return sums[:, : self.neurons]
+
+    @property
+    def _incoming(self) -> np.ndarray:
+        return self._outgoing if self.symmetric else self._outgoing.T
+
+    @cached_property
+    def _fits_float32(self) -> bool:
+        return self.neurons * max(int(self._outgoing.max()), -int(self._outgoing.min())) < 2**24
+
+    def times(self, activities: np.ndarray) -> np.ndarray:
+        return np.hstack([activities @ piece.T for piece in _pieces(self._incoming)]) / self.divisor
+
+    def matrix(self) -> np.ndarray:
+        if self.symmetric and self._tally_type == np.float64:  # rounding may differ between the halves
+            return (self._incoming + self._incoming.T) / (2 * self.divisor)
+        return self._incoming / self.divisor
+
+    def has_diagonal(self) -> bool:
+        return bool(self._outgoing.diagonal().any())
+
+    @cached_property
+    def couplings(self) -> Any:
+        from scipy import sparse
+
+        if self.networks > 1 or np.count_nonzero(self._outgoing) > _FEW_COUPLINGS * self.neurons:
+            return None
+        return sparse.csr_array(self._incoming, dtype=self._tally_type)
+
+
+def _pieces(matrix: np.ndarray) -> Iterator[np.ndarray]:
+    """The first row by itself, as most tests of a matrix fail there already, and then the rest."""
+    yield matrix[:1]
+    yield from (matrix[1:][rows] for rows in bits.blocks(len(matrix) - 1, matrix.shape[1]))
+
+
+def _tiny(whole: np.ndarray) -> bool:
+    """Whether these weights fit int8, and every row's sum int16."""
+    sizes = np.abs(whole)
+    return sizes.max() < 2**7 and sizes.sum(1, np.int32).max() < 2**15
+
+
+@kernel
+def _add_rows(outgoing: np.ndarray, states: np.ndarray, sums: np.ndarray) -> None:
+    for source in range(len(outgoing)):
+        row = outgoing[source]
+        for index in range(len(states)):
+            value, total = states[index, source], sums[index]
+            for word in range(len(row) >> 6):
+                add_multiple(total, row, word, value)
