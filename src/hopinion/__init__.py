@@ -7,7 +7,7 @@ from hopinion.errors import InputError
 from hopinion.version import __version__
 
 if TYPE_CHECKING:
-    from hopinion import classic, hopfield, plot, theory, ties
+    from hopinion import classic, hopfield, plot, rules, theory, ties
     from hopinion.analysis.scaling import critical_point, scaling
     from hopinion.analysis.survival import survival
     from hopinion.analysis.threshold import threshold
@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from hopinion.runs.summary import summarize
     from hopinion.society.model import Society
     from hopinion.society.run import Run
+    from hopinion.society.tie_records import ties_at
     from hopinion.sweeps.output import load
     from hopinion.sweeps.rerun import rerun
     from hopinion.sweeps.sweep import sweep
@@ -34,6 +35,7 @@ __all__ = [
     "load",
     "plot",
     "rerun",
+    "rules",
     "save",
     "scaling",
     "simulate",
@@ -43,6 +45,7 @@ __all__ = [
     "theory",
     "threshold",
     "ties",
+    "ties_at",
 ]
 
 # Names are imported on first use, so that the command starts without Numba, xarray and Matplotlib.
@@ -61,6 +64,7 @@ _HOMES = {
     "survival": "analysis.survival",
     "sweep": "sweeps.sweep",
     "threshold": "analysis.threshold",
+    "ties_at": "society.tie_records",
 }
 
 

@@ -4,14 +4,14 @@ from definition import LEVEL, binomial_fit, fit
 from scipy import stats
 
 from hopinion.kernels.binomial import draw_binomial
+from hopinion.kernels.calls import kernel
 from hopinion.kernels.chunks import store
-from hopinion.kernels.compile import kernel
 from hopinion.kernels.firing import fires
 from hopinion.kernels.streams import draw_chunk, draw_normal, draw_word, seed_stream
 
 
 @kernel
-def seeded(stream, seed, sample, purpose, part):
+def seeded(stream: np.ndarray, seed: int, sample: int, purpose: int, part: int) -> None:
     seed_stream(stream, seed, sample, purpose, part)
 
 
@@ -22,13 +22,13 @@ def new_stream(words=4, key=(1, 0, 0, 0)):
 
 
 @kernel
-def draw_chunks(stream, out):
+def draw_chunks(stream: np.ndarray, out: np.ndarray) -> None:
     for index in range(len(out) // 8):
         store(out, index, draw_chunk(stream))
 
 
 @kernel
-def draw_many(what, stream, out, first, second):
+def draw_many(what: int, stream: np.ndarray, out: np.ndarray, first: float, second: float) -> None:
     for index in range(len(out)):
         if what == 0:
             out[index] = draw_binomial(stream, int(first), second)

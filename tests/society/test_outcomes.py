@@ -12,12 +12,14 @@ from hypothesis import strategies as st
 import hopinion as hp
 
 ENGINES = ["packed", "counts", "plain"]
+ORDERS = ["shuffled", "sequential", "synchronous", "random"]
 
 
 def opinions_of(state, patterns, agreement):
     sums = state.astype(int) @ patterns.T.astype(int)
     best, largest = abs(sums).argmax(-1), abs(sums).max(-1)
-    alone = (abs(sums) == largest[..., None]).sum(-1) == 1
+    third, second, _ = np.moveaxis(np.sort(np.pad(abs(sums), [(0, 0), (0, 0), (2, 0)]))[..., -3:], -1, 0)
+    alone = largest - second > np.minimum(third, state.shape[-1] - largest)
     enough = (state.shape[-1] + largest) / (2 * state.shape[-1]) >= agreement
     return np.sign(np.take_along_axis(sums, best[..., None], -1)[..., 0]) * (best + 1) * alone * enough
 
@@ -38,12 +40,12 @@ def is_frozen(state, patterns, graph, p):
     seed=st.integers(0, 10**6),
     people=st.integers(1, 6),
     neurons=st.sampled_from([1, 4, 10, 70]),
-    count=st.integers(1, 3),
+    count=st.integers(1, 4),
     p=st.sampled_from([0, 0.2, 0.7, 1]),
     density=st.sampled_from([0.3, 1]),
     core=st.integers(0, 3),
     agreement=st.sampled_from([0.6, 0.75, 0.8, 1]),
-    order=st.sampled_from(["sequential", "synchronous", "random"]),
+    order=st.sampled_from(ORDERS),
     engine=st.sampled_from(["packed", "plain"]),
 )
 def test_outcomes_follow_from_the_neurons(
@@ -61,10 +63,12 @@ def test_outcomes_follow_from_the_neurons(
         history = opinions_of(states, patterns, agreement)
         final, held = history[-1], abs(history[-1])
         consensus = held[0] != 0 and (held == held[0]).all()
-        broken = np.flatnonzero((abs(history) != held[0]).any(1))
+        common = abs(history[:, 0]) * (abs(history) == abs(history[:, :1])).all(1)
+        arisen = 1 + np.flatnonzero((common[1:] != common[:-1]) & (common[1:] > 0))
         frozen = [step for step in range(13) if is_frozen(states[step], patterns, graph, p)]
         clusters = [
-            nx.weakly_connected_components(graph.subgraph(np.flatnonzero(held == o))) for o in (1, 2, 3)
+            nx.weakly_connected_components(graph.subgraph(np.flatnonzero(final == o)))
+            for o in set(final) - {0}
         ]
         expected = {
             "overlap": states[-1] @ patterns.T / neurons,
@@ -73,17 +77,19 @@ def test_outcomes_follow_from_the_neurons(
             "unanimous": consensus and (final == final[0]).all(),
             "conviction": abs(states[-1] @ patterns.T).max(1).mean() / neurons,
             "undecided": np.mean(final == 0),
-            "consensus_step": broken.max(initial=-1) + 1 if consensus else np.nan,
+            "consensus_step": [*arisen, 0][0] if consensus else np.nan,
             "frozen_step": frozen[0] if frozen else np.nan,
             "share": np.bincount(held, minlength=count + 1)[1:] / people,
-            "discord": np.mean([held[u] != held[v] for u, v in graph.edges] or np.nan),
+            "discord": np.mean([final[u] != final[v] for u, v in graph.edges] or np.nan),
             "largest_cluster": max((len(part) for parts in clusters for part in parts), default=0) / people,
+            "magnetization": (states[-1] @ patterns.T).mean(0) / neurons,
+            "alignment": np.mean([np.mean(states[-1, u] * states[-1, v]) for u, v in graph.edges] or np.nan),
         }
         if core:
             expected["victory"] = majority(final[:core]) == majority(final) != 0
             expected["core_undecided"] = (final[:core] == 0).sum()
         for name, value in expected.items():
-            np.testing.assert_allclose(sample[name], value, err_msg=name)
+            np.testing.assert_allclose(sample[name], value, atol=1e-12, err_msg=name)
 
 
 @pytest.mark.parametrize("p", [0, 0.6, 1])
@@ -94,7 +100,7 @@ def test_counts_and_packed_freeze_and_agree_at_the_same_steps(p):
 
 
 @pytest.mark.parametrize("engine", ENGINES)
-@pytest.mark.parametrize("order", ["sequential", "synchronous", "random"])
+@pytest.mark.parametrize("order", ORDERS)
 def test_recording_and_workers_change_nothing(engine, order):
     society = hp.Society(people=3, neurons=70, p=0.6, order=order)
     options = {"steps": 25, "seed": 3, "engine": engine}
@@ -139,7 +145,7 @@ def test_a_change_thaws_a_frozen_society(engine):
     society = hp.Society(people=2, neurons=2000, p=0, start=[1, -1])
     changes = {10**9: {"p": 0.3}}
     result = hp.simulate(society, steps=10**9 + 20, samples=3, seed=1, engine=engine, changes=changes)
-    assert (result.frozen_step == 0).all()
+    assert result.frozen_step.isnull().all()
     assert abs(result.overlap[:, :, 0]).values == pytest.approx(np.full((3, 2), 0.7 / 1.3), abs=0.1)
 
 

@@ -167,13 +167,6 @@ def test_hostile_communities_are_the_same_network_with_foes_between_the_groups()
     np.testing.assert_array_equal(ties.weights, np.where(group[speakers] == group[listeners], 1, -1))
 
 
-def test_models_refuse_hostile_ties():
-    ties = hp.ties.communities(30, hostile=True)
-    for model in (hp.Society(ties=ties, neurons=8), hp.classic.Voter(ties=ties)):
-        with pytest.raises(hp.InputError, match="cannot run on hostile ties"):
-            hp.simulate(model, steps=1, samples=1)
-
-
 def test_among_cuts_all_other_ties():
     members = np.array([True, False, True, True, False])
     for source in (hp.ties.complete(5), hp.ties.ring(5)):

@@ -8,6 +8,8 @@ from pydantic import Field, PlainValidator
 
 from hopinion.errors import InputError, unknown
 from hopinion.parameters import Count, Probability, Whole
+from hopinion.rules import as_rule
+from hopinion.rules.panel import AnyPanel
 from hopinion.runs.model import Job, Model, Plan
 from hopinion.ties.columns import Column, as_column, bind_columns
 from hopinion.ties.field import COMPLETE, TiesField
@@ -116,6 +118,12 @@ def _require_sides(given: np.ndarray, name: str, allowed: tuple[int, ...]) -> np
     return given.astype(np.int8)
 
 
+def _voter_or_panel(value: Any) -> Any:
+    if (rule := as_rule(value)) != "voter" and not isinstance(rule, AnyPanel):
+        raise ValueError("must be voter, or a panel such as q_voter(3)")
+    return rule
+
+
 class Voter(TwoSided):
     """The voter model: copy a neighbour, or with probability `noise` take a fair random opinion.
 
@@ -123,10 +131,12 @@ class Voter(TwoSided):
     """
 
     kind: ClassVar[str] = "voter"
-    changeable: ClassVar[tuple[str, ...]] = (*TwoSided.changeable, "noise")
+    changeable: ClassVar[tuple[str, ...]] = (*TwoSided.changeable, "noise", "rule")
 
     noise: Probability = 0.0
     """The probability that an update takes a fair random opinion instead of a neighbour's."""
+    rule: Annotated[Any, PlainValidator(_voter_or_panel)] = "voter"
+    """Whom to follow: voter (one neighbour), or a panel such as 'q_voter(3)' or 'majority(3)'."""
 
 
 class Sznajd(TwoSided):

@@ -1,123 +1,137 @@
-"""What is measured of a classic model."""
+"""The outcomes of the classic models."""
 
-from functools import cached_property
+import math
+from typing import Any
 
 import numpy as np
 
-from hopinion.classic.regions import find_regions, unlike_ties
-from hopinion.classic.rules import AXELROD, UP, Rule
-from hopinion.kernels.neighbours import Neighbours
-from hopinion.runs.model import Variable
+from hopinion.classic.crowd import Crowd
+from hopinion.classic.cultures import Cultures
+from hopinion.classic.sides import UP, Sides
+from hopinion.kernels.calls import inline, kernel
+from hopinion.kernels.views import Floats
+from hopinion.runs.outcomes import SHARE, SIGNED, Outcomes
+from hopinion.ties.measures import discord_of, find_clusters
 
-TIMES = {
-    "consensus_step": Variable("the time from which consensus held to the end", summary="time"),
-    "frozen_step": Variable("the time from which no update could change anyone", summary="time"),
-}
-
-
-def variables(rule: Rule, people: int) -> dict[str, Variable]:
-    """The outcomes that a state has. Each is an attribute of `States`."""
-    each = {"person": people}
-    discord = Variable("the share of ties whose ends differ", summary="mean")
-    if rule.kind == AXELROD:
-        return {
-            "regions": Variable("the number of connected sets of identical people", np.int64, summary="mean"),
-            "largest_cluster": Variable("the share of people in the largest region", summary="mean"),
-            "consensus": Variable("whether everyone has the same culture", bool, summary="rate"),
-            "discord": discord,
-            "region": Variable("each person's region, counted from 1 in turn order", np.int32, each),
-            "culture": Variable(
-                "each person's traits, counted from 0",
-                np.min_scalar_type(-rule.traits),
-                each | {"feature": rule.features},
-            ),
-        }
-    return {
-        "consensus": Variable("whether everyone has the same opinion", bool, summary="rate"),
-        "all_up": Variable("whether everyone is up", bool, summary="rate"),
-        "magnetization": Variable("the mean opinion, from -1 to 1", summary="mean"),
-        "square_magnetization": Variable("the square of the mean opinion", summary="mean"),
-        "discord": discord,
-        "largest_cluster": Variable(
-            "the share of people in the largest connected set of one opinion", summary="mean"
-        ),
-        "opinion": Variable("each person's opinion, 1 or -1", np.int8, each),
-    }
+OUTCOMES = Outcomes()
 
 
-class States:
-    """Rows of states on one network. Each outcome has a row for each, and is computed when asked for."""
+def _has_cultures(model: Any) -> bool:
+    return hasattr(model, "traits")
 
-    def __init__(self, rule: Rule, ties: Neighbours, rows: np.ndarray) -> None:
-        self._rule, self._ties, self._people = rule, ties, len(ties.first)
-        self.count, self.names = len(rows), tuple(variables(rule, self._people))
-        if rule.kind == AXELROD:
-            self._cultures = rows.view(np.uint64).reshape(len(rows), self._people, rule.words)
-        else:
-            self._cultures = (rows[:, : self._people] & UP)[:, :, None]
 
-    @cached_property
-    def _firsts(self) -> np.ndarray:
-        return find_regions(self._cultures, self._ties)
+def _has_sides(model: Any) -> bool:
+    return not _has_cultures(model)
 
-    @cached_property
-    def _sizes(self) -> np.ndarray:
-        """The size of each region, at the place of its first person."""
-        apart = self._firsts + self._people * np.arange(self.count)[:, None]
-        return np.bincount(apart.ravel(), minlength=apart.size).reshape(apart.shape)
 
-    @cached_property
-    def opinion(self) -> np.ndarray:
-        return 2 * self._cultures[:, :, 0].view(np.int8) - 1
+@inline
+def _find_regions(crowd: Crowd) -> int:
+    crowd.label(crowd)
+    return find_clusters(crowd.census, crowd.ties)
 
-    @cached_property
-    def magnetization(self) -> np.ndarray:
-        return (2 * self._cultures.sum(axis=(1, 2), dtype=np.int64) - self._people) / self._people
 
-    @cached_property
-    def square_magnetization(self) -> np.ndarray:
-        return self.magnetization**2
+@OUTCOMES.add(np.int64, "mean", lambda model: (1, model.people), applies=_has_cultures)
+@kernel
+def regions(crowd: Crowd, out: Floats) -> None:
+    """The number of connected sets of identical people."""
+    _find_regions(crowd)
+    count = 0
+    for person in range(len(crowd.census.firsts)):
+        count += crowd.census.firsts[person] == person
+    out[0] = count
 
-    @cached_property
-    def all_up(self) -> np.ndarray:
-        return self.magnetization == 1
 
-    @cached_property
-    def consensus(self) -> np.ndarray:
-        return (self._cultures == self._cultures[:, :1]).all(axis=(1, 2))
+@OUTCOMES.add(bool, "rate", cheap=True)
+@kernel
+def consensus(crowd: Crowd, out: Floats) -> None:
+    """Whether all are alike."""
+    out[0] = crowd.agrees(crowd)
 
-    @cached_property
-    def discord(self) -> np.ndarray:
-        listed = len(self._ties.sources)
-        if not listed:
-            return np.full(self.count, np.nan)
-        if not self._ties.clique:
-            return unlike_ties(self._cultures, self._ties) / listed
-        if self._is_one_room:
-            return (1 - self.square_magnetization) * listed / (2 * (listed - 1))
-        return 1 - (self._sizes * (self._sizes - 1)).sum(axis=1) / (listed * (listed - 1))
 
-    @cached_property
-    def largest_cluster(self) -> np.ndarray:
-        if self._is_one_room:
-            return (1 + abs(self.magnetization)) / 2
-        return self._sizes.max(axis=1) / self._people
+@OUTCOMES.add(bool, "rate", applies=_has_sides, cheap=True)
+@kernel
+def all_up(sides: Sides, out: Floats) -> None:
+    """Whether everyone is up."""
+    out[0] = sides.ups == len(sides.spins)
 
-    @cached_property
-    def _is_one_room(self) -> bool:
-        """Whether two sides all hear each other, so that their sizes say everything."""
-        return self._rule.kind != AXELROD and self._ties.clique and len(self._ties.sources) == self._people
 
-    @cached_property
-    def regions(self) -> np.ndarray:
-        return (self._firsts == np.arange(self._people)).sum(axis=1)
+@inline
+def _mean_opinion(sides: Sides) -> float:
+    return (2 * sides.ups - len(sides.spins)) / len(sides.spins)
 
-    @cached_property
-    def region(self) -> np.ndarray:
-        firsts = self._firsts
-        return np.take_along_axis((firsts == np.arange(self._people)).cumsum(axis=1), firsts, axis=1)
 
-    @cached_property
-    def culture(self) -> np.ndarray:
-        word, place = np.divmod(np.arange(self._rule.features, dtype=np.uint64), 64 // self._rule.bits)
-        return (self._cultures[:, :, word] >> place * self._rule.bits) & (1 << self._rule.bits) - 1
+@OUTCOMES.add(float, "mean", SIGNED, applies=_has_sides, cheap=True)
+@kernel
+def magnetization(sides: Sides, out: Floats) -> None:
+    """The mean opinion, from -1 to 1."""
+    out[0] = _mean_opinion(sides)
+
+
+@OUTCOMES.add(float, "mean", SHARE, applies=_has_sides, cheap=True)
+@kernel
+def square_magnetization(sides: Sides, out: Floats) -> None:
+    """The square of the mean opinion."""
+    out[0] = _mean_opinion(sides) * _mean_opinion(sides)
+
+
+@OUTCOMES.add(float, "mean", SHARE)
+@kernel
+def discord(crowd: Crowd, out: Floats) -> None:
+    """The share of ties across which one sees someone unlike oneself."""
+    crowd.label(crowd)
+    out[0] = discord_of(crowd.census, crowd.ties)
+
+
+@OUTCOMES.add(float, "mean", SHARE)
+@kernel
+def largest_cluster(crowd: Crowd, out: Floats) -> None:
+    """The share of people in the largest connected set of identical people."""
+    out[0] = _find_regions(crowd) / len(crowd.ties.first)
+
+
+@OUTCOMES.add(np.int8, dims=("person",), applies=_has_sides)
+@kernel
+def opinion(sides: Sides, out: Floats) -> None:
+    """Each person's opinion, 1 or -1."""
+    for person in range(len(out)):
+        out[person] = 2 * (sides.spins[person] & UP) - 1
+
+
+@OUTCOMES.add(np.int32, dims=("person",), applies=_has_cultures)
+@kernel
+def region(crowd: Crowd, out: Floats) -> None:
+    """Each person's region, counted from 1 in turn order."""
+    _find_regions(crowd)
+    firsts, count = crowd.census.firsts, 0
+    for person in range(len(out)):
+        count += firsts[person] == person
+        out[person] = count if firsts[person] == person else out[firsts[person]]
+
+
+@OUTCOMES.add(
+    lambda model: np.min_scalar_type(-model.traits), dims=("person", "feature"), applies=_has_cultures
+)
+@kernel
+def culture(cultures: Cultures, out: Floats) -> None:
+    """Each person's traits, counted from 0."""
+    features, bits = cultures.features, cultures.bits
+    for feature in range(features):
+        word, place = divmod(feature, cultures.in_word)
+        for person in range(len(cultures.words)):
+            out[person * features + feature] = (
+                np.int64(cultures.words[person, word]) >> place * bits & (1 << bits) - 1
+            )
+
+
+@OUTCOMES.add(float, "time")
+@kernel
+def consensus_step(crowd: Crowd, out: Floats) -> None:
+    """The time at which consensus first arose, in samples that end in one."""
+    out[0] = crowd.consensus_time if crowd.agrees(crowd) else math.nan
+
+
+@OUTCOMES.add(float, "time")
+@kernel
+def frozen_step(crowd: Crowd, out: Floats) -> None:
+    """The time from which no update could change anyone."""
+    out[0] = crowd.still_since if crowd.frozen or crowd.rests(crowd) else math.nan

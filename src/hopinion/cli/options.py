@@ -7,7 +7,7 @@ import click
 
 from hopinion.errors import InputError
 from hopinion.parameters import whole
-from hopinion.runs.model import MODELS, model_class
+from hopinion.runs.model import MODELS, TYPED_PLAN, Plan, model_class
 from hopinion.runs.simulate import DEFAULT_SAMPLES
 
 
@@ -76,6 +76,7 @@ def plan_flags(function: Callable[..., Any]) -> Callable[..., Any]:
         "workers": "Threads; they never change the result.  [default: all allowed cores]",
         "changes": "Parameters that change after given steps: '500={p=0.2},800={p=0.9}'.",
     }
+    helps |= {name: str(Plan.model_fields[name].description) for name in TYPED_PLAN if name not in helps}
     for name, text in reversed(helps.items()):
-        function = click.option(f"--{name}", metavar="VALUE", help=text)(function)
+        function = click.option(f"--{name.replace('_', '-')}", metavar="VALUE", help=text)(function)
     return function

@@ -9,6 +9,7 @@ import click
 import numpy as np
 
 from hopinion.cli.options import ModelCommand, neurons_of_side, plan_flags
+from hopinion.errors import InputError
 from hopinion.grammar import files_named, parse
 from hopinion.runs.model import Job, Model
 from hopinion.runs.provenance import encode, versions
@@ -49,6 +50,8 @@ def command(
     job = chosen.prepare(plan)
     if out:
         _require_out(out, overwrite, files_named([values, options]))
+    elif plan.record_count or plan.record_states or plan.record_ties:
+        raise InputError("records are not printed, so give --out, a file to keep them in")
     else:
         job.variables = {name: variable for name, variable in job.variables.items() if variable.summary}
 

@@ -12,19 +12,14 @@ from hopinion.cli.options import ModelCommand, neurons_of_side, plan_flags
 from hopinion.errors import InputError
 from hopinion.grammar import expand_range, expand_ranges, files_named, parse, split
 from hopinion.runs.memory import describe
-from hopinion.runs.model import Model, Plan
+from hopinion.runs.model import Model
 from hopinion.runs.writing import ANYTHING, Kind, require_writable
-from hopinion.sweeps.studyfile import TYPED_PLAN, first_model, read_study
+from hopinion.sweeps.studyfile import first_model, read_study
 from hopinion.ties.report import describe as describe_ties
 
 if TYPE_CHECKING:
     from hopinion.sweeps.sweep import Sweep
 
-_HELP = {  # for the fields of a plan that say nothing of themselves
-    "record_every": "Keep a trajectory, with a record every so many steps.",
-    "record": "The outcomes in the trajectory.  [default: overlap]",
-    "record_states": "The steps at which to keep every neuron: 0:100:10.",
-}
 _SHOWN_VALUES = 6
 
 
@@ -85,16 +80,6 @@ def command(study: Path | None, summary: str | None, dry_run: bool, **typed: Any
         _check_summary(summary, sweep, inputs)  # it may have been edited meanwhile
         save(unblanked(as_dataset(table)), summary, overwrite=True)
         click.echo(f"Summary in {summary}")
-
-
-def _plan_flag(name: str) -> click.Option:
-    field = Plan.model_fields[name]
-    text, switch = " ".join((field.description or _HELP.get(name, "")).split()), field.annotation is bool
-    return click.Option([f"--{name.replace('_', '-')}"], is_flag=switch or None, help=text, metavar="VALUE")
-
-
-_FLAGS = {option.name for option in command.params}
-command.params += [_plan_flag(name) for name in TYPED_PLAN if name not in _FLAGS]
 
 
 def _checked(study: Path | None, typed: dict[str, Any]) -> tuple["Sweep", list[Any]]:

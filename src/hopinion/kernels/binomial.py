@@ -8,8 +8,9 @@ import math
 
 import numpy as np
 
-from hopinion.kernels.compile import helper, inline
+from hopinion.kernels.calls import inline, kernel
 from hopinion.kernels.streams import draw_uniform
+from hopinion.kernels.views import Words
 
 _TABULATED = 30
 _STIRLING_ERRORS = np.array(
@@ -85,8 +86,8 @@ def _by_inversion(stream: np.ndarray, n: float, p: float) -> float:
     return count
 
 
-@helper
-def _draw(stream: np.ndarray, trials: int, chance: float) -> int:
+@kernel
+def _draw(stream: Words, trials: int, chance: float) -> int:
     n, p = float(trials), min(chance, 1 - chance)
     count = int(_by_rejection(stream, n, p) if n * p >= 10 else _by_inversion(stream, n, p))
     return count if chance <= 0.5 else trials - count

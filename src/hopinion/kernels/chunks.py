@@ -4,7 +4,6 @@ Chunks take the operators & | ^ ~ and, lane by lane, + << >>. They become the wi
 the processor has, and give the same results on all. A row is a flat uint64 array of whole chunks.
 """
 
-import math
 import operator
 from typing import Any, TypeAlias
 
@@ -14,14 +13,14 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
 
-from hopinion.kernels.compile import inline
+from hopinion.kernels.calls import inline
 from hopinion.kernels.machine import fetch, item_address
+from hopinion.kernels.records import aligned_zeros  # noqa: F401 LEGACY
 
 LANES = 8
 BITS = 64 * LANES
 
 Chunk: TypeAlias = Any
-_LINE = 128  # bytes that processors fetch together
 _WORD = ir.IntType(64)
 _VECTOR = ir.VectorType(_WORD, LANES)
 
@@ -37,14 +36,6 @@ _CHUNK = _ChunkType("Chunk")
 class _ChunkModel(models.PrimitiveModel):
     def __init__(self, manager: Any, kind: Any) -> None:
         super().__init__(manager, kind, _VECTOR)
-
-
-def aligned_zeros(*shape: int, dtype: Any = np.uint64) -> np.ndarray:
-    """Zeros on cache lines of their own: no chunk straddles two, and no other thread's array shares one."""
-    size = math.prod(shape) * np.dtype(dtype).itemsize
-    padded = np.zeros(size + 2 * _LINE, np.uint8)
-    skip = -padded.ctypes.data % _LINE
-    return padded[skip : skip + size].view(dtype).reshape(shape)
 
 
 def _repeat(builder: Any, word: Any) -> Any:
@@ -95,7 +86,7 @@ def load(_: Any, row: Any, index: Any) -> Any:
     def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         return builder.load(_chunk_address(context, builder, row, args), align=8)
 
-    return (_CHUNK(row, types.intp), build) if row.is_c_contig else None
+    return _CHUNK(row, types.intp), build
 
 
 @intrinsic
@@ -106,7 +97,7 @@ def store(_: Any, row: Any, index: Any, chunk: Any) -> Any:
         builder.store(args[2], _chunk_address(context, builder, row, args), align=8)
         return context.get_dummy_value()
 
-    return (types.none(row, types.intp, _CHUNK), build) if row.is_c_contig else None
+    return types.none(row, types.intp, _CHUNK), build
 
 
 @inline
@@ -149,8 +140,8 @@ def lane_sum(_: Any, chunk: Any) -> Any:
 
 
 @inline
-def everywhere(truth: bool) -> Chunk:
-    """All bits set if true, else none."""
+def everywhere(truth: int) -> Chunk:
+    """All bits set if it is true or 1, and none if it is false or 0."""
     return repeat(-np.int64(truth))
 
 
@@ -165,6 +156,13 @@ def copy(source: np.ndarray, target: np.ndarray, chunks: int) -> None:
     """Copy the first chunks of a row."""
     for index in range(chunks):
         store(target, index, load(source, index))
+
+
+@inline
+def fill(row: np.ndarray, value: bool, chunks: int) -> None:
+    """Set or clear the first chunks of a row."""
+    for index in range(chunks):
+        store(row, index, everywhere(value))
 
 
 @inline

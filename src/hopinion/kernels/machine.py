@@ -6,16 +6,17 @@ from llvmlite import ir
 from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic
-from numba.np.arrayobj import populate_array
+
+from hopinion.kernels.views import WORD, View, address, make_view
 
 
 def item_address(context: Any, builder: Any, kind: Any, array: Any, index: Any, items: int = 1) -> Any:
     """The address of `items` values from `index` on, in a flat array. Obeys NUMBA_BOUNDSCHECK."""
-    view = context.make_array(kind)(context, builder, array)
+    if not isinstance(kind, View):  # LEGACY
+        return builder.gep(context.make_array(kind)(context, builder, array).data, [index], inbounds=True)
     if context.enable_boundscheck:
-        for place in (index, builder.add(index, index.type(items - 1))):
-            cgutils.do_boundscheck(context, builder, place, view.nitems)
-    return builder.gep(view.data, [index], inbounds=True)
+        address(context, builder, kind, array, [builder.add(index, WORD(items - 1))])
+    return address(context, builder, kind, array, [index])[0]
 
 
 @intrinsic
@@ -51,11 +52,11 @@ def fetch(_: Any, row: Any, index: Any) -> Any:
     """Start to bring row[index] into the cache."""
 
     def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        address = builder.bitcast(item_address(context, builder, row, *args), cgutils.voidptr_t)
+        place = builder.bitcast(item_address(context, builder, row, *args), cgutils.voidptr_t)
         number = ir.IntType(32)
-        kind = ir.FunctionType(ir.VoidType(), [address.type, number, number, number])
+        kind = ir.FunctionType(ir.VoidType(), [place.type, number, number, number])
         function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
-        builder.call(function, [address, number(0), number(3), number(1)])  # to read, kept close, data
+        builder.call(function, [place, number(0), number(3), number(1)])  # to read, kept close, data
         return context.get_dummy_value()
 
     return types.none(row, types.intp), build
@@ -66,15 +67,11 @@ def _on_stack(item: Any, count: Any) -> Any:
         return None
 
     def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        word = ir.IntType(64)
-        array = context.make_array(signature.return_type)(context, builder)
         data = cgutils.alloca_once(builder, context.get_data_type(item), size=count.literal_value)
         data.align = 64
-        shape = [word(count.literal_value)]
-        populate_array(array, data=data, shape=shape, strides=[word(8)], itemsize=word(8), meminfo=None)
-        return array._getvalue()
+        return make_view(builder, data, [WORD(count.literal_value)])
 
-    return item[::1](count), build
+    return View(item, 1)(count), build
 
 
 @intrinsic(prefer_literal=True)
@@ -115,7 +112,6 @@ def atomic_increment(_: Any, array: Any, index: Any) -> Any:
     """Add one to array[index] as a single act, and return the value before."""
 
     def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        address = item_address(context, builder, array, *args)
-        return builder.atomic_rmw("add", address, ir.IntType(64)(1), "acq_rel")
+        return builder.atomic_rmw("add", item_address(context, builder, array, *args), WORD(1), "acq_rel")
 
     return types.int64(array, types.intp), build

@@ -1,25 +1,26 @@
 """Whom a person hears, in the form that compiled code reads."""
 
-from typing import NamedTuple
-
 import numpy as np
 
-from hopinion.kernels.compile import inline
+from hopinion.kernels.calls import inline
+from hopinion.kernels.records import Record
 from hopinion.kernels.streams import draw_below, draw_uniform
+from hopinion.kernels.views import Bools, Floats, Ints, People
 
 
-class Neighbours(NamedTuple):
-    """Person j hears sources[first[j]:last[j]], which ascend, leaving out j.
+class Neighbours(Record):
+    """Person j hears sources[first[j]:last[j]], leaving out j. A place in `sources` is a tie.
 
-    On complete ties (`clique`) all members share one list, so that nothing of size k² exists.
+    On complete ties (`clique`) all members share one ascending list, so that nothing of size k² exists.
     """
 
-    first: np.ndarray  # (k,) int64
-    last: np.ndarray  # (k,) int64
-    sources: np.ndarray  # (ties,) int32
-    weights: np.ndarray  # (ties,) float64; empty if all are equal
-    cumulative: np.ndarray  # (ties,) float64, the running sum of each person's weights; empty with them
+    first: Ints  # by person
+    last: Ints
+    sources: People
+    weights: Floats  # positive; empty if all are equal
+    cumulative: Floats  # the running sum of each person's weights; empty with them
     clique: bool
+    hostile: Bools  # empty if no tie is, as in a clique
 
 
 @inline
@@ -43,37 +44,43 @@ def _first_above(values: np.ndarray, low: int, high: int, limit: float) -> int:
         above = values[middle] > limit
         low, high = (low, middle) if above else (middle + 1, high)
     below = 0
-    for place in range(np.uint64(low), np.uint64(high)):  # counting has no branch to mispredict
+    for place in range(low, high):  # counting has no branch to mispredict
         below += values[place] <= limit
     return low + below
 
 
 @inline
-def draw_neighbour(stream: np.ndarray, ties: Neighbours, person: int) -> int:
-    """One of those whom the person hears, in proportion to weight. There must be one."""
-    first, last = ties.first[person], ties.last[person]
-    if len(ties.weights):
-        point = draw_uniform(stream) * ties.cumulative[last - 1]
-        return ties.sources[_first_above(ties.cumulative, first, last - 1, point)]
-    tie = first + draw_below(stream, last - first - ties.clique)
-    return ties.sources[tie + (ties.clique & (ties.sources[tie] >= person))]
+def is_hostile(ties: Neighbours, tie: int) -> bool:
+    """Whether one sees the other's complement across this tie."""
+    return len(ties.hostile) > 0 and ties.hostile[tie]
 
 
 @inline
-def draw_second(stream: np.ndarray, ties: Neighbours, person: int, excluded: int) -> int:
-    """As `draw_neighbour`, but never the excluded one; −1 if there is nobody else."""
+def draw_tie(stream: np.ndarray, ties: Neighbours, person: int) -> int:
+    """One of the ties by which the person hears, in proportion to weight. There must be one."""
+    first, last = ties.first[person], ties.last[person]
+    if len(ties.weights):
+        point = draw_uniform(stream) * ties.cumulative[last - 1]
+        return _first_above(ties.cumulative, first, last - 1, point)
+    tie = first + draw_below(stream, last - first - ties.clique)
+    return tie + (ties.clique and ties.sources[tie] >= person)
+
+
+@inline
+def draw_second_tie(stream: np.ndarray, ties: Neighbours, person: int, excluded: int) -> int:
+    """As `draw_tie`, but never the tie from the excluded person; −1 if there is no other."""
     first, last, heard = ties.first[person], ties.last[person], degree(ties, person)
     if heard == 0 or (heard == 1 and (ties.clique or ties.sources[first] == excluded)):
         return -1
     for _ in range(16):
-        other = draw_neighbour(stream, ties, person)
-        if other != excluded:
-            return other
+        tie = draw_tie(stream, ties, person)
+        if ties.sources[tie] != excluded:
+            return tie
     # The excluded tie may outweigh all others by far, so finish with one pass that leaves it out.
     total, chosen = 0.0, -1
     for tie in range(first, last):
         if ties.sources[tie] != excluded and ties.sources[tie] != person:
             total += weight(ties, tie)
             if draw_uniform(stream) * total < weight(ties, tie):
-                chosen = ties.sources[tie]
+                chosen = tie
     return chosen

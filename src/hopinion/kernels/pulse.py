@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from hopinion.kernels.compile import inline
+from hopinion.kernels.calls import inline
 from hopinion.kernels.machine import atomic_read, atomic_write
 from hopinion.pulse import ABANDON, DONE, STOP
 

@@ -9,12 +9,12 @@ from typing import Any
 
 import numpy as np
 
+from hopinion.kernels.calls import inline
 from hopinion.kernels.chunks import LANES, Chunk, load, repeat, store
-from hopinion.kernels.compile import helper, inline
 from hopinion.kernels.machine import high_product
 
 # The purposes. Each has its own stream, so that two models run under one seed are paired.
-PATTERNS, START, GRAPH, ORDER, NOISE = range(5)
+PATTERNS, START, GRAPH, ORDER, NOISE, PLACEMENT, REWIRING, QUIRKS = range(8)
 
 STREAM = 4  # words in a stream
 WIDE_STREAM = STREAM * LANES
@@ -28,22 +28,22 @@ def generator(seed: int, sample: int, purpose: int) -> np.random.Generator:
 
 
 @inline
-def _scramble(word: np.uint64) -> np.uint64:
+def scramble(word: np.uint64) -> np.uint64:
     """The output function of SplitMix64."""
     word = (word ^ (word >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
     word = (word ^ (word >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
     return word ^ (word >> np.uint64(31))
 
 
-@helper
+@inline
 def seed_stream(stream: np.ndarray, seed: int, sample: int, purpose: int, part: int) -> None:
     """Set a stream, or a wide stream, to the start of the sequence with this key."""
-    key = _scramble(_scramble(np.uint64(seed) + _GOLDEN) + np.uint64(sample))
+    key = scramble(scramble(np.uint64(seed) + _GOLDEN) + np.uint64(sample))
     # Two words carry the key, so that no two of even 10^12 streams are likely to coincide.
-    place = _scramble(np.uint64(part) * np.uint64(8) + np.uint64(purpose))
+    place = scramble(np.uint64(part) * np.uint64(8) + np.uint64(purpose))
     for index in range(len(stream)):
         key += _GOLDEN
-        stream[index] = _scramble(_scramble(key) + place)
+        stream[index] = scramble(scramble(key) + place)
 
 
 @inline
@@ -99,7 +99,7 @@ def draw_below(stream: np.ndarray, count: int) -> Any:
     return np.int64(high_product(draw_word(stream), np.uint64(count)))
 
 
-@helper
+@inline
 def draw_normal(stream: np.ndarray) -> float:
     """A standard normal, by Marsaglia's polar method."""
     while True:

@@ -1,18 +1,21 @@
 """All that `simulate`, `sweep` and the command know of a model."""
 
 import math
+import re
 from abc import abstractmethod
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from importlib import import_module
+from itertools import islice
 from typing import Annotated, Any, ClassVar, Literal, Protocol
 
 import numpy as np
-from pydantic import Field, field_validator
+from pydantic import Field, PlainValidator, field_validator
 
 from hopinion.display import html_table
 from hopinion.errors import InputError, unknown
-from hopinion.parameters import Count, Parameters, Whole, same
+from hopinion.grammar import expand_ranges
+from hopinion.parameters import Count, Parameters, Whole, same, whole
 
 # The built-in models by kind. They are named, not imported, as models stand above this module.
 MODELS = {
@@ -26,6 +29,46 @@ MODELS = {
 Step = Annotated[Whole, Field(ge=0, le=10**15)]
 Seed = Annotated[Whole, Field(ge=0, le=2**63 - 1)]
 
+MOST_LISTED_STEPS = 10**6
+
+
+def _steps(given: Any) -> tuple[int, ...] | None:
+    """Ascending steps, from one, from several, or from text such as "0:100:10"."""
+    if given is None:
+        return None
+    if isinstance(given, str | list):
+        given = expand_ranges([given] if isinstance(given, str) else given)
+    listed = list(islice(given, MOST_LISTED_STEPS + 2)) if np.iterable(given) else [given]
+    if len(listed) > MOST_LISTED_STEPS + 1:
+        raise ValueError(f"can name at most {MOST_LISTED_STEPS:,} steps")
+    steps = sorted(set(map(whole, listed)))
+    if steps and steps[0] < 0:
+        raise ValueError("must be at least 0")
+    return tuple(steps) or None
+
+
+def _steps_or_last(given: Any) -> tuple[int, ...] | bool | None:
+    return (given or None) if isinstance(given, bool) else _steps(given)
+
+
+def _steps_or_spacing(given: Any) -> tuple[int, ...] | str | None:
+    if not isinstance(given, str) or not given.strip().startswith("log"):
+        return _steps(given)
+    match = re.fullmatch(r"log(?:\(\s*(\d{1,7})\s*\))?", given.strip())
+    if not match or not 2 <= int(match[1] or 50) <= MOST_LISTED_STEPS:
+        raise ValueError("must be steps, or log(n) for 2 to 10^6 of them that are spaced logarithmically")
+    return f"log({int(match[1] or 50)})"
+
+
+def _logarithmic(count: int, last: int) -> np.ndarray:
+    """So many steps from 1 to the last. Where rounding would repeat one, they follow each other."""
+    if count >= last:
+        return np.arange(min(last, 1), last + 1)
+    steps = [1]
+    for left in range(count - 1, 0, -1):
+        steps.append(max(steps[-1] + 1, round(steps[-1] * (last / steps[-1]) ** (1 / left))))
+    return np.array([*steps[:-1], last])
+
 
 class Plan(Parameters):
     """How to run each sample of a model, and what to keep of it."""
@@ -36,12 +79,25 @@ class Plan(Parameters):
     seed: Seed
     engine: str = "auto"
     record_every: Count | None = None
+    """Record outcomes at step 0, every so many steps, and the last step."""
+    record_at: Annotated[Any, PlainValidator(_steps_or_spacing)] = None
+    """Record outcomes at these steps. 'log(50)' is 50 steps that are spaced logarithmically."""
     record: tuple[str, ...] | None = None
-    record_states: tuple[Step, ...] | None = None
+    """The outcomes to record, such as overlap,share."""
+    record_states: Annotated[Any, PlainValidator(_steps)] = None
+    """The steps at which to keep every neuron, such as 0,10 or 0:100:10."""
+    record_ties: Annotated[Any, PlainValidator(_steps_or_last)] = None
+    """The steps at which to keep a society's ties; or true, for the last."""
     changes: dict[Step, dict[str, Any]] | None = None
     observe: dict[str, Callable[..., Any]] | None = None
+    until: str | None = None
+    """End a sample once this holds: consensus, or a comparison such as 'share[2] >= 0.5'."""
+    average_from: Step | None = None
+    """Average over all steps after this one."""
+    average: tuple[str, ...] | None = None
+    """The outcomes to average; by default, those that cost little."""
 
-    @field_validator("record", "record_states", mode="before")
+    @field_validator("record", "average", mode="before")
     @classmethod
     def _as_tuple(cls, value: Any) -> Any:
         return (value,) if np.isscalar(value) else value
@@ -54,33 +110,44 @@ class Plan(Parameters):
             return changes
         return {float(step) if isinstance(step, str) else step: change for step, change in changes.items()}
 
-    @field_validator("record_states")
-    @classmethod
-    def _ascending(cls, steps: tuple[int, ...] | None) -> tuple[int, ...] | None:
-        return tuple(sorted(set(steps))) if steps else None
-
     def model_post_init(self, _: Any) -> None:
-        for name in ("record_states", "changes"):
-            if (last := max(getattr(self, name) or (), default=0)) > self.steps:
-                raise InputError(f"{name} names step {last}, but the run ends at step {self.steps}")
-        if self.record and not self.record_every:
-            raise InputError("record needs record_every, the number of steps between records")
+        for name in ("record_at", "record_states", "record_ties", "changes"):
+            if isinstance(steps := getattr(self, name), tuple | dict) and max(steps, default=0) > self.steps:
+                raise InputError(f"{name} names step {max(steps)}, but the run ends at step {self.steps}")
+        if self.record_every and self.record_at:
+            raise InputError("give record_every or record_at, not both")
+        if self.record and not self.record_count:
+            raise InputError("record needs record_every, the number of steps between records, or record_at")
+        if self.average and self.average_from is None:
+            raise InputError("average needs average_from, the step after which to begin")
+        if self.average_from is not None and self.average_from >= self.steps:
+            last = f"the run ends at step {self.steps}"
+            raise InputError(f"average_from={self.average_from} leaves no step to average, as {last}")
+        if self.average_from is not None and self.until:
+            raise InputError("give until or average_from, not both: a sample that stops has no whole window")
 
     @property
     def record_count(self) -> int:
         """The number of `recorded_steps`."""
-        return -(-self.steps // self.record_every) + 1 if self.record_every else 0
+        return -(-self.steps // self.record_every) + 1 if self.record_every else len(self.recorded_steps)
 
     @property
     def recorded_steps(self) -> np.ndarray:
-        """Step 0, every `record_every`-th step, and the last."""
-        return np.minimum(np.arange(self.record_count) * (self.record_every or 1), self.steps)
+        """Those of `record_at`; or step 0, every `record_every`-th step, and the last."""
+        if self.record_every:
+            return np.minimum(np.arange(self.record_count) * self.record_every, self.steps)
+        if isinstance(self.record_at, str):
+            return _logarithmic(int(self.record_at[4:-1]), self.steps)
+        return np.array(self.record_at or (), np.int64)
 
     def refuse(self, kind: str, *options: str) -> None:
         """Raise if one of these options, which the model does not offer, is in use."""
         for option in options:
-            if getattr(self, option):
+            if getattr(self, option) not in (None, (), {}):
                 raise InputError(f"the {kind} model does not take {option}")
+
+
+TYPED_PLAN = [name for name in Plan.model_fields if name != "observe"]  # a function cannot be typed
 
 
 @dataclass(frozen=True)
@@ -91,7 +158,7 @@ class Variable:
     dtype: Any = np.float64
     sizes: Mapping[str, int] | None = None  # its dimensions, in order
     # How `summarize` reports it: a rate of booleans, a mean, or a mean time that is NaN if never reached.
-    summary: Literal["rate", "mean", "time"] | None = None
+    summary: Literal["rate", "mean", "self-averaging", "time"] | None = None
     bounds: tuple[float, float] | None = None  # the least and the most that it can be, where that is known
 
     @property

@@ -38,10 +38,15 @@ def simulate(
     engine: str = "auto",
     workers: int | None = None,
     record_every: int | None = None,
+    record_at: str | Iterable[int] | None = None,
     record: str | Iterable[str] | None = None,
     record_states: int | Iterable[int] | None = None,
+    record_ties: bool | int | Iterable[int] | None = None,
     changes: Mapping[int, Mapping[str, Any]] | None = None,
     observe: Mapping[str, Callable[..., Any]] | None = None,
+    until: str | None = None,
+    average_from: int | None = None,
+    average: str | Iterable[str] | None = None,
     progress: Progress | None = None,
 ) -> "xr.Dataset":
     """Run independent samples of a model, and return their outcomes along the dimension "sample".
@@ -55,10 +60,15 @@ def simulate(
             approximate "diffusion".
         workers: The number of threads; by default, all allowed cores. It never changes the result.
         record_every: Record outcomes at step 0, every so many steps, and the last step.
+        record_at: Or at these steps. "log(50)" is 50 steps from 1 to the last, spaced logarithmically.
         record: The outcomes to record; for a society, "overlap" by default. Each becomes `<name>_history`.
         record_states: The steps at which to keep every neuron, as `state`.
+        record_ties: The steps at which to keep a society's ties, or True for the last; see `ties_at`.
         changes: Parameters that change on the way: {500: {"p": 0.2}} acts once 500 steps are made.
         observe: Outcomes of your own, {name: function}. Each is given the sample after its last step.
+        until: End a sample once this holds, as "consensus" or "share[2] >= 0.5". It adds `stop_step`.
+        average_from: Average over all steps after this one, with no history kept.
+        average: The outcomes to average; by default those that cost little. Each adds `<name>_mean`.
         progress: A function that is told the share of the work done, ten times a second.
 
     Returns:
@@ -73,10 +83,15 @@ def simulate(
         seed=seed,
         engine=engine,
         record_every=record_every,
+        record_at=record_at,
         record=record,
         record_states=record_states,
+        record_ties=record_ties,
         changes=changes,
         observe=observe,
+        until=until,
+        average_from=average_from,
+        average=average,
     )
     job = model.prepare(plan)
     return as_dataset(model, plan, job, collect(job, range(effort.samples), effort.threads, progress))

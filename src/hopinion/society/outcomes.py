@@ -1,65 +1,170 @@
-"""The outcomes of a society, and the arrays into which the verdict writes them."""
+"""The outcomes of a society. Each is measured after `opinions.survey`."""
 
-from collections.abc import Mapping
-from typing import NamedTuple
+import math
 
 import numpy as np
 
-from hopinion.runs.model import Variable
-from hopinion.society.model import Society
+from hopinion.kernels.calls import inline, kernel
+from hopinion.kernels.views import Floats
+from hopinion.runs.outcomes import SHARE, SIGNED, Outcomes
+from hopinion.society.world import World
+from hopinion.ties.measures import discord_of, find_clusters
 
-# The outcomes that are one number, in the order in which `verdict.write` gives them.
-NUMBERS = {
-    "consensus": Variable("everyone holds the same opinion, or its complement", bool, summary="rate"),
-    "unanimous": Variable("everyone holds the same opinion, with the same sign", bool, summary="rate"),
-    "conviction": Variable("mean over people of the largest |overlap|", summary="mean"),
-    "undecided": Variable("share of people with no opinion", summary="mean"),
-    "consensus_step": Variable("step from which the final consensus held", summary="time"),
-    "frozen_step": Variable("first step at which nothing could change", summary="time"),
-    "victory": Variable("the core's majority is everybody's majority", bool, summary="rate"),
-    "core_undecided": Variable("number of undecided core members", np.int32, summary="mean"),
-    "discord": Variable("share of ties whose ends differ in opinion", summary="mean"),
-    "largest_cluster": Variable("share of people in the largest like-minded cluster", summary="mean"),
-}
-DISCORD, LARGEST_CLUSTER = (list(NUMBERS).index(name) for name in ("discord", "largest_cluster"))
+OUTCOMES = Outcomes()
 
 
-def outcomes_of(society: Society, lacking: tuple[str, ...]) -> dict[str, Variable]:
-    """The outcomes of one sample at one step."""
-    person, pattern = {"person": society.people}, {"pattern": society.pattern_count}
-    absent = lacking if society.core_size else (*lacking, "victory", "core_undecided")
-    return {name: variable for name, variable in NUMBERS.items() if name not in absent} | {
-        "share": Variable("share of people who hold each opinion", sizes=pattern, summary="mean"),
-        "overlap": Variable("overlap of each person with each pattern", sizes=person | pattern),
-        "opinion": Variable("signed number of the pattern held, or 0 if undecided", np.int32, person),
-    }
+@inline
+def _agreed(world: World) -> int:
+    """The |opinion| that everyone holds, or 0."""
+    held = abs(world.census.labels[0])
+    return held if world.votes[held] == len(world.sums) else 0
 
 
-class Ledger(NamedTuple):
-    """A slot for each verdict to be written. An outcome that is not wanted has no slots."""
-
-    overlap: np.ndarray  # (slots, k, P)
-    opinion: np.ndarray  # (slots, k) int32
-    share: np.ndarray  # (slots, P)
-    numbers: np.ndarray  # (slots, the number of wanted NUMBERS)
-    columns: np.ndarray  # for each of NUMBERS, its column in `numbers`, or −1
+@OUTCOMES.add(bool, "rate", cheap=True)
+@kernel
+def consensus(world: World, out: Floats) -> None:
+    """Everyone holds the same opinion, or its complement."""
+    out[0] = _agreed(world) != 0
 
 
-def open_ledger(society: Society, out: Mapping[str, np.ndarray]) -> Ledger:
-    """A ledger over these C-ordered arrays, whose leading dimensions count as one. See `close_ledger`."""
-    k, count = society.people, society.pattern_count
-    wanted = [name for name in NUMBERS if name in out]
-    return Ledger(
-        overlap=out.get("overlap", np.empty(0)).reshape(-1, k, count),
-        opinion=out.get("opinion", np.empty(0, np.int32)).reshape(-1, k),
-        share=out.get("share", np.empty(0)).reshape(-1, count),
-        numbers=np.zeros((out[wanted[0]].size if wanted else 0, len(wanted))),
-        columns=np.array([wanted.index(name) if name in out else -1 for name in NUMBERS]),
-    )
+@OUTCOMES.add(bool, "rate", cheap=True)
+@kernel
+def unanimous(world: World, out: Floats) -> None:
+    """Everyone holds the same opinion, with the same sign."""
+    opinions = world.census.labels
+    out[0] = 0
+    for opinion in opinions:
+        if opinion != opinions[0]:
+            return
+    out[0] = opinions[0] != 0
 
 
-def close_ledger(ledger: Ledger, out: Mapping[str, np.ndarray]) -> None:
-    """Copy the single numbers to their own arrays."""
-    for name, column in zip(NUMBERS, ledger.columns, strict=True):
-        if column >= 0:
-            out[name][...] = ledger.numbers[:, column].reshape(out[name].shape)
+@OUTCOMES.add(float, "mean", SHARE, cheap=True)
+@kernel
+def conviction(world: World, out: Floats) -> None:
+    """Mean over people of the largest |overlap|."""
+    out[0] = world.conviction
+
+
+@OUTCOMES.add(float, "mean", SHARE, cheap=True)
+@kernel
+def undecided(world: World, out: Floats) -> None:
+    """Share of people with no opinion."""
+    out[0] = world.votes[0] / len(world.sums)
+
+
+@OUTCOMES.add(float, "time")
+@kernel
+def consensus_step(world: World, out: Floats) -> None:
+    """Step at which consensus first arose, in samples that end in one."""
+    just_made = not world.consensus_dated and _agreed(world) != world.agreed  # by a change
+    out[0] = math.nan if _agreed(world) == 0 else world.time if just_made else world.consensus_time
+
+
+@OUTCOMES.add(float, "time")
+@kernel
+def frozen_step(world: World, out: Floats) -> None:
+    """Step from which nothing could change."""
+    out[0] = world.frozen_step if world.frozen else math.nan
+
+
+@inline
+def _winner(votes: np.ndarray) -> int:
+    """The one most frequent vote, or 0."""
+    winner = most = 0
+    for vote in range(1, len(votes)):
+        if votes[vote] >= most:
+            winner, most = (vote if votes[vote] > most else 0), votes[vote]
+    return winner
+
+
+@OUTCOMES.add(bool, "rate", applies=lambda society: society.core_size)
+@kernel
+def victory(world: World, out: Floats) -> None:
+    """The core's majority is everybody's majority."""
+    votes = world.census.by_label[: len(world.votes)]
+    for vote in range(len(votes)):
+        votes[vote] = 0
+    for person in range(len(world.sums)):
+        votes[abs(world.census.labels[person])] += world.setting.core[person]
+    out[0] = 0 < _winner(votes) == _winner(world.votes)
+
+
+@OUTCOMES.add(
+    np.int32, "mean", lambda society: (0, society.core_size), applies=lambda society: society.core_size
+)
+@kernel
+def core_undecided(world: World, out: Floats) -> None:
+    """Number of undecided core members."""
+    out[0] = 0
+    for person in range(len(world.sums)):
+        out[0] += world.setting.core[person] and world.census.labels[person] == 0
+
+
+@OUTCOMES.add(float, "mean", SHARE)
+@kernel
+def discord(world: World, out: Floats) -> None:
+    """Share of ties across which one sees another signed opinion than one's own."""
+    out[0] = discord_of(world.census, world.listening.ties)
+
+
+@OUTCOMES.add(float, "mean", SHARE)
+@kernel
+def largest_cluster(world: World, out: Floats) -> None:
+    """Share of people in the largest connected set with one signed opinion."""
+    out[0] = find_clusters(world.census, world.listening.ties) / len(world.sums)
+
+
+@OUTCOMES.add(float, "mean", SIGNED, yields=True, applies=lambda society: math.isfinite(society.neurons))
+@kernel
+def alignment(world: World, out: Floats) -> None:
+    """Mean over ties of the overlap between a person and what they see of the other."""
+    world.aligns_memories = False
+    world.align(world)
+    out[0] = world.aligned
+
+
+@OUTCOMES.add(float, "mean", SIGNED, yields=True, applies=lambda society: society.has_own_memories)
+@kernel
+def memory_alignment(world: World, out: Floats) -> None:
+    """Mean over ties and patterns of the overlap between two people's copies of a pattern."""
+    world.aligns_memories = True
+    world.align(world)
+    out[0] = world.aligned
+
+
+@OUTCOMES.add(float, "mean", SHARE, dims=("pattern",), cheap=True)
+@kernel
+def share(world: World, out: Floats) -> None:
+    """Share of people who hold each opinion."""
+    for pattern in range(len(out)):
+        out[pattern] = world.votes[pattern + 1] / len(world.sums)
+
+
+@OUTCOMES.add(float, "mean", SIGNED, dims=("pattern",), cheap=True, yields=True)
+@kernel
+def magnetization(world: World, out: Floats) -> None:
+    """Mean over people of the overlap with each pattern."""
+    for pattern in range(len(out)):
+        total = 0.0
+        for person in range(len(world.sums)):
+            total += world.sums[person, pattern]
+        out[pattern] = total / (len(world.sums) * world.setting.neurons)
+
+
+@OUTCOMES.add(dims=("person", "pattern"))
+@kernel
+def overlap(world: World, out: Floats) -> None:
+    """Overlap of each person with each pattern."""
+    people, patterns = world.sums.shape
+    for person in range(people):
+        for pattern in range(patterns):
+            out[person * patterns + pattern] = world.sums[person, pattern] / world.setting.neurons
+
+
+@OUTCOMES.add(np.int32, dims=("person",))
+@kernel
+def opinion(world: World, out: Floats) -> None:
+    """Signed number of the pattern held, or 0 if undecided."""
+    for person in range(len(out)):
+        out[person] = world.census.labels[person]

@@ -7,14 +7,14 @@ import numpy as np
 
 from hopinion.display import html_table
 from hopinion.errors import InputError
-from hopinion.pulse import ABANDON, PAUSE
+from hopinion.pulse import ABANDON, PAUSE, new_pulse
+from hopinion.runs import loop
 from hopinion.runs.model import Plan
 from hopinion.runs.simulate import Effort, make_plan
 from hopinion.runs.threads import spread
 from hopinion.society.engines.choice import check, choose
 from hopinion.society.model import Society
-from hopinion.society.sample import Sample
-from hopinion.society.setting import setting_of
+from hopinion.society.sample import Sample, SocietyStepper, outcomes_of
 
 
 class Run(Sample):
@@ -39,23 +39,36 @@ class Run(Sample):
             raise InputError(f"a Run takes a Society, not {type(society).__name__}")
         plan = make_plan(society, seed=seed, engine=engine)
         chosen = choose(plan.engine, [society], hands_on=True)
-        super().__init__(society, chosen, plan.seed, Effort(workers=workers).threads)
-        setting = setting_of(society, plan.seed, 0)
-        _on_thread(lambda pulse: self._begin(society, setting, self._course, 0, pulse), ABANDON)
+        built = chosen(society, Effort(workers=workers).threads)
+        super().__init__(SocietyStepper(society, built, outcomes_of([society], chosen)))
+        self._stepper.process.seed = plan.seed
+        self._stepper.tune(society, 0)
+        self._on_thread(lambda: loop.begin(self._stepper.process, 0), 1, ABANDON)
 
     def advance(self, steps: int = 1) -> Self:
         """Make so many steps. Ctrl-C ends them early, after a whole step."""
-        until = self.step + Plan(steps=steps, seed=self.seed).steps
-        _on_thread(lambda pulse: self._advance(until, pulse), PAUSE)
+        steps = Plan(steps=steps, seed=self.seed).steps
+        self._on_thread(lambda: loop.advance(self._stepper.process, self.step + steps), steps, PAUSE)
         return self
 
     def change(self, **parameters: Any) -> Self:
-        """Change p, temperature, bias, rule, ties or zealots. States and patterns carry on."""
-        society = self.society.changed(parameters)
-        check(type(self._engine), [society])
-        setting = setting_of(society, self.seed, 0)
-        _on_thread(lambda pulse: self._change(society, setting, self.step, pulse), PAUSE)
+        """Change any parameter that `changes` can. States and patterns carry on."""
+        society, stepper = self.society.changed(parameters), self._stepper
+        check(type(stepper.engine), [society])
+        self._on_thread(lambda: stepper.change(society, parameters), 1, PAUSE)
+        stepper.outcomes = {**stepper.outcomes, **outcomes_of([society], type(stepper.engine))}
         return self
+
+    def _on_thread(self, work: Callable[[], None], steps: int, on_stop: int) -> None:
+        def task(_: range, pulse: np.ndarray) -> None:
+            self._stepper.process.pulse = pulse
+            try:
+                with self._stepper.working(steps):
+                    work()
+            finally:
+                self._stepper.process.pulse = new_pulse()
+
+        spread(task, 1, 1, on_stop=on_stop)
 
     def __repr__(self) -> str:
         return f"<Run at step {self.step}, seed {self.seed}, {self.engine} engine, of {self.society!r}>"
@@ -63,7 +76,3 @@ class Run(Sample):
     def _repr_html_(self) -> str:
         facts = {"society": self.society, "seed": self.seed, "engine": self.engine} | self.outcomes
         return html_table(f"Run at step {self.step}", facts.items())
-
-
-def _on_thread(work: Callable[[np.ndarray], None], on_stop: int) -> None:
-    spread(lambda _, pulse: work(pulse), 1, 1, on_stop=on_stop)

@@ -1,118 +1,165 @@
-"""One sample in the making, on any engine."""
+"""One sample in the making, on any engine, and what a user sees of it."""
 
+from collections.abc import Callable, Collection, Mapping
+from contextlib import AbstractContextManager
 from typing import Any
 
 import numpy as np
 
+from hopinion.kernels.records import aligned_zeros
+from hopinion.kernels.streams import STREAM
+from hopinion.rules.base import Listening
 from hopinion.runs import memory
-from hopinion.society import people
-from hopinion.society.driver import BEGIN, CHANGE, CONTINUE, Course, new_rota
+from hopinion.runs.outcomes import Outcome
+from hopinion.runs.stepping import Stepper
+from hopinion.society import opinions, people, process
 from hopinion.society.engines.base import Engine
-from hopinion.society.model import Society
-from hopinion.society.outcomes import close_ledger, open_ledger, outcomes_of
-from hopinion.society.setting import Setting
-from hopinion.society.verdict import STEP, new_book, write_now
+from hopinion.society.outcomes import OUTCOMES
+from hopinion.society.parameters import SocietyParameters
+from hopinion.society.parts import PARTS
+from hopinion.society.setting import setting_of
+from hopinion.society.world import Setting
+from hopinion.ties.measures import new_census
+from hopinion.ties.network import Ties
+
+
+def outcomes_of(phases: list[Any], engine: type[Engine]) -> dict[str, Outcome]:
+    """The outcomes of a society and all that it changes into."""
+    known = OUTCOMES.of(phases, person=phases[0].people, pattern=phases[0].pattern_count)
+    return {name: outcome for name, outcome in known.items() if name not in engine.lacks}
+
+
+class SocietyStepper(Stepper):
+    """See `runs.stepping.Stepper`."""
+
+    def __init__(
+        self,
+        society: SocietyParameters,
+        engine: Engine,
+        outcomes: Mapping[str, Outcome],
+        settings: Callable[[Any, int, int], Setting] = setting_of,
+    ) -> None:
+        self.society, self.engine, self.outcomes, self._settings = society, engine, outcomes, settings
+        self._rewired = False
+        k, count, self.process = society.people, society.pattern_count, engine.world
+        self.process.set(
+            begin=process.begin,
+            leave=process.leave,
+            enter=process.enter,
+            take_step=process.take_step,
+            survey=opinions.survey,
+            sums=aligned_zeros(k, count, dtype=float),
+            before=aligned_zeros(k, count, dtype=float),
+            order_stream=aligned_zeros(STREAM),
+            rewiring=aligned_zeros(STREAM),
+            awake=aligned_zeros(k, dtype=np.int64),
+            turns=aligned_zeros(k, dtype=np.int64),
+            status=aligned_zeros(k, dtype=np.uint8),
+            census=new_census(k, count),
+            votes=aligned_zeros(count + 1, dtype=np.int64),
+        )
+
+    def tune(self, model: Any, sample: int, changes: Collection[str] = ()) -> None:
+        world, setting = self.process, self._settings(model, self.process.seed, sample)
+        carried = changes and self._rewired and not any(name.split(".")[0] == "ties" for name in changes)
+        ties = world.listening.ties if carried else setting.ties
+        listening = Listening(setting.neurons, ties, ties, numbers=model.listening_rule.numbers)
+        world.set(setting=setting, listening=listening, may_rest=model.self_coupling)
+        world.set(at_start=[], before_turn=[], narrow=[], stays=[])
+        for install in PARTS:
+            install(world, model)
+        self.engine.tune(model)
+        self.society, self._rewired = model, world.listening.ties is not setting.ties
+
+    def ties(self) -> Ties:
+        """The ties as they are now, before any are cut for a core."""
+        given = people.ties_of(self.society, self.process.seed, self.process.sample)
+        if not self._rewired:
+            return given
+        listeners, sources = given.arcs()[1], self.process.listening.ties.sources
+        order = np.lexsort((sources, listeners))
+        return given.replace(
+            sources=sources[order],
+            offsets=np.append(0, self.process.listening.ties.last),
+            weights=None if given.weights is None else given.weights[order],
+            directed=True,
+        ).noting(**vars(given.notes))
+
+    def working(self, steps: int) -> AbstractContextManager:
+        return self.engine.working(steps)
+
+    def view(self) -> "Sample":
+        return Sample(self)
 
 
 class Sample:
     """A sample as it stands. The functions given to `observe` receive one, and a `Run` is one."""
 
-    def __init__(self, society: Society, engine: type[Engine], seed: int, threads: int) -> None:
-        self._society, self._seed, self._number = society, seed, 0
-        self._engine = engine(society, threads)
-        self._book = new_book(society.people, society.pattern_count)
-        self._rota = new_rota(society.people, society.pattern_count)
-        nowhere = open_ledger(society, {})
-        self._course = Course(BEGIN, seed, 0, 0, 1, 0, 2**62, 0, 0, nowhere, nowhere)
+    def __init__(self, stepper: SocietyStepper) -> None:
+        self._stepper = stepper
 
     @property
-    def society(self) -> Society:
+    def society(self) -> Any:
         """The parameters in force."""
-        return self._society
+        return self._stepper.society
 
     @property
     def seed(self) -> int:
         """The seed."""
-        return self._seed
+        return self._stepper.process.seed
 
     @property
     def engine(self) -> str:
         """The name of the engine."""
-        return self._engine.name
+        return self._stepper.engine.name
 
     @property
     def step(self) -> int:
         """The number of steps made."""
-        return int(self._book.marks[STEP])
+        return self._stepper.process.step
 
     @property
     def overlap(self) -> np.ndarray:
         """Each person's overlap with each pattern, of shape (k, P)."""
-        return self._outcomes("overlap")["overlap"]
+        return self._stepper.measure("overlap")
 
     @property
     def opinion(self) -> np.ndarray:
         """Each person's signed opinion, or 0 if undecided."""
-        return self._outcomes("opinion")["opinion"]
+        return self._stepper.measure("opinion")
 
     @property
     def outcomes(self) -> dict[str, Any]:
         """All that `simulate` would report if the run ended here."""
-        values = self._outcomes(*outcomes_of(self._society, self._engine.lacks))
+        values = {name: self._stepper.measure(name) for name in self._stepper.outcomes}
         return {name: value if value.ndim else value.item() for name, value in values.items()}
 
     @property
     def state(self) -> np.ndarray:
         """A copy of every neuron, as ±1 of shape (k, N)."""
-        self._require_room(self._society.people, "the state")
-        return self._engine.states()
+        self._require_room(self.society.people, "the state")
+        return self._stepper.engine.states()
 
     @property
     def patterns(self) -> np.ndarray:
-        """A copy of the patterns, as ±1 of shape (P, N), or (k, P, N) if private."""
-        self._require_room(self._society.pattern_count, "the patterns")
-        return self._engine.patterns()
+        """A copy of the patterns, as ±1 of shape (P, N), or (k, P, N) if each person has their own."""
+        own = "memory_alignment" in self._stepper.outcomes
+        self._require_room(self.society.pattern_count * (self.society.people if own else 1), "the patterns")
+        patterns = self._stepper.engine.patterns()
+        return np.array(
+            np.broadcast_to(patterns, (self.society.people, *patterns.shape[1:])) if own else patterns[0]
+        )
 
     @property
-    def ties(self) -> Any:
-        """The ties of this sample, before any are cut for a core."""
-        return people.ties_of(self._society, self._seed, self._number)
+    def ties(self) -> Ties:
+        """The ties of this sample as they are now, before any are cut for a core."""
+        return self._stepper.ties()
 
     @property
     def zealots(self) -> np.ndarray:
         """The signed opinion on which each person is held, or 0."""
-        return self._setting.zealot.copy()
+        return self._stepper.process.setting.zealot.copy()
 
     def _require_room(self, rows: int, what: str) -> None:
-        if self._engine.keeps_neurons:
-            memory.require(1.25 * rows * self._society.neurons, what)
-
-    def _outcomes(self, *names: str) -> dict[str, np.ndarray]:
-        known = outcomes_of(self._society, self._engine.lacks)
-        out = {name: np.zeros(known[name].shape, known[name].dtype) for name in names}
-        ledger = open_ledger(self._society, out)
-        write_now(self._setting, self._book, ledger, 0)
-        close_ledger(ledger, out)
-        return out
-
-    def _tune(self, society: Society, setting: Setting) -> None:
-        self._engine.tune(society, setting)
-        self._society, self._setting = society, setting
-
-    def _drive(self, entry: int, until: int, pulse: np.ndarray) -> None:
-        self._engine.drive(self._book, self._rota, self._course._replace(entry=entry, until=until), pulse)
-
-    def _begin(
-        self, society: Society, setting: Setting, course: Course, until: int, pulse: np.ndarray
-    ) -> None:
-        """Start the samples of a course, and bring each to a step."""
-        self._course, self._number = course, course.origin + course.first_row
-        self._tune(society, setting)
-        self._drive(BEGIN, until, pulse)
-
-    def _change(self, society: Society, setting: Setting, until: int, pulse: np.ndarray) -> None:
-        self._tune(society, setting)
-        self._drive(CHANGE, until, pulse)
-
-    def _advance(self, until: int, pulse: np.ndarray) -> None:
-        self._drive(CONTINUE, until, pulse)
+        if self._stepper.engine.keeps_neurons:
+            memory.require(2.25 * rows * self.society.neurons, what)

@@ -38,7 +38,7 @@ class Recipe(NamedTuple):
         plan = self.plan.replace(seed=seed, steps=values.pop("steps", self.plan.steps))
         job = self.model.replace(**values).prepare(plan)
         if not self.per_person:
-            own = plan.observe or ()
+            own = [*(plan.observe or ()), *(f"{name}_mean" for name in plan.average or ())]
             job.variables = {
                 name: kept for name, kept in job.variables.items() if name in own or not _is_personal(kept)
             }

@@ -12,10 +12,8 @@ from hopinion.errors import InputError, unknown
 from hopinion.grammar import expand_ranges, read_call
 from hopinion.parameters import Parameters
 from hopinion.runs import memory
-from hopinion.runs.model import Model, Plan, model_class
+from hopinion.runs.model import TYPED_PLAN, Model, model_class
 from hopinion.sweeps.grid import Named, choices, label_of, named
-
-TYPED_PLAN = [name for name in Plan.model_fields if name != "observe"]  # a function cannot be typed
 
 _OPTIONS = [*TYPED_PLAN, "samples", "paired", "per_person", "workers"]  # which `sweep` checks
 _FILE_KEYS = ("ties", "path", "people", "table")

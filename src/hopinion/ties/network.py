@@ -242,8 +242,6 @@ class Ties(Source):
         """The ties as compiled code reads them. Equal networks give equal arrays, however they were made."""
         from hopinion.kernels.neighbours import Neighbours
 
-        if len(self.hostile):
-            raise InputError("models cannot run on hostile ties, which are those of negative weight")
         weights = self._weights_for_draws()
         hears = self.degrees > 0
         members = int(hears.sum())
@@ -256,7 +254,9 @@ class Ties(Source):
             )
         offsets = self.offsets.astype(np.int64)
         running = _running_sums(weights, offsets) if len(weights) else weights
-        return Neighbours(offsets[:-1], offsets[1:], self.sources.astype(np.int32), weights, running, False)
+        return Neighbours(
+            offsets[:-1], offsets[1:], self.sources.astype(np.int32), weights, running, False, self.hostile
+        )
 
     def _weights_for_draws(self) -> np.ndarray:
         """The weights without their signs; none if each person hears all their neighbours alike."""

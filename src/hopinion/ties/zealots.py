@@ -11,8 +11,6 @@ from hopinion.ties.columns import Column, as_column
 from hopinion.ties.network import Ties
 from hopinion.ties.values import head_count, signed_opinions
 
-_PLACEMENT = 5  # the purpose of the stream that places zealots
-
 
 def _count_or_opinions(value: Any) -> Any:
     if column := as_column(value, opinions=True):
@@ -53,10 +51,10 @@ def place_zealots(model: HasZealots, ties: Ties, seed: int, sample: int) -> np.n
         raise InputError(f"zealots is {model.zealots:,}, but there are only {ties.people:,} people")
     held = np.zeros(ties.people, np.int64)
     if zealots_vary(model):
-        from hopinion.kernels.streams import generator
+        from hopinion.kernels.streams import PLACEMENT, generator
 
         # The head of one permutation, so that a larger count keeps the zealots of a smaller one.
-        order = generator(seed, sample, _PLACEMENT).permutation(ties.people)
+        order = generator(seed, sample, PLACEMENT).permutation(ties.people)
         held[order[: model.zealots]] = model.zealot_opinion
     elif model.zealots:
         held[np.argsort(-ties.audiences, kind="stable")[: model.zealots]] = model.zealot_opinion

@@ -2,59 +2,104 @@
 
 import math
 from abc import ABC, abstractmethod
-from typing import ClassVar
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, nullcontext
+from typing import Any, ClassVar
 
 import numpy as np
 
 from hopinion.errors import InputError
-from hopinion.society.driver import Course, Rota
-from hopinion.society.model import Society
-from hopinion.society.setting import Setting
-from hopinion.society.verdict import Book
+from hopinion.parameters import same
+from hopinion.rules.base import Rule
+from hopinion.society.parameters import SocietyParameters
+
+# Forms of parameters that not every engine takes. Any other need is the name of a parameter.
+GIVEN_STATES, PRIVATE_PATTERNS = "a start that is given neuron by neuron", "private patterns"
+INFINITY = "infinitely many neurons"
+
+BASICS = frozenset(
+    {
+        "people",
+        "neurons",
+        "patterns",
+        "p",
+        "order",
+        "ties",
+        "core",
+        "rule",
+        "temperature",
+        "bias",
+        "agreement",
+    }
+    | {"zealots", "zealot_opinion", "zealot_place", "start", "start_noise"}
+)
+
+
+def _needs(society: SocietyParameters) -> Iterator[str]:
+    for name, field in type(society).model_fields.items():
+        if name not in BASICS and not same(getattr(society, name), field.default):
+            yield name
+    if society.given_states is not None:
+        yield GIVEN_STATES
+    if np.ndim(society.patterns) == 3:
+        yield PRIVATE_PATTERNS
+    if math.isinf(society.neurons):
+        yield INFINITY
 
 
 class Engine(ABC):
     """The state of one sample at a time. The class itself says which societies it takes, and at what cost."""
 
     name: ClassVar[str]
+    supports: ClassVar[frozenset[str]]  # beyond `BASICS`; all else is refused
     keeps_neurons: ClassVar[bool] = False
     lacks: ClassVar[tuple[str, ...]] = ()  # outcomes that it cannot give
 
-    @classmethod
-    def obstacle(cls, society: Society) -> str | None:
-        """Why this engine cannot run the society, as the end of "it cannot run ...", if it cannot."""
-        if math.isinf(society.neurons):
-            return "infinitely many neurons"
-        return "a rule of your own" if callable(society.rule) else None
+    world: Any  # its own kind of `World`, with the engine's hooks and arrays
 
     @classmethod
-    def step_cost(cls, society: Society) -> float:
+    @abstractmethod
+    def takes(cls, rule: Rule) -> bool:
+        """Whether it has a form of this rule."""
+
+    @classmethod
+    def obstacle(cls, society: SocietyParameters) -> str | None:
+        """Why this engine cannot run the society, as the end of "it cannot run ...", if it cannot."""
+        if not cls.takes(society.listening_rule):
+            return society.listening_rule.phrase
+        for need in _needs(society):
+            if need not in cls.supports:
+                return "without self_coupling" if need == "self_coupling" else need
+        return None
+
+    @classmethod
+    def step_cost(cls, society: SocietyParameters) -> float:
         """Roughly the nanoseconds that a step takes. It ranks the engines, and never looks at the machine."""
         return math.inf
 
     @classmethod
     @abstractmethod
-    def working_bytes(cls, society: Society) -> int:
+    def working_bytes(cls, society: SocietyParameters) -> int:
         """The memory of one sample."""
 
     @abstractmethod
-    def __init__(self, society: Society, threads: int) -> None:
+    def __init__(self, society: SocietyParameters, threads: int) -> None:
         """Allocate the state."""
 
     @abstractmethod
-    def tune(self, society: Society, setting: Setting) -> None:
-        """Take a new setting, which holds for the calls of `drive` that follow."""
+    def tune(self, society: SocietyParameters) -> None:
+        """Follow the world, which has just been given a new setting."""
 
-    @abstractmethod
-    def drive(self, book: Book, rota: Rota, course: Course, pulse: np.ndarray) -> None:
-        """Do what `driver.drive` says."""
+    def working(self, steps: int) -> AbstractContextManager:
+        """Holds while kernels run, for about so many steps."""
+        return nullcontext()
 
     def states(self) -> np.ndarray:
         """Every neuron, as ±1 of shape (k, N)."""
         raise self._no_neurons()
 
     def patterns(self) -> np.ndarray:
-        """The patterns, as ±1 of shape (P, N) or (k, P, N)."""
+        """The patterns, as ±1 of shape (1, P, N) or (k, P, N)."""
         raise self._no_neurons()
 
     def _no_neurons(self) -> InputError:

@@ -7,10 +7,10 @@ from hopinion.errors import InputError, unknown
 from hopinion.runs import memory
 from hopinion.society.engines.base import Engine
 from hopinion.society.engines.counts.engine import CountsEngine
-from hopinion.society.engines.diffusion.engine import DiffusionEngine, undefined_start
+from hopinion.society.engines.diffusion.engine import DiffusionEngine
 from hopinion.society.engines.packed.engine import PackedEngine
 from hopinion.society.engines.plain import PlainEngine
-from hopinion.society.model import Society
+from hopinion.society.parameters import SocietyParameters
 
 ENGINES: dict[str, type[Engine]] = {
     engine.name: engine for engine in (PackedEngine, CountsEngine, DiffusionEngine, PlainEngine)
@@ -22,7 +22,7 @@ MOST_NEURONS_ON_SPEC = 10**7
 
 
 def choose(
-    name: str, phases: Sequence[Society], *, states: bool = False, hands_on: bool = False
+    name: str, phases: Sequence[SocietyParameters], *, states: bool = False, hands_on: bool = False
 ) -> type[Engine]:
     """The engine for a society and all that it changes into.
 
@@ -40,36 +40,31 @@ def choose(
     else:
         raise unknown("engine", name, ["auto", *ENGINES])
     check(engine, phases, states)
-    if undefined_start(society):
-        raise InputError(
-            "infinitely many neurons have no defined limit at a temperature above 0 from a random start; "
-            "give a bias, a zealot, a start on an opinion, or a finite number of neurons"
-        )
     advice = _advice(phases, states) if name == "auto" and engine is not DiffusionEngine else ""
     memory.require(working_bytes(engine, phases), f"one sample on the {engine.name} engine", advice)
     return engine
 
 
-def _advice(phases: Sequence[Society], states: bool) -> str:
+def _advice(phases: Sequence[SocietyParameters], states: bool) -> str:
     """What to do if no exact engine fits in memory."""
     if obstacle := _obstacle(DiffusionEngine, phases, states):
         return f"no exact engine fits, and the approximate diffusion engine cannot run {obstacle}"
     return "no exact engine fits, but engine='diffusion' (--engine diffusion) approximates large societies"
 
 
-def check(engine: type[Engine], phases: Sequence[Society], states: bool = False) -> None:
+def check(engine: type[Engine], phases: Sequence[SocietyParameters], states: bool = False) -> None:
     """Raise if the engine cannot run one of these societies."""
     if obstacle := _obstacle(engine, phases, states):
         raise InputError(f"the {engine.name} engine cannot run {obstacle}")
 
 
-def _obstacle(engine: type[Engine], phases: Sequence[Society], states: bool) -> str | None:
+def _obstacle(engine: type[Engine], phases: Sequence[SocietyParameters], states: bool) -> str | None:
     if states and not engine.keeps_neurons:
         return "with recorded states, as it keeps no single neurons"
     return next(filter(None, map(engine.obstacle, phases)), None)
 
 
-def working_bytes(engine: type[Engine], phases: Sequence[Society]) -> int:
-    """The memory of one sample: the engine's, and the driver's own arrays."""
+def working_bytes(engine: type[Engine], phases: Sequence[SocietyParameters]) -> int:
+    """The memory of one sample: the engine's, and the world's own arrays."""
     society = phases[0]
-    return max(map(engine.working_bytes, phases)) + society.people * (120 + 16 * society.pattern_count)
+    return max(map(engine.working_bytes, phases)) + society.people * (160 + 24 * society.pattern_count)

@@ -1,25 +1,43 @@
-"""Classes: the neurons that have the same value in every pattern. See `setting.class_sign`."""
+"""Classes: the neurons that have the same value in every pattern. Counts and diffusion keep them."""
+
+import math
 
 import numpy as np
 
 from hopinion.kernels.binomial import draw_binomial
-from hopinion.kernels.compile import inline
-from hopinion.society.setting import class_sign
+from hopinion.kernels.calls import inline, kernel
+from hopinion.kernels.neighbours import is_hostile
+from hopinion.kernels.streams import PATTERNS, seed_stream
+from hopinion.kernels.views import Floats, Words
+from hopinion.society.world import World, class_sign
 
 
-def class_sizes(patterns: np.ndarray) -> np.ndarray:
-    """The number of neurons in each class of patterns of shape (P, N)."""
-    bits = sum((pattern > 0).astype(np.int32) << place for place, pattern in enumerate(patterns))
-    return np.bincount(bits, minlength=2 ** len(patterns))
+class Classes(World):
+    sizes: Floats  # neurons by class
+    splits: Floats  # see `split_chances`; empty if the sizes stay as they are
+    stream: Words
+
+
+def split_chances(shares: np.ndarray) -> np.ndarray:
+    """From the probability of each class: at 2^μ + bits, that of +1 in pattern μ, given the bits below."""
+    chances = np.zeros(len(shares))
+    while len(shares) > 1:
+        down, up = np.split(shares, 2)
+        shares = down + up
+        chances[len(up) : 2 * len(up)] = up / shares.clip(math.ulp(0))
+    return chances
 
 
 @inline
-def split_classes(sizes: np.ndarray, neurons: float, stream: np.ndarray) -> None:
-    """Draw the sizes of the classes of random patterns."""
-    sizes[0], known = int(neurons), 1
-    while known < len(sizes):  # each pattern halves every class so far
+def draw_sizes(world: Classes) -> None:
+    """Each pattern splits every class so far."""
+    sizes, known = world.sizes, 1
+    if len(world.splits):
+        seed_stream(world.stream, world.seed, world.sample, PATTERNS, 0)
+        sizes[0] = world.setting.neurons
+    while known < len(world.splits):
         for bits in range(known):
-            sizes[known + bits] = draw_binomial(stream, int(sizes[bits]), 0.5)
+            sizes[known + bits] = draw_binomial(world.stream, int(sizes[bits]), world.splits[known + bits])
             sizes[bits] -= sizes[known + bits]
         known *= 2
 
@@ -30,3 +48,15 @@ def opinion_chance(opinion: int, bits: int, noise: float) -> float:
     if opinion == 0:
         return 0.5
     return 1 - noise if class_sign(bits, abs(opinion) - 1) * opinion > 0 else noise
+
+
+@kernel
+def align_by_distances(world: World) -> None:
+    """See `World.align`."""
+    ties, neurons, total, count = world.listening.ties, world.setting.neurons, 0.0, 0
+    for person in range(len(world.sums)):
+        for tie in range(ties.first[person], ties.last[person]):
+            if ties.sources[tie] < person or not ties.clique:
+                total += world.distance(world, person, ties.sources[tie], is_hostile(ties, tie), neurons)
+                count += 1
+    world.aligned = 1 - 2 * total / (count * neurons)

@@ -1,151 +1,175 @@
 """The plain engine: the model in one page of NumPy, neuron by neuron. The others are tested against it."""
 
-import math
-
 import numpy as np
 
-from hopinion.errors import InputError
-from hopinion.kernels.streams import NOISE, ORDER, PATTERNS, START, generator
+from hopinion.kernels.streams import NOISE, ORDER, PATTERNS, QUIRKS, REWIRING, START, generator
 from hopinion.pulse import ABANDON, STOP
-from hopinion.society.driver import BEGIN, Course, Rota, take_stock
-from hopinion.society.engines.base import Engine
-from hopinion.society.model import Society
-from hopinion.society.setting import Setting
-from hopinion.society.verdict import Book
-from hopinion.spins import as_spins
+from hopinion.rules.base import Audience, Rule
+from hopinion.society.engines.base import GIVEN_STATES, PRIVATE_PATTERNS, Engine
+from hopinion.society.memories import learning, memory_of, private
+from hopinion.society.memories.random import fair_bits
+from hopinion.society.parameters import SocietyParameters
+from hopinion.society.parts.unfollowing import unfollow
+from hopinion.society.world import World
+
+_HOOKS = ("start", "hold", "make_turns", "test_frozen", "align")
 
 
 class Minds:
     """The neurons of one sample. It shares no arithmetic with the engines that it checks."""
 
-    def __init__(self, society: Society, setting: Setting, seed: int, sample: int) -> None:
+    def __init__(self, world: World, society: SocietyParameters) -> None:
+        self.world, self.society = world, society
+
+    def start(self) -> None:
+        society, world = self.society, self.world
         k, n = society.people, society.neurons
-        self.turn_order, self.noise = generator(seed, sample, ORDER), generator(seed, sample, NOISE)
-        self.patterns = society.given_patterns
-        if self.patterns is None:
-            self.patterns = _fair_bits(generator(seed, sample, PATTERNS), society.patterns, n)
-        self.memory = np.broadcast_to(self.patterns, (k, society.pattern_count, n))
-        rng = generator(seed, sample, START)
-        self.state = _fair_bits(rng, k, n) if society.given_states is None else society.given_states.copy()
-        self.adopt(setting.start)
+        self.turn_order, self.noise, self.rewiring, quirks, rng, patterns = (
+            generator(world.seed, world.sample, purpose)
+            for purpose in (ORDER, NOISE, REWIRING, QUIRKS, START, PATTERNS)
+        )
+        self.memory = list(np.broadcast_to(memory_of(society).draw(patterns), (k, society.pattern_count, n)))
+        if society.memory_noise:
+            self.memory = [private.own_copy(own, society.memory_noise, quirks) for own in self.memory]
+        self.state = fair_bits(rng, k, n) if society.given_states is None else society.given_states.copy()
+        self.adopt(world.setting.start)
         for state in self.state:
             state[rng.random(n) < society.start_noise] *= -1
 
     def adopt(self, opinions: np.ndarray) -> None:
         for j in np.flatnonzero(opinions):
-            self.state[j] = np.sign(opinions[j]) * self.memory[j, abs(opinions[j]) - 1]
+            self.state[j] = np.sign(opinions[j]) * self.memory[j][abs(opinions[j]) - 1]
 
-    def tune(self, society: Society, setting: Setting) -> None:
-        self.order, self.rule, self.setting = society.order, society.rule, setting
-        self.bias = np.broadcast_to(setting.bias, self.memory.shape[:2])
-        self.adopt(setting.zealot)
+    def hold(self) -> None:
+        self.adopt(self.world.setting.zealot)
+        self.world.sums[:] = [self.sums(j) for j in range(len(self.state))]
 
     def sums(self, j: int) -> np.ndarray:
         return self.memory[j] @ self.state[j].astype(np.int64)
 
-    def neighbours(self, j: int, without: int = -1) -> tuple[np.ndarray, np.ndarray]:
-        """Those whom j hears, and the probability of each."""
-        ties = self.setting.ties
+    def neighbours(self, j: int, states: np.ndarray, without: int = -1) -> tuple[np.ndarray, ...]:
+        """Those whom j hears, the sign and the weight of each tie, and what j sees of them."""
+        ties = self.world.listening.ties
         span = slice(ties.first[j], ties.last[j])
         others = ties.sources[span]
-        weights = ties.weights[span] if len(ties.weights) else np.ones(len(others))
         kept = (others != j) & (others != without)
-        return others[kept], weights[kept] / weights[kept].sum()
+        weights = ties.weights[span] if len(ties.weights) else np.ones(len(others))
+        signs = 1 - 2 * (ties.hostile[span] if len(ties.hostile) else np.zeros(len(others))).astype(np.int8)
+        return others[kept], signs[kept], weights[kept], signs[kept, None] * states[others[kept]]
+
+    def tolerated(self, j: int, seen: np.ndarray) -> np.ndarray:
+        if self.society.tolerates_all:
+            return np.ones(len(seen), bool)
+        return (seen != self.state[j]).sum(axis=1) <= self.world.setting.tolerated[j]
+
+    def audience(self, j: int, states: np.ndarray) -> Audience:
+        others, signs, weights, seen = self.neighbours(j, states)
+        kept = np.flatnonzero(self.tolerated(j, seen))
+
+        def beyond(place: int) -> tuple[np.ndarray, np.ndarray]:
+            _, _, shares, second = self.neighbours(others[kept[place]], states, without=j)
+            return signs[kept[place]] * second, shares / shares.sum()
+
+        chances = weights[kept] / weights[kept].sum()
+        return Audience(self.state[j].copy(), seen[kept], chances, self.noise, beyond)
 
     def think(self, j: int) -> np.ndarray:
-        field = self.sums(j) @ self.memory[j] / self.state.shape[1] + self.bias[j] @ self.memory[j]
-        if (temperature := self.setting.temperature[j]) == 0:
+        setting, memory = self.world.setting, self.memory[j]
+        itself = 0 if self.society.self_coupling else len(memory) * self.state[j].astype(np.int64)
+        field = (self.sums(j) @ memory - itself) / memory.shape[1] + setting.bias[
+            j % len(setting.bias)
+        ] @ memory
+        if (temperature := setting.temperature[j]) == 0:
             return np.where(field >= 0, 1, -1)
         return np.where(self.noise.random(len(field)) < (1 + np.tanh(field / temperature)) / 2, 1, -1)
 
-    def listen(self, j: int, seen: np.ndarray) -> np.ndarray:
-        own, neurons = seen[j].copy(), np.arange(seen.shape[1])
-        others, chances = self.neighbours(j)
-        if callable(self.rule):
-            return _checked(self.rule(own, seen[others], chances, self.noise), own)
-        partner = self.noise.choice(others, len(own), p=chances)
-        heard = seen[partner, neurons]
-        convinced = np.full(len(own), self.rule == "voter")
-        for a in np.unique(partner) if self.rule != "voter" else ():
-            mine = neurons[partner == a]
-            if self.rule == "axelrod":
-                convinced[mine] = self.noise.random(len(mine)) < np.mean(own == seen[a])
-            elif len((seconds := self.neighbours(a, without=j))[0]):
-                convinced[mine] = (
-                    seen[self.noise.choice(seconds[0], len(mine), p=seconds[1]), mine] == heard[mine]
-                )
-        return np.where(convinced, heard, own)
+    def discontent(self, j: int, states: np.ndarray) -> np.ndarray | None:
+        """Which neighbours j tolerates, if j may yet leave one; else None."""
+        if not self.society.unfollow:
+            return None
+        tolerated = self.tolerated(j, self.neighbours(j, states)[3])
+        return None if tolerated.all() or len(tolerated) == len(states) - 1 else tolerated
 
-    def step(self, pulse: np.ndarray) -> None:
-        k, n = self.state.shape
-        seen = self.state.copy() if self.order == "synchronous" else self.state
-        turns = self.turn_order.choice(k, k) if self.order == "random" else np.arange(k)
-        if self.order == "shuffled":
+    def turn(self, j: int, states: np.ndarray) -> None:
+        society, ties, (k, n) = self.society, self.world.listening.ties, states.shape
+        if (
+            tolerated := self.discontent(j, states)
+        ) is not None and self.rewiring.random() < society.unfollow:
+            unfollow(ties.sources[ties.first[j] : ties.last[j]], tolerated, j, k, self.rewiring)
+        new, p = self.think(j), self.world.setting.p[j]
+        if p and len((audience := self.audience(j, states)).seen):
+            new = np.where(self.noise.random(n) < p, society.listening_rule.listen(audience), new)
+        self.state[j] = new
+        if society.plasticity:
+            taught = self.noise.random(len(new)) < society.plasticity
+            self.memory[j] = learning.learn(self.memory[j], new, taught)
+
+    def make_turns(self) -> None:
+        k, order = len(self.state), self.society.order
+        states = self.state.copy() if order == "synchronous" else self.state
+        turns = self.turn_order.choice(k, k) if order == "random" else np.arange(k)
+        if order == "shuffled":
             self.turn_order.shuffle(turns)
-        for j in np.ravel(turns).tolist():
-            if not self.setting.zealot[j] and pulse[STOP] != ABANDON:
-                new, p = self.think(j), self.setting.p[j]
-                self.state[j] = np.where(self.noise.random(n) < p, self.listen(j, seen), new) if p else new
+        for j in turns.tolist():
+            if not self.world.setting.zealot[j] and self.world.pulse[STOP] != ABANDON:
+                self.turn(j, states)
+        self.hold()
 
-    def frozen(self) -> bool:
-        for j in np.flatnonzero(self.setting.zealot == 0).tolist():
-            p, own = self.setting.p[j], self.state[j]
-            if p < 1 and (self.setting.temperature[j] > 0 or (self.think(j) != own).any()):
-                return False
-            # A user's rule may change a person who equals all their neighbours.
-            if p > 0 and (callable(self.rule) or (self.state[self.neighbours(j)[0]] != own).any()):
-                return False
-        return True
+    def is_frozen(self, j: int) -> bool:
+        setting, own, memory = self.world.setting, self.state[j], self.memory[j]
+        seen = self.audience(j, self.state).seen if setting.p[j] else self.state[:0]
+        if len(seen) and (not setting.keeps_agreement or (seen != own).any()):
+            return False
+        if (setting.p[j] < 1 or not len(seen)) and (
+            setting.temperature[j] > 0 or (self.think(j) != own).any()
+        ):
+            return False
+        learns = self.society.plasticity and (learning.learn(memory, own, own != 0) != memory).any()
+        return not learns and self.discontent(j, self.state) is None
 
+    def test_frozen(self) -> None:
+        self.world.frozen = all(map(self.is_frozen, np.flatnonzero(self.world.setting.zealot == 0).tolist()))
 
-def _fair_bits(rng: np.random.Generator, rows: int, neurons: int) -> np.ndarray:
-    return 2 * rng.integers(2, size=(rows, neurons), dtype=np.int8) - 1
-
-
-def _checked(answer: np.ndarray, own: np.ndarray) -> np.ndarray:
-    if np.shape(answer) != own.shape:
-        raise InputError(f"a rule must return one value for each neuron, not shape {np.shape(answer)}")
-    return as_spins(answer, "the values that a rule returns")
+    def align(self) -> None:
+        memories = self.world.aligns_memories
+        rows = np.array(self.memory).reshape(len(self.state), -1) if memories else self.state
+        overlaps = []
+        for j in range(len(rows)):
+            others, _, _, seen = self.neighbours(j, rows)
+            overlaps += list((rows[j] * (rows[others] if memories else seen)).mean(axis=1))
+        self.world.aligned = np.mean(overlaps) if overlaps else np.nan
 
 
 class PlainEngine(Engine):
-    """Runs `Minds` from Python. It alone takes a rule that is a function."""
+    """Runs `Minds`. It alone takes a rule that is a function."""
 
     name = "plain"
     keeps_neurons = True
+    supports = frozenset(
+        {"tolerance", "unfollow", "similarity", "memory_noise", "plasticity", "self_coupling"}
+        | {GIVEN_STATES, PRIVATE_PATTERNS}
+    )
 
     @classmethod
-    def obstacle(cls, society: Society) -> str | None:
-        return super().obstacle(society) if math.isinf(society.neurons) else None
+    def takes(cls, rule: Rule) -> bool:
+        return True
 
     @classmethod
-    def working_bytes(cls, society: Society) -> int:
-        return society.neurons * (4 * society.people + 9 * society.pattern_count + 80)
+    def working_bytes(cls, society: SocietyParameters) -> int:
+        own = 2 * society.people * society.has_own_memories
+        return society.neurons * (6 * society.people + (9 + own) * society.pattern_count + 80)
 
-    def __init__(self, society: Society, threads: int) -> None:
-        self.minds: Minds
+    def __init__(self, society: SocietyParameters, threads: int) -> None:
+        self.world, self.memories_differ = World(), False
+        self.minds = Minds(self.world, society)
+        self.world.set(**{hook: getattr(self.minds, hook) for hook in _HOOKS})
 
-    def tune(self, society: Society, setting: Setting) -> None:
-        self.society, self.setting = society, setting
-
-    def drive(self, book: Book, rota: Rota, course: Course, pulse: np.ndarray) -> None:
-        for row in range(course.first_row, course.last_row):
-            if course.entry == BEGIN:
-                self.minds = Minds(self.society, self.setting, course.seed, course.origin + row)
-                book.marks[:] = 0
-            self.minds.tune(self.society, self.setting)
-            moved = course.entry == BEGIN
-            while True:
-                book.sums[:] = [self.minds.sums(j) for j in range(len(book.sums))]
-                if not take_stock(self.setting, book, course, row, moved, self.minds.frozen(), pulse):
-                    break
-                self.minds.step(pulse)
-                moved = True
-            if pulse[STOP]:
-                return
+    def tune(self, society: SocietyParameters) -> None:
+        self.minds.society = society
+        self.memories_differ |= society.has_own_memories
 
     def states(self) -> np.ndarray:
         return self.minds.state.copy()
 
     def patterns(self) -> np.ndarray:
-        return np.array(self.minds.patterns)
+        return np.array(self.minds.memory[: None if self.memories_differ else 1])

@@ -4,108 +4,109 @@ import math
 
 import numpy as np
 
-from hopinion.kernels.chunks import aligned_zeros
+from hopinion.errors import InputError
+from hopinion.kernels.records import aligned_zeros
 from hopinion.kernels.streams import STREAM
-from hopinion.society import people
-from hopinion.society.driver import Course, Rota
-from hopinion.society.engines.base import Engine
-from hopinion.society.engines.classes import class_sizes
+from hopinion.rules.base import Rule
+from hopinion.society.engines.base import INFINITY, Engine
+from hopinion.society.engines.classes import align_by_distances, split_chances
 from hopinion.society.engines.diffusion import hooks
 from hopinion.society.engines.diffusion.moments import Moments
-from hopinion.society.model import Society
-from hopinion.society.setting import Setting
-from hopinion.society.verdict import Book
+from hopinion.society.memories import memory_of
+from hopinion.society.parameters import SocietyParameters
+from hopinion.society.turns import make_turns, test_frozen
 
 SMALLEST_CLASS = 500  # neurons, with the mirror image; docs/diffusion.md has the errors that set it
 MOST_PATTERNS = 22
 
 
-def _merged_sizes(patterns: np.ndarray) -> np.ndarray:
-    """The neurons of each class of given patterns, with those of its mirror image."""
-    sizes = class_sizes(patterns)
-    return (sizes + sizes[::-1])[: len(sizes) // 2]
+def _merged_sizes(society: SocietyParameters) -> np.ndarray:
+    """The neurons, or the probability, of each class together with its mirror image."""
+    sizes = memory_of(society).class_sizes()
+    return (sizes + sizes[::-1])[: len(sizes) // 2].astype(float)
 
 
-def _size_obstacle(society: Society) -> str | None:
-    count, given = society.pattern_count, society.given_patterns
+def _size_obstacle(society: SocietyParameters) -> str | None:
+    count = society.pattern_count
+    if math.isinf(society.neurons):
+        return f"{INFINITY} with more than two patterns: that limit is not defined" if count > 2 else None
     if count > MOST_PATTERNS:
         return f"more than {MOST_PATTERNS} patterns"
-    if given is None and society.neurons < (fewest := SMALLEST_CLASS * 2 ** (count - 1)):
-        return f"{society.neurons:,} neurons: with {count} patterns it is accurate only from {fewest:,} on"
-    if given is not None and (smallest := min(filter(None, _merged_sizes(given)))) < SMALLEST_CLASS:
+    sizes = _merged_sizes(society)
+    smallest = sizes[sizes > 0].min()
+    if society.given_patterns is None and society.neurons < (fewest := round(SMALLEST_CLASS / smallest)):
         return (
-            f"these patterns: one combination of their values has only {smallest:,} neurons, "
+            f"{society.neurons:,} neurons: with these {count} patterns it is accurate only from {fewest:,} on"
+        )
+    if society.given_patterns is not None and smallest < SMALLEST_CLASS:
+        return (
+            f"these patterns: one combination of their values has only {smallest:,.0f} neurons, "
             f"and it is accurate only from {SMALLEST_CLASS} on"
         )
     return None
 
 
-def _limit_obstacle(society: Society) -> str | None:
-    if society.pattern_count > 2:
-        return "infinitely many neurons with more than two patterns: that limit is not defined"
-    return None
-
-
-def undefined_start(society: Society) -> bool:
-    """Whether infinitely many warm neurons have only the vanishing noise of a random start to follow."""
-    if math.isfinite(society.neurons):
-        return False
-    ties = people.ties_of(society)
-    led = people.starts(society, ties).any() and society.start_noise != 0.5
-    warm = bool(people.each(society, ties, "temperature", 0.0).all())
-    return warm and not (led or society.zealots or people.biases(society, ties).any())
+def _refuse() -> None:
+    raise InputError(
+        f"{INFINITY} have no defined limit here: they come to an unstable point, which noise makes any "
+        "finite number leave; give a finite number, such as 1e12, or break the symmetry by a start or a bias"
+    )
 
 
 class DiffusionEngine(Engine):
     name = "diffusion"
+    supports = frozenset({"similarity", INFINITY})
     lacks = ("frozen_step",)
 
     @classmethod
-    def obstacle(cls, society: Society) -> str | None:
-        if society.rule != "voter":
-            return "a rule of your own" if callable(society.rule) else f"the {society.rule} rule, only voter"
-        if society.given_states is not None:
-            return "a start that is given neuron by neuron"
-        if society.given_patterns is not None and society.given_patterns.ndim == 3:
-            return "private patterns"
-        return _limit_obstacle(society) if math.isinf(society.neurons) else _size_obstacle(society)
+    def takes(cls, rule: Rule) -> bool:
+        return rule.name == "voter"
 
     @classmethod
-    def working_bytes(cls, society: Society) -> int:
+    def obstacle(cls, society: SocietyParameters) -> str | None:
+        return super().obstacle(society) or _size_obstacle(society)
+
+    @classmethod
+    def working_bytes(cls, society: SocietyParameters) -> int:
         classes, g = 2 ** (society.pattern_count - 1), society.talkers * math.isfinite(society.neurons)
         return 8 * (
-            (classes + (society.order == "synchronous")) * g * (g + 2) + (classes + 4) * society.people
+            (classes + (society.order == "synchronous")) * g * (g + 2) + (2 * classes + 4) * society.people
         )
 
-    def __init__(self, society: Society, threads: int) -> None:
-        k, classes, given = society.people, 2 ** (society.pattern_count - 1), society.given_patterns
-        noisy = math.isfinite(society.neurons)
-        paired = society.talkers * noisy
-        self.moments = Moments(
-            sizes=np.full(classes, 1 / classes) if given is None else _merged_sizes(given).astype(float),
-            given_patterns=given is not None,
+    def __init__(self, society: SocietyParameters, threads: int) -> None:
+        k, sizes, noisy = society.people, _merged_sizes(society), math.isfinite(society.neurons)
+        paired, rows = society.talkers * noisy, len(sizes) * (1 if noisy else 2)
+        self.world = Moments(
+            start=hooks.start,
+            hold=hooks.hold,
+            make_turns=make_turns,
+            test_frozen=test_frozen,
+            take_turns=hooks.take_turns,
+            finish_turns=hooks.finish_turns,
+            distance=hooks.distance,
+            at_rest=hooks.at_rest,
+            align=align_by_distances,
+            refuse=_refuse,
+            sizes=sizes,
+            splits=split_chances(sizes) if noisy and society.given_patterns is None else np.empty(0),
             noisy=noisy,
             seat=aligned_zeros(k, dtype=np.int64),
             talkers=aligned_zeros(society.talkers, dtype=np.int64),
-            all_hear_all=False,
-            means=aligned_zeros(classes, k, dtype=float),
-            pairs=aligned_zeros(classes, paired, paired, dtype=float),
-            mean_total=aligned_zeros(classes, dtype=float),
-            row_totals=aligned_zeros(classes, paired, dtype=float),
-            pair_total=aligned_zeros(classes, dtype=float),
+            means=aligned_zeros(rows, k, dtype=float),
+            pairs=aligned_zeros(rows, paired, paired, dtype=float),
+            mean_total=aligned_zeros(rows, dtype=float),
+            row_totals=aligned_zeros(rows, paired, dtype=float),
+            pair_total=aligned_zeros(rows, dtype=float),
             thought=aligned_zeros(k, dtype=float),
             heard=aligned_zeros(k, dtype=float),
             echoes=aligned_zeros(paired if society.order == "synchronous" else 1, paired, dtype=float),
             stream=aligned_zeros(STREAM),
+            nudges=aligned_zeros(STREAM),
         )
 
-    def tune(self, society: Society, setting: Setting) -> None:
-        moments, ties = self.moments, setting.ties
-        seated = np.argsort(~setting.core, kind="stable")
-        moments.seat[seated] = np.arange(len(seated))
-        moments.talkers[:] = seated[: len(moments.talkers)]
-        all_hear_all = bool(ties.clique) and len(ties.sources) == len(moments.talkers)
-        self.moments, self.setting = moments._replace(all_hear_all=all_hear_all), setting
-
-    def drive(self, book: Book, rota: Rota, course: Course, pulse: np.ndarray) -> None:
-        hooks.drive(self.moments, self.setting, book, rota, course, pulse)
+    def tune(self, society: SocietyParameters) -> None:
+        world, ties = self.world, self.world.setting.ties
+        seated = np.argsort(~world.setting.core, kind="stable")
+        world.seat[seated] = np.arange(len(seated))
+        world.talkers[:] = seated[: len(world.talkers)]
+        world.all_hear_all = ties.clique and len(ties.sources) == len(world.talkers)

@@ -1,37 +1,48 @@
 """The means and pair means of one class of neurons, and how turns move them."""
 
 import math
-from typing import NamedTuple
+from collections.abc import Callable
 
 import numpy as np
 
-from hopinion.kernels.compile import helper, inline
-from hopinion.kernels.neighbours import Neighbours, weight
+from hopinion.kernels.calls import inline, kernel
+from hopinion.kernels.neighbours import Neighbours, is_hostile, weight
 from hopinion.kernels.pulse import abandoned
 from hopinion.kernels.streams import draw_normal
+from hopinion.kernels.views import Floats, Floats2, Floats3, Ints, Words
+from hopinion.society.engines.classes import Classes
 
 
-class Moments(NamedTuple):
-    """With C classes, and g people who may talk in the first seats. Without noise, no pairs are kept."""
+class Moments(Classes):
+    """With C classes, and g people who may talk in the first seats.
 
-    sizes: np.ndarray  # (C,), neurons by class; without noise, their shares
-    given_patterns: bool  # whether the sizes stay as they are
+    Without noise, sizes are shares and no pairs are kept, but C more rows of means hold `stability.py`'s.
+    """
+
     noisy: bool  # false for infinitely many neurons
-    seat: np.ndarray  # (k,) int64, by person
-    talkers: np.ndarray  # (g,) int64, the person in each of the first seats
+    seat: Ints  # (k,), by person
+    talkers: Ints  # (g,), the person in each of the first seats
     all_hear_all: bool  # whether the talkers are one clique, so that totals can stand for ties
-    means: np.ndarray  # (C, k), by seat
-    pairs: np.ndarray  # (C, g, g), symmetric, with a unit diagonal
-    mean_total: np.ndarray  # (C,), over the talkers
-    row_totals: np.ndarray  # (C, g), of pairs
-    pair_total: np.ndarray  # (C,)
-    thought: np.ndarray  # (k,), scratch: 1 − p times the mean of a thinking neuron
-    heard: np.ndarray  # (k,), scratch: p times the mean of a listening one
-    echoes: np.ndarray  # (1, g), or (g, g) in synchronous order; see `_echo`
-    stream: np.ndarray
+    means: Floats2  # (C, k), by seat
+    pairs: Floats3  # (C, g, g), symmetric, with a unit diagonal
+    mean_total: Floats  # (C,), over the talkers
+    row_totals: Floats2  # (C, g), of pairs
+    pair_total: Floats  # (C,)
+    thought: Floats  # (k,), scratch: 1 − p times the mean of a thinking neuron
+    heard: Floats  # (k,), scratch: p times the mean of a listening one
+    echoes: Floats2  # (1, g), or (g, g) in synchronous order; see `_echo`
+    watched: bool  # whether stability is followed
+    strict: bool
+    nudges: Words
+    refuse: Callable[[], None]
 
 
-@helper
+@inline
+def _signed_weight(ties: Neighbours, tie: int) -> float:
+    return -weight(ties, tie) if is_hostile(ties, tie) else weight(ties, tie)
+
+
+@kernel
 def count_totals(moments: Moments, bits: int) -> None:
     """Sum a class's totals afresh. Between calls, turns keep them current."""
     means, pairs = moments.means[bits], moments.pairs[bits]
@@ -47,12 +58,12 @@ def count_totals(moments: Moments, bits: int) -> None:
     moments.mean_total[bits], moments.pair_total[bits] = mean_total, pair_total
 
 
-@helper
-def _mean_by_ties(ties: Neighbours, seat: np.ndarray, person: int, values: np.ndarray) -> float:
+@kernel
+def _mean_by_ties(ties: Neighbours, seat: Ints, person: int, values: Floats) -> float:
     total = weights = 0.0
     for tie in range(ties.first[person], ties.last[person]):
         if ties.sources[tie] != person:
-            total += weight(ties, tie) * values[seat[ties.sources[tie]]]
+            total += _signed_weight(ties, tie) * values[seat[ties.sources[tie]]]
             weights += weight(ties, tie)
     return total / weights
 
@@ -65,17 +76,15 @@ def _mean_heard(moments: Moments, ties: Neighbours, person: int, values: np.ndar
     return _mean_by_ties(ties, moments.seat, person, values)
 
 
-@helper
-def _echo_by_ties(
-    ties: Neighbours, seat: np.ndarray, person: int, pairs: np.ndarray, echo: np.ndarray
-) -> None:
+@kernel
+def _echo_by_ties(ties: Neighbours, seat: Ints, person: int, pairs: Floats2, echo: Floats) -> None:
     weights = 0.0
     for tie in range(ties.first[person], ties.last[person]):
         weights += weight(ties, tie) * (ties.sources[tie] != person)
     for other in range(len(echo)):
         echo[other] = 0
     for tie in range(ties.first[person], ties.last[person]):
-        share = weight(ties, tie) * (ties.sources[tie] != person) / weights
+        share = _signed_weight(ties, tie) * (ties.sources[tie] != person) / weights
         row = pairs[seat[ties.sources[tie]]]
         for other in range(len(echo)):
             echo[other] += share * row[other]
@@ -109,7 +118,7 @@ def _new_mean(moments: Moments, bits: int, thought: float, heard: float, heard_s
             mean += math.sqrt(variance / size) * draw_normal(moments.stream)
         if (1 - abs(mean)) * size < 1:  # less than half a neuron dissents
             return math.copysign(1.0, mean)
-    return min(max(mean, -1.0), 1.0)
+    return mean if abs(mean) < 1 else math.copysign(1.0, mean)
 
 
 @inline
@@ -146,7 +155,7 @@ def turn(moments: Moments, ties: Neighbours, person: int, bits: int, p: float, t
     means[seat] = mean
 
 
-@helper
+@inline
 def _move_all_pairs(moments: Moments, ties: Neighbours, p: np.ndarray, bits: int, pulse: np.ndarray) -> None:
     """Renew all pairs at once. The diagonal is left holding each person's `heard_square`."""
     pairs, thought, heard, talkers = moments.pairs[bits], moments.thought, moments.heard, moments.talkers
@@ -155,7 +164,9 @@ def _move_all_pairs(moments: Moments, ties: Neighbours, p: np.ndarray, bits: int
             _echo(moments, ties, talkers[seat], bits, moments.echoes[seat])
     for seat in range(len(pairs)):
         echo, echo_total = moments.echoes[seat], _echo_total(moments, bits, seat)
-        for other in range(0 if abandoned(pulse) else seat + 1):
+        if abandoned(pulse):
+            return
+        for other in range(seat + 1):
             pair = p[talkers[seat]] * p[talkers[other]]
             if pair:
                 pair *= _mean_heard(moments, ties, talkers[other], echo, echo_total)
@@ -164,11 +175,10 @@ def _move_all_pairs(moments: Moments, ties: Neighbours, p: np.ndarray, bits: int
             pairs[seat, other] = pairs[other, seat] = pair
 
 
-@helper
-def turn_together(
-    moments: Moments, ties: Neighbours, p: np.ndarray, turns: np.ndarray, bits: int, pulse: np.ndarray
-) -> None:
+@kernel
+def turn_together(moments: Moments, turns: Ints, bits: int) -> None:
     """A synchronous step in one class. `moments.thought` is filled in, with the mean of each who rests."""
+    ties, p, pulse = moments.listening.ties, moments.setting.p, moments.pulse
     means, pairs, thought, heard = moments.means[bits], moments.pairs[bits], moments.thought, moments.heard
     for person in range(len(p)):
         total = moments.mean_total[bits]

@@ -6,10 +6,9 @@ neuron. Its field is (2A − Σ|M|) / N. A pattern costs a carry-save addition f
 
 import numpy as np
 
-from hopinion.kernels.chunks import Chunk, everywhere, load, repeat, store
-from hopinion.kernels.compile import helper, inline
+from hopinion.kernels.calls import inline
+from hopinion.kernels.chunks import Chunk, everywhere, fill, load, repeat, store
 from hopinion.kernels.machine import trailing_zeros
-from hopinion.society.engines.packed.coins import fill
 
 
 @inline
@@ -36,7 +35,7 @@ def _add(digits: np.ndarray, waiting: int, digit: int, row: np.ndarray, flipped:
     return waiting | 1 << digit
 
 
-@helper
+@inline
 def add_patterns(patterns: np.ndarray, sums: np.ndarray, digits: np.ndarray, chunks: int) -> tuple[int, int]:
     """Leave digit d of A in row 2d of the scratch `digits`. Returns Σ|M|, and its number of digits."""
     everything = length = waiting = 0

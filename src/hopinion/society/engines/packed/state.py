@@ -1,62 +1,102 @@
 """The arrays of the packed engine, and how neurons are laid out in them."""
 
-from typing import NamedTuple
+from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 
-from hopinion.kernels.chunks import BITS, LANES, aligned_zeros
+from hopinion.kernels.calls import inline
+from hopinion.kernels.chunks import BITS, LANES, load, store
+from hopinion.kernels.coins import MOST_CHUNKS
+from hopinion.kernels.records import aligned_zeros
+from hopinion.kernels.views import Floats2, Ints3, Words, Words2, Words3, Words4
+from hopinion.rules.base import Turn
+from hopinion.society.engines.packed.team import Task, Team
+from hopinion.society.world import World
 
-_MOST_CHUNKS = (
-    32  # in a block: a person's row is then 2 kB, and a hundred people stay in the core's own cache
-)
-MOST_WORDS = _MOST_CHUNKS * LANES
-
-# How the patterns come about. Many large random ones are not kept, but drawn again whenever they are needed.
-GIVEN, KEPT, REDRAWN = range(3)
-
-# A worker's scratch rows: two with a name, then spare ones for a tournament or a sum.
-THOUGHT, HEARD, SPARE = range(3)
+# A worker's scratch rows: the thought, then spare ones for a tournament or a sum.
+THOUGHT, SPARE = range(2)
 
 
-class Packed(NamedTuple):
+class Packed(World):
     """With B blocks of W words. Bits past the last neuron are zero in people and patterns."""
 
     chunks: int  # in all blocks together
-    tail: np.ndarray  # one chunk: the bits of the very last chunk that are neurons
-    rows: np.ndarray  # (B, k, W), the people
-    seen: np.ndarray  # the same array; in synchronous order, a copy from the start of the step
-    given_start: np.ndarray  # (B, k, W), or empty
-    pattern_mode: int
-    patterns: np.ndarray  # (B, or the workers if redrawn; 1, or k if private; P; W)
-    tally: np.ndarray  # (B, digits, W), over `seen`; no digits unless `tally.py` does the hearing
-    likeness: np.ndarray  # (k,), to the person whose turn it is; empty unless the rule is Axelrod's
-    streams: np.ndarray  # (B, words): a wide stream, then a narrow one
-    scratch: np.ndarray  # (workers, rows, W)
-    distances: np.ndarray  # (workers, k and a gap, P) int64, from the patterns, over the worker's blocks
-    board: np.ndarray  # int64, the task at hand; see `crew.py`
+    tails: Words2  # the bits of a block's last chunk that are neurons: in other blocks, and in the last
+    rows: Words3  # (B, k, W), the people
+    seen: Words3  # the same array; in synchronous order, a copy from the start of the step
+    given_start: Words3  # (B, k, W), or empty
+    sources: Words4  # (B, 1 or k, P, W), the patterns as given or drawn
+    patterns: Words4  # the same array, or each person's own copy
+    redrawn: bool  # whether each worker draws them again when they are needed, and the first axis is theirs
+    draw: list[Callable[[Words, Words2, float, int], None]]  # none, or the `Memory.draw_block`
+    draw_number: float
+    copied: bool  # whether `patterns` are copies
+    memory_noise: float
+    tally: Words3  # (B, digits, W), over `seen`; no digits unless the rule listens by it
+    streams: Words2  # (B, COIN_STREAM)
+    scratch: Words3  # (workers, rows, W)
+    terms: Words3  # (workers, P + 1, W), scratch for thinking without self-coupling
+    amounts: Floats2  # (workers, 2P + 2 and a gap), likewise
+    distances: Ints3  # (workers, k and a gap, P), from the patterns, over the worker's blocks
+    think: Callable[[Any, int, int, int], None]  # (person, block, worker)
+    listen: Callable[[Turn], None]
+
+    team: Team
+    first_turn: int  # of the task at hand
+    last_turn: int
+    start_block: Task
+    hold_block: Task
+    turns_block: Task
+    publish_block: Task
+    learn_block: Task
 
 
-class Layout:
-    """The blocks for a number of neurons."""
+@inline
+def chunks_in(packed: Packed, block: int) -> int:
+    width = packed.rows.shape[2] >> 3
+    return width if block < len(packed.rows) - 1 else packed.chunks - block * width
+
+
+@inline
+def tail_of(packed: Packed, block: int) -> np.ndarray:
+    return packed.tails[int(block == len(packed.rows) - 1)]
+
+
+@inline
+def trim(packed: Packed, block: int, row: np.ndarray) -> None:
+    """Clear the bits past the last neuron."""
+    last = chunks_in(packed, block) - 1
+    store(row, last, load(row, last) & load(tail_of(packed, block), 0))
+
+
+@inline
+def patterns_of(packed: Packed, person: int, block: int, worker: int) -> np.ndarray:
+    """A block of the person's patterns, as (P, W)."""
+    return packed.patterns[worker if packed.redrawn else block, person * (packed.patterns.shape[1] > 1)]
+
+
+class Blocks:
+    """How a number of neurons is split into blocks."""
 
     def __init__(self, neurons: int) -> None:
         self.neurons = neurons
         self.chunks = -(-neurons // BITS)
-        self.blocks = -(-self.chunks // _MOST_CHUNKS)
-        self.words = -(-self.chunks // self.blocks) * LANES
-        self.row_bytes = self.blocks * self.words * 8
+        self.count = -(-self.chunks // MOST_CHUNKS)
+        self.words = -(-self.chunks // self.count) * LANES
+        self.row_bytes = self.count * self.words * 8
 
-    def tail(self) -> np.ndarray:
-        used = np.arange(BITS) < self.neurons - (self.chunks - 1) * BITS
-        return np.packbits(used, bitorder="little").view(np.uint64)
+    def tails(self) -> np.ndarray:
+        used = np.arange(BITS) < [[BITS], [self.neurons - (self.chunks - 1) * BITS]]
+        return np.packbits(used, axis=1, bitorder="little").view(np.uint64)
 
     def pack(self, spins: np.ndarray) -> np.ndarray:
         """From ±1 of shape (..., N) to words of shape (B, ..., W)."""
-        rows = aligned_zeros(self.blocks, *spins.shape[:-1], self.words)
+        rows = aligned_zeros(self.count, *spins.shape[:-1], self.words)
         for index in np.ndindex(spins.shape[:-1]):
             padded = np.zeros(self.row_bytes, np.uint8)
             padded[: -(-self.neurons // 8)] = np.packbits(spins[index] > 0, bitorder="little")
-            rows[:, *index] = padded.view(np.uint64).reshape(self.blocks, self.words)
+            rows[:, *index] = padded.view(np.uint64).reshape(self.count, self.words)
         return rows
 
     def unpack(self, rows: np.ndarray) -> np.ndarray:

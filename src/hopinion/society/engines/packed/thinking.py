@@ -1,22 +1,43 @@
 """What each neuron of a person would become by thinking."""
 
+from typing import NamedTuple
+
 import numpy as np
 
-from hopinion.kernels.chunks import LANES, Chunk, copy, everywhere, load, repeat, store, where
-from hopinion.kernels.compile import helper, inline
+from hopinion.kernels.calls import inline, kernel
+from hopinion.kernels.chunks import LANES, Chunk, copy, everywhere, fill, load, repeat, store, where
+from hopinion.kernels.coins import MOST_WORDS, toss
 from hopinion.kernels.firing import fires, firing_chance
 from hopinion.kernels.machine import local_floats, local_words
-from hopinion.kernels.references import stay_apart
 from hopinion.kernels.streams import STREAM, WIDE_STREAM, copy_stream, draw_word
+from hopinion.kernels.views import Floats, Words, Words2
 from hopinion.society.engines.packed.adding import add_patterns, at_least
-from hopinion.society.engines.packed.coins import fill, toss
-from hopinion.society.engines.packed.state import HEARD, MOST_WORDS, SPARE, THOUGHT
-from hopinion.society.setting import class_field, class_sign
+from hopinion.society.engines.packed.state import SPARE, THOUGHT, Packed, chunks_in, patterns_of
+from hopinion.society.world import bias_of, class_field, class_sign
 
 # Up to so many patterns, it is fastest to go through their 2^P classes.
 _MOST_BY_CLASS_COLD, _MOST_BY_CLASS_WARM = 3, 6
 _MOST_BIASED = 6  # patterns with a bias, whose classes each need a comparison with the added fields
 _FEWEST_TO_ADD_FIRST = 24  # patterns; then a neuron's field comes quicker from the digits of their sum
+
+
+class Mind(NamedTuple):
+    """A person's thinking in one block."""
+
+    patterns: Words2
+    sums: Floats
+    bias: Floats
+    neurons: float
+    temperature: float
+    chunks: int
+    stream: Words
+    out: Words
+    spare: Words2
+
+
+@inline
+def _field(mind: Mind, bits: int) -> float:
+    return class_field(bits, mind.sums, mind.bias, mind.neurons, 0.0)
 
 
 @inline
@@ -28,17 +49,18 @@ def _in_class(patterns: np.ndarray, bits: int, index: int, first: int, reference
     return members
 
 
-@inline
-def _think_cold(
-    patterns: np.ndarray, sums: np.ndarray, bias: np.ndarray, neurons: float, out: np.ndarray, chunks: int
-) -> None:
+@kernel
+def _think_cold(mind: Mind) -> None:
     """At T = 0 a class has one value. Each pass settles the four classes that differ in two patterns."""
-    first, second = patterns[0], patterns[min(1, len(patterns) - 1)]
+    patterns, out, chunks, fired = mind.patterns, mind.out, mind.chunks, 0
+    first, second = patterns[0], patterns[int(len(patterns) > 1)]
+    for bits in range(1 << len(patterns)):
+        fired |= (firing_chance(_field(mind, bits), 0.0) == 1) << bits
+    if len(patterns) == 1:
+        fired |= fired << 2
     for bits in range(0, 1 << len(patterns), 4):
-        neither = everywhere(firing_chance(class_field(bits, sums, bias, neurons), 0.0) == 1)
-        only_first = everywhere(firing_chance(class_field(bits + 1, sums, bias, neurons), 0.0) == 1)
-        only_second = everywhere(firing_chance(class_field(bits + 2, sums, bias, neurons), 0.0) == 1)
-        both = everywhere(firing_chance(class_field(bits + 3, sums, bias, neurons), 0.0) == 1)
+        neither, only_first = everywhere(fired >> bits & 1), everywhere(fired >> bits + 1 & 1)
+        only_second, both = everywhere(fired >> bits + 2 & 1), everywhere(fired >> bits + 3 & 1)
         for index in range(chunks):
             one = load(first, index)
             value = where(load(second, index), where(one, both, only_second), where(one, only_first, neither))
@@ -47,22 +69,13 @@ def _think_cold(
             store(out, index, value)
 
 
-@inline
-def _think_warm(
-    stream: np.ndarray,
-    patterns: np.ndarray,
-    sums: np.ndarray,
-    bias: np.ndarray,
-    neurons: float,
-    temperature: float,
-    out: np.ndarray,
-    chunks: int,
-) -> None:
+@kernel
+def _think_warm(mind: Mind) -> None:
     """A class and its mirror image feel opposite fields, so they follow pattern 1 with one probability."""
-    strays = local_words(MOST_WORDS)
+    patterns, out, chunks, strays = mind.patterns, mind.out, mind.chunks, local_words(MOST_WORDS)
     copy(patterns[0], out, chunks)
     for bits in range(1, 1 << len(patterns), 2):
-        toss(stream, firing_chance(-class_field(bits, sums, bias, neurons), temperature), strays, chunks)
+        toss(mind.stream, firing_chance(-_field(mind, bits), mind.temperature), strays, chunks)
         for index in range(chunks):
             members = _in_class(patterns, bits, index, 1, ~load(patterns[0], index))
             store(out, index, load(out, index) ^ (members & load(strays, index)))
@@ -77,29 +90,22 @@ def _least_to_fire(everything: int, neurons: float, pushed: float) -> int:
     return least
 
 
-@inline
-def _think_by_adding(
-    patterns: np.ndarray,
-    sums: np.ndarray,
-    bias: np.ndarray,
-    biased: int,
-    neurons: float,
-    scratch: np.ndarray,
-    chunks: int,
-) -> None:
+@kernel
+def _think_by_adding(mind: Mind, biased: int) -> None:
     """At T = 0, with one pass for each class of the `biased` patterns that have a bias."""
-    digits, out, members = scratch[SPARE:], scratch[THOUGHT], scratch[HEARD]
-    everything, length = add_patterns(patterns, sums, digits, chunks)
+    patterns, bias, out, chunks = mind.patterns, mind.bias, mind.out, mind.chunks
+    members, digits = mind.spare[0], mind.spare[1:]
+    everything, length = add_patterns(patterns, mind.sums, digits, chunks)
     for bits in range(1 << biased):
         fill(members, True, chunks)
         pushed, place = 0.0, 0
-        for pattern in range(len(bias) if biased else 0):
+        for pattern in range(len(bias)):
             if bias[pattern]:
                 pushed += class_sign(bits, place) * bias[pattern]
                 flip, place = everywhere(class_sign(bits, place) < 0), place + 1
                 for index in range(chunks):
                     store(members, index, load(members, index) & (load(patterns[pattern], index) ^ flip))
-        least = _least_to_fire(everything, neurons, pushed)
+        least = _least_to_fire(everything, mind.neurons, pushed)
         for index in range(chunks):
             store(
                 out,
@@ -120,31 +126,23 @@ def _sum_fields(fields: np.ndarray, patterns: np.ndarray, amounts: np.ndarray, w
                 fields[bit] += amount if signs >> np.uint64(bit) & np.uint64(1) else -amount
 
 
-@inline
-def _think_each(
-    stream: np.ndarray,
-    patterns: np.ndarray,
-    sums: np.ndarray,
-    bias: np.ndarray,
-    neurons: float,
-    temperature: float,
-    scratch: np.ndarray,
-    chunks: int,
-) -> None:
-    fields, pushed, narrow, out = local_floats(64), local_floats(64), local_words(STREAM), scratch[THOUGHT]
+@kernel
+def _think_each(mind: Mind) -> None:
+    patterns, sums, bias, neurons, temperature, chunks, stream, out, spare = mind
+    fields, pushed, narrow = local_floats(64), local_floats(64), local_words(STREAM)
     offset = 0
     if len(patterns) < _FEWEST_TO_ADD_FIRST:
         terms, amounts = patterns, sums
     else:  # read as ±2^d, the digits of A add up to 2A − (2^length − 1)
-        everything, length = add_patterns(patterns, sums, scratch[SPARE:], chunks)
+        everything, length = add_patterns(patterns, sums, spare, chunks)
         terms, amounts, offset = (
-            scratch[SPARE : SPARE + 2 * length],
+            spare[: 2 * length],
             local_floats(128),
             (1 << length) - 1 - everything,
         )
         for digit in range(length):
             amounts[2 * digit], amounts[2 * digit + 1] = 1 << digit, 0
-    copy_stream(stream, narrow)
+    copy_stream(stream[WIDE_STREAM:], narrow)
     fill(out, False, chunks)
     for word in range(min(chunks * LANES, (int(neurons) + 63) // 64)):
         bits, value = min(64, int(neurons) - 64 * word), np.uint64(0)
@@ -159,30 +157,54 @@ def _think_each(
             for bit in range(bits):
                 value |= np.uint64(fires(fields[bit], temperature, draw_word(narrow))) << np.uint64(bit)
         out[word] = value
-    copy_stream(narrow, stream)
+    copy_stream(narrow, stream[WIDE_STREAM:])
 
 
-@helper
-def think(
-    stream: np.ndarray,
+@inline
+def _think(
+    packed: Packed,
+    person: int,
+    block: int,
+    worker: int,
     patterns: np.ndarray,
     sums: np.ndarray,
     bias: np.ndarray,
-    neurons: float,
-    temperature: float,
-    scratch: np.ndarray,
-    chunks: int,
 ) -> None:
-    """Fill scratch[THOUGHT] from a block of patterns (P, W), sums and bias (P,). T = 0 draws nothing."""
-    stay_apart()
-    count, out, biased = len(patterns), scratch[THOUGHT], 0
+    temperature, scratch, biased = packed.setting.temperature[person], packed.scratch[worker], 0
+    room = chunks_in(packed, block), packed.streams[block], scratch[THOUGHT], scratch[SPARE:]
+    mind = Mind(patterns, sums, bias, packed.setting.neurons, temperature, room[0], room[1], room[2], room[3])
     for push in bias:
         biased += push != 0
-    if temperature == 0 and count <= _MOST_BY_CLASS_COLD:
-        _think_cold(patterns, sums, bias, neurons, out, chunks)
+    if temperature == 0 and len(patterns) <= _MOST_BY_CLASS_COLD:
+        _think_cold(mind)
     elif temperature == 0 and biased <= _MOST_BIASED:
-        _think_by_adding(patterns, sums, bias, biased, neurons, scratch, chunks)
-    elif count <= _MOST_BY_CLASS_WARM:
-        _think_warm(stream, patterns, sums, bias, neurons, temperature, out, chunks)
+        _think_by_adding(mind, biased)
+    elif len(patterns) <= _MOST_BY_CLASS_WARM:
+        _think_warm(mind)
     else:
-        _think_each(stream[WIDE_STREAM:], patterns, sums, bias, neurons, temperature, scratch, chunks)
+        _think_each(mind)
+
+
+@kernel
+def think(packed: Packed, person: int, block: int, worker: int) -> None:
+    """Fill the worker's row THOUGHT. At T = 0 it draws nothing."""
+    patterns = patterns_of(packed, person, block, worker)
+    _think(packed, person, block, worker, patterns, packed.sums[person], bias_of(packed.setting, person))
+
+
+@kernel
+def think_uncoupled(packed: Packed, person: int, block: int, worker: int) -> None:
+    """As `think`, without self-coupling: one's own state is one more pattern, whose sum is −P."""
+    patterns, terms, chunks = (
+        patterns_of(packed, person, block, worker),
+        packed.terms[worker],
+        chunks_in(packed, block),
+    )
+    count = len(patterns)
+    sums, bias = packed.amounts[worker][: count + 1], packed.amounts[worker][count + 1 : 2 * count + 2]
+    for pattern in range(count):
+        copy(patterns[pattern], terms[pattern], chunks)
+        sums[pattern], bias[pattern] = packed.sums[person, pattern], bias_of(packed.setting, person)[pattern]
+    copy(packed.rows[block, person], terms[count], chunks)
+    sums[count] = -count
+    _think(packed, person, block, worker, terms, sums, bias)

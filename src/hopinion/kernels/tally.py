@@ -6,16 +6,17 @@ random other is +1 exactly when a uniform number below k − 1 is less than the 
 
 import numpy as np
 
+from hopinion.kernels.calls import inline, kernel
 from hopinion.kernels.chunks import Chunk, any_set, copy, everywhere, load, repeat, store, where
-from hopinion.kernels.compile import helper, inline
 from hopinion.kernels.machine import local_words
 from hopinion.kernels.streams import STREAM, WIDE_STREAM, draw_chunk
+from hopinion.kernels.views import Words, Words2
 
 ENDLESS = 2**62
 
 
-@helper
-def count(tally: np.ndarray, row: np.ndarray, sign: int, chunks: int) -> None:
+@kernel
+def count(tally: Words2, row: Words, sign: int, chunks: int) -> None:
     """Add a person's row to the tally (sign 1), or take it away (sign −1)."""
     borrowing = everywhere(sign < 0)
     for index in range(chunks):
@@ -27,7 +28,7 @@ def count(tally: np.ndarray, row: np.ndarray, sign: int, chunks: int) -> None:
 
 
 @inline
-def _digits_below(others: int) -> int:
+def digits_below(others: int) -> int:
     """How many binary digits the numbers below this one need."""
     digits = 0
     while 1 << digits < others:
@@ -42,7 +43,7 @@ def rounds_for(p: float, others: int) -> tuple[int, float]:
     A number of k − 1 or more is drawn again. A neuron with no luck by the last round thinks instead, so the
     others must listen a little more often for the whole to be exactly p. At p = 1 there is no last round.
     """
-    miss = 1 - others / (1 << _digits_below(others))
+    miss = 1 - others / (1 << digits_below(others))
     rounds, unlucky = 1, miss
     while 1 - unlucky < p < 1:
         rounds, unlucky = rounds + 1, unlucky * miss
@@ -64,18 +65,12 @@ def _compare(
     return below_tally, valid
 
 
-@helper
+@kernel
 def hear_one_of(
-    stream: np.ndarray,
-    tally: np.ndarray,
-    others: int,
-    rounds: int,
-    fallback: np.ndarray,
-    out: np.ndarray,
-    chunks: int,
+    stream: Words, tally: Words2, others: int, rounds: int, fallback: Words, out: Words, chunks: int
 ) -> None:
     """For each neuron, the value of one of the `others` in the tally; `fallback` where all rounds miss."""
-    wide, digits = local_words(WIDE_STREAM), _digits_below(others)
+    wide, digits = local_words(WIDE_STREAM), digits_below(others)
     copy(stream, wide, STREAM)
     for index in range(chunks):
         up, pending, left = repeat(0), repeat(-1), rounds

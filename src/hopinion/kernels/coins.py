@@ -7,20 +7,17 @@ rest, which is about one bit in a chunk, is a binomial number of bits set at ran
 import numpy as np
 
 from hopinion.kernels.binomial import draw_binomial
-from hopinion.kernels.chunks import BITS, copy, everywhere, load, store, where
-from hopinion.kernels.compile import helper, inline
+from hopinion.kernels.calls import inline, kernel
+from hopinion.kernels.chunks import BITS, LANES, copy, everywhere, fill, load, store, where
 from hopinion.kernels.machine import local_words, trailing_zeros
-from hopinion.kernels.references import stay_apart
 from hopinion.kernels.streams import STREAM, WIDE_STREAM, copy_stream, draw_below, draw_chunk
-from hopinion.society.engines.packed.state import MOST_WORDS
+from hopinion.kernels.views import Words
+
+MOST_CHUNKS = 32  # in a row: it is then 2 kB, and those of a hundred people stay in the core's own cache
+MOST_WORDS = MOST_CHUNKS * LANES
+COIN_STREAM = WIDE_STREAM + LANES  # words: a wide stream, then a narrow one, padded to whole chunks
 
 _DIGITS = 8
-
-
-@inline
-def fill(row: np.ndarray, value: bool, chunks: int) -> None:
-    for index in range(chunks):
-        store(row, index, everywhere(value))
 
 
 @inline
@@ -43,10 +40,9 @@ def _sprinkle(stream: np.ndarray, chance: float, row: np.ndarray, chunks: int) -
     copy_stream(narrow, stream)
 
 
-@helper
-def toss(stream: np.ndarray, chance: float, row: np.ndarray, chunks: int) -> None:
-    """Fill a row with bits that are set with this probability. `stream` is a wide one, then a narrow one."""
-    stay_apart()
+@kernel
+def toss(stream: Words, chance: float, row: Words, chunks: int) -> None:
+    """Fill a row with bits that are set with this probability. `stream` is a `COIN_STREAM`."""
     rarer, flip = min(chance, 1 - chance), everywhere(chance > 0.5)
     head = int(rarer * 2**_DIGITS)
     _sprinkle(stream[WIDE_STREAM:], (rarer * 2**_DIGITS - head) / (2**_DIGITS - head), row, chunks)
@@ -64,12 +60,9 @@ def toss(stream: np.ndarray, chance: float, row: np.ndarray, chunks: int) -> Non
     copy(wide, stream, STREAM)
 
 
-@helper
-def blend(
-    stream: np.ndarray, chance: float, chosen: np.ndarray, other: np.ndarray, out: np.ndarray, chunks: int
-) -> None:
+@kernel
+def blend(stream: Words, chance: float, chosen: Words, other: Words, out: Words, chunks: int) -> None:
     """Each bit of `out` comes from `chosen` with this probability, and otherwise from `other`."""
-    stay_apart()
     if chance == 0.5:  # as in most matches between equal ties
         wide = local_words(WIDE_STREAM)
         copy(stream, wide, STREAM)
@@ -81,3 +74,12 @@ def blend(
         toss(stream, chance, mask, chunks)
         for index in range(chunks):
             store(out, index, where(load(mask, index), load(chosen, index), load(other, index)))
+
+
+@kernel
+def flip_some(stream: Words, chance: float, row: Words, out: Words, chunks: int) -> None:
+    """Each bit of `out` is that of the row, flipped with this probability."""
+    mask = local_words(MOST_WORDS)
+    toss(stream, chance, mask, chunks)
+    for index in range(chunks):
+        store(out, index, load(row, index) ^ load(mask, index))

@@ -1,0 +1,74 @@
+"""Give each neuron the value of one of many rows, drawn by weight.
+
+The rows meet in a knock-out tournament, in which a random mask decides each match neuron by neuron, by the
+two sides' total weights. A neuron's winner has passed only one match in each round, so a round's matches may
+share a mask. Among equal weights, nearly all do.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from hopinion.kernels.calls import inline
+from hopinion.kernels.chunks import everywhere, load, store, where
+from hopinion.kernels.coins import toss
+from hopinion.kernels.machine import popcount, trailing_zeros
+from hopinion.kernels.views import Floats, Words, Words2
+
+NOTES = 64  # two for each round, which is enough for 2^31 rows
+
+
+class Tournament(NamedTuple):
+    """Like a binary counter, it holds a winner for each set bit of the number of rows entered."""
+
+    stream: Words
+    chunks: int
+    winners: Words2  # by round; the result ends in the first
+    totals: Floats  # the weight behind each winner
+    masks: Words2  # by round
+    chances: Floats  # the probability that each mask was made for
+
+
+@inline
+def open_tournament(stream: np.ndarray, rows: np.ndarray, notes: np.ndarray, chunks: int) -> Tournament:
+    """A tournament in these scratch rows, of which it needs two for each round, and `NOTES` floats."""
+    rounds = min(len(rows), NOTES) >> 1
+    for number in range(rounds):
+        notes[number] = -1
+    return Tournament(stream, chunks, rows[:rounds], notes[rounds:], rows[rounds:], notes)
+
+
+@inline
+def _play(games: Tournament, number: int, top: int, row: np.ndarray, flipped: bool, weight: float) -> None:
+    """A match of round `number`, against the winner at `top`."""
+    games.totals[top] += weight
+    mask, winner, chance = games.masks[number], games.winners[top], weight / games.totals[top]
+    if games.chances[number] != chance:
+        games.chances[number] = chance
+        toss(games.stream, chance, mask, games.chunks)
+    flip = everywhere(flipped)
+    for index in range(games.chunks):
+        store(winner, index, where(load(mask, index), load(row, index) ^ flip, load(winner, index)))
+
+
+@inline
+def enter(games: Tournament, entered: int, row: np.ndarray, flipped: bool, weight: float) -> None:
+    """Add a row, or its complement, to those entered so far."""
+    top, matches = popcount(np.uint64(entered)), trailing_zeros(np.uint64(entered + 1))
+    if not matches:
+        games.totals[top], winner, flip = weight, games.winners[top], everywhere(flipped)
+        for index in range(games.chunks):
+            store(winner, index, load(row, index) ^ flip)
+    for number in range(matches):
+        top -= 1
+        _play(games, number, top, row, flipped, weight)
+        row, flipped, weight = games.winners[top], False, games.totals[top]
+
+
+@inline
+def finish(games: Tournament, entered: int) -> None:
+    """Play the remaining matches. A winner of 2^r rows meets the best of the later ones in round r."""
+    for top in range(popcount(np.uint64(entered)) - 2, -1, -1):
+        entered &= entered - 1
+        number = trailing_zeros(np.uint64(entered))
+        _play(games, number, top, games.winners[top + 1], False, games.totals[top + 1])

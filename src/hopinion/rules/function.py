@@ -1,0 +1,24 @@
+"""A user's function as a rule. Only the plain engine can run it."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from hopinion.errors import InputError
+from hopinion.rules.base import Audience, Rule
+from hopinion.spins import as_spins
+
+
+class Function(Rule):
+    name, phrase = "function", "a rule of your own"
+    keeps_agreement = False  # as far as we can know
+
+    def __init__(self, function: Callable[..., Any]) -> None:
+        self.function = function
+
+    def listen(self, audience: Audience) -> np.ndarray:
+        answer = self.function(audience.own, audience.seen, audience.chances, audience.rng)
+        if np.shape(answer) != audience.own.shape:
+            raise InputError(f"a rule must return one value for each neuron, not shape {np.shape(answer)}")
+        return as_spins(answer, "the values that a rule returns")

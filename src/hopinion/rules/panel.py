@@ -1,0 +1,206 @@
+"""Panels: a neuron draws q neighbours, and a table says what it makes of the number that it sees at +1."""
+
+import math
+from abc import abstractmethod
+from typing import Annotated, Any, ClassVar
+
+import numpy as np
+from pydantic import Field, PlainValidator
+
+from hopinion.kernels.calls import inline, kernel
+from hopinion.kernels.chunks import everywhere, fill, load, store
+from hopinion.kernels.coins import blend, toss
+from hopinion.kernels.machine import local_floats
+from hopinion.kernels.neighbours import degree, draw_tie
+from hopinion.kernels.streams import draw_uniform
+from hopinion.kernels.tally import ENDLESS, count, digits_below, hear_one_of
+from hopinion.kernels.tournament import NOTES, open_tournament
+from hopinion.kernels.views import Floats, Ints, Words2
+from hopinion.parameters import Count, Parameters, frozen
+from hopinion.rules.base import Audience, Listening, Rule, Turn
+from hopinion.rules.drawing import draw_rows, listen_by_neurons, rows_are_faster, shares_up, word_across
+
+MOST_MEMBERS = 1000
+
+# `Listening.numbers` holds the table's two rows, and then the binomial coefficients of q.
+
+
+@inline
+def _members(listening: Listening) -> int:
+    return listening.numbers.shape[1] - 1
+
+
+@inline
+def _take(stream: np.ndarray, turn: Turn, word: int, bit: np.uint64) -> np.uint64:
+    circle, ups = turn.listening.circle, 0
+    for _ in range(_members(turn.listening)):
+        ups += word_across(circle, draw_tie(stream, circle, turn.person), turn.seen, word) & bit != 0
+    chance = turn.listening.numbers[int(turn.seen[turn.person, word] & bit != 0), ups]
+    return bit * np.uint64(draw_uniform(stream) < chance)
+
+
+@kernel
+def _by_neurons(turn: Turn) -> None:
+    listen_by_neurons(turn, _take)
+
+
+@inline
+def _open_count(turn: Turn) -> Any:
+    """Cleared rows for the binary digits of the number at +1."""
+    digits = turn.spare[: digits_below(_members(turn.listening) + 1)]
+    for digit in range(len(digits)):
+        fill(digits[digit], False, turn.chunks)
+    return digits
+
+
+@kernel
+def _decide(turn: Turn, digits: Words2) -> None:
+    """Finish the turn from the count."""
+    table, own, chunks = turn.listening.numbers, turn.seen[turn.person], turn.chunks
+    taken, coins = turn.spare[len(digits)], turn.spare[len(digits) + 1]
+    fill(taken, False, chunks)
+    tossed = -1.0  # a neuron lies in just one cell of the table, so cells of one chance may share their coins
+    for ups in range(table.shape[1]):
+        for value in range(2):
+            chance = table[value, ups]
+            if chance == 0:
+                continue
+            if chance < 1 and chance != tossed:
+                toss(turn.stream, chance, coins, chunks)
+                tossed = chance
+            for index in range(chunks):
+                cell = load(own, index) ^ everywhere(value == 0)
+                for digit in range(len(digits)):
+                    cell &= load(digits[digit], index) ^ everywhere(ups >> digit & 1 == 0)
+                store(
+                    taken, index, load(taken, index) | cell & (load(coins, index) | everywhere(chance == 1))
+                )
+    blend(turn.stream, turn.p, taken, turn.thought, turn.row, chunks)
+
+
+@kernel
+def _on_ties(turn: Turn) -> None:
+    circle, members, notes = turn.listening.circle, _members(turn.listening), local_floats(NOTES)
+    if not rows_are_faster(turn, members * degree(circle, turn.person), False, members, 6):
+        _by_neurons(turn)
+        return
+    digits = _open_count(turn)
+    for _ in range(members):
+        games = open_tournament(turn.stream, turn.spare[len(digits) :], notes, turn.chunks)
+        draw_rows(games, circle, turn.seen, turn.person, turn.person, turn.listening.likeness)
+        count(digits, games.winners[0], 1, turn.chunks)
+    _decide(turn, digits)
+
+
+@kernel
+def _on_tally(turn: Turn) -> None:
+    digits, others = _open_count(turn), degree(turn.listening.ties, turn.person)
+    heard = turn.spare[len(digits)]
+    for _ in range(_members(turn.listening)):
+        hear_one_of(turn.stream, turn.tally, others, ENDLESS, turn.thought, heard, turn.chunks)
+        count(digits, heard, 1, turn.chunks)
+    _decide(turn, digits)
+
+
+@kernel
+def _on_columns(listening: Listening, places: Ints, person: int, chances: Floats) -> None:
+    shares_up(listening.circle, places, person, chances)
+    for column in range(len(chances)):
+        up, row, ways = chances[column], listening.numbers[column >> places[person] & 1], listening.numbers[2]
+        chance, power = 0.0, 1.0
+        for ups in range(len(row)):  # Horner's scheme for the binomial law
+            chance, power = chance * (1 - up) + ways[ups] * row[ups] * power, power * up
+        chances[column] = chance
+
+
+class AnyPanel(Parameters, Rule):
+    """A rule that is given by a table."""
+
+    on_ties: ClassVar[Any] = _on_ties
+    on_tally: ClassVar[Any] = _on_tally
+    on_columns: ClassVar[Any] = _on_columns
+
+    def __init__(self, value: Any = None, /, **named: Any) -> None:
+        super().__init__(**named | ({} if value is None else dict.fromkeys(type(self).model_fields, value)))
+
+    @property
+    @abstractmethod
+    def chances(self) -> np.ndarray:
+        """The table: [own value as 0 or 1, number seen at +1] is the probability of +1."""
+
+    def listen(self, audience: Audience) -> np.ndarray:
+        ups = sum((audience.draw()[1] > 0).astype(int) for _ in range(self.draws))
+        return np.where(
+            audience.rng.random(len(audience.own)) < self.chances[audience.own.clip(0), ups], 1, -1
+        )
+
+    @property
+    def numbers(self) -> np.ndarray:
+        return np.vstack([self.chances, [float(math.comb(self.draws, n)) for n in range(self.draws + 1)]])
+
+    @property
+    def draws(self) -> int:
+        return self.chances.shape[1] - 1
+
+    @property
+    def keeps_agreement(self) -> bool:
+        return bool(self.chances[0, 0] == 0 and self.chances[1, -1] == 1)
+
+
+def _table(value: Any) -> np.ndarray:
+    shape = f"must have two rows of q + 1 probabilities, for q from 1 to {MOST_MEMBERS:,}"
+    try:
+        table = np.array(value, float)
+    except (TypeError, ValueError):
+        raise ValueError(shape) from None
+    if table.ndim != 2 or len(table) != 2 or not 2 <= table.shape[1] <= MOST_MEMBERS + 1:
+        raise ValueError(shape)
+    if not ((table >= 0) & (table <= 1)).all():
+        raise ValueError("must hold probabilities, from 0 to 1")
+    return frozen(table)
+
+
+class Panel(AnyPanel):
+    """A neuron draws q neighbours with replacement, and sees n at +1. It becomes +1 with table[own][n].
+
+    `own` is 0 if the neuron is −1, and 1 if it is +1.
+
+    >>> Panel([[0, 0.1, 0.9], [0.1, 0.9, 1]])
+    """
+
+    kind: ClassVar[str] = "panel"
+    name: ClassVar[str] = kind
+
+    table: Annotated[Any, PlainValidator(_table)]
+
+    @property
+    def chances(self) -> np.ndarray:
+        return self.table
+
+
+class q_voter(AnyPanel):
+    """The panel that takes the value of q neighbours if all agree, and otherwise keeps its own."""
+
+    kind: ClassVar[str] = "q_voter"
+    name: ClassVar[str] = kind
+
+    q: Annotated[Count, Field(le=MOST_MEMBERS)] = 2
+
+    @property
+    def chances(self) -> np.ndarray:
+        ups = np.arange(self.q + 1)
+        return np.array([ups == self.q, ups > 0], float)
+
+
+class majority(AnyPanel):
+    """The panel that takes the value of more than half of q neighbours, and otherwise keeps its own."""
+
+    kind: ClassVar[str] = "majority"
+    name: ClassVar[str] = kind
+
+    q: Annotated[Count, Field(le=MOST_MEMBERS)] = 3
+
+    @property
+    def chances(self) -> np.ndarray:
+        ups = np.arange(self.q + 1)
+        return np.array([2 * ups > self.q, 2 * ups >= self.q], float)

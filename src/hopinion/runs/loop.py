@@ -1,0 +1,202 @@
+"""The compiled loop over samples and steps: when to stop, record, average, and come back to Python.
+
+It knows a model only as a `Process`, and an outcome only as a `Gauge`.
+"""
+
+import math
+from collections.abc import Callable
+from typing import Any
+
+from hopinion.kernels.calls import inline, kernel
+from hopinion.kernels.pulse import report, stopped
+from hopinion.kernels.records import Record
+from hopinion.kernels.views import Bytes2, Floats, Floats2, Ints
+
+NEVER = 2**62
+
+
+class Process(Record):
+    """One sample of a stepped model. A model's own record derives from it, and keeps these hooks for good."""
+
+    begin: Callable[[Any], None]  # draw the start
+    leave: Callable[[Any], None]  # take note of the state, just before a change
+    enter: Callable[[Any], None]  # put the parameters into force, after the start and after each change
+    take_step: Callable[[Any], None]  # make the step that leads to `step`
+    survey: Callable[[Any], None]  # work out what several outcomes share
+    pulse: Floats
+    done: float  # samples, before the step at hand
+    pace: float  # samples in a step
+    seed: int
+    sample: int
+    step: int
+    time: float  # the step; less, if that was cut short by `halts_at_consensus`
+    frozen: bool  # nothing can change any more, as far as is known
+    changed: bool  # no step was made since the last change
+    halts_at_consensus: bool
+    consensus_time: float  # see `date_consensus`
+    consensus_dated: bool
+
+
+class Gauge(Record):
+    """An outcome, and where its values go. It has `floats` or `wholes`, with a row for each slot."""
+
+    measure: Callable[[Any, Floats], None]
+    values: Floats
+    floats: Floats2
+    wholes: Bytes2  # integers of `width` bytes
+    width: int
+
+
+class Agenda(Record):
+    """What is to happen in each sample of a range. A list of steps ascends, and ends in NEVER."""
+
+    first_sample: int
+    samples: int
+    steps: int
+    row: int  # the sample at hand, counted from the first
+    may_skip: bool  # whether outcomes stay as they are while the process is frozen
+    before_sample: list[Callable[[], None]]
+    after_sample: list[Callable[[], None]]
+    pauses: Ints
+    pause: Callable[[], None]
+    finals: list[Gauge]
+    records: Ints
+    histories: list[Gauge]
+    conditions: list[Gauge]  # none, or one: a sample stops once values[place] is from `low` to `high`
+    place: int
+    low: float
+    high: float
+    outside: bool  # or once it is not
+    stop_times: Floats
+    average_from: int
+    averages: list[Gauge]  # their floats are sums
+    magnetizations: list[Gauge]  # none, or one, whose floats are the sums of M, M², M⁴, and of M in half one
+
+
+@inline
+def date_consensus(process: Process, time: float) -> None:
+    """Say that a consensus has arisen. Only the first since the start, or since the last change, counts."""
+    if not process.consensus_dated:
+        process.consensus_time, process.consensus_dated = time, True
+
+
+@inline
+def report_within_step(process: Process, share: float) -> None:
+    """Tell of progress during a step that may be long."""
+    report(process.pulse, process.done + share * process.pace)
+
+
+@inline
+def _move(process: Process, limit: int) -> None:
+    """Make one step, or pass over a frozen stretch up to the limit."""
+    if process.frozen and not process.changed:
+        process.step = limit
+        process.time = limit
+    else:
+        process.step += 1
+        process.time = process.step
+        process.take_step(process)
+        process.changed = False
+
+
+@kernel
+def begin(process: Process, sample: int) -> None:
+    """Bring a sample to step 0."""
+    process.sample, process.step, process.time = sample, 0, 0.0
+    process.frozen = process.changed = process.consensus_dated = False
+    process.consensus_time = 0.0
+    process.begin(process)
+    process.enter(process)
+
+
+@kernel
+def advance(process: Process, until: int) -> None:
+    """Bring a sample to a step, with nothing measured on the way."""
+    while process.step < until and not stopped(process.pulse):
+        _move(process, until)
+
+
+@kernel
+def _keep(process: Process, gauge: Gauge, slot: int) -> None:
+    values, width = gauge.values, gauge.width
+    gauge.measure(process, values)
+    if not width:
+        for place in range(len(values)):
+            gauge.floats[slot, place] = values[place]
+    for byte in range(width):
+        for place in range(len(values)):
+            gauge.wholes[slot, place * width + byte] = int(values[place]) >> 8 * byte
+
+
+@kernel
+def _condition_holds(process: Process, agenda: Agenda) -> bool:
+    gauge = agenda.conditions[0]
+    gauge.measure(process, gauge.values)
+    value = gauge.values[agenda.place]
+    return (
+        (value < agenda.low or value > agenda.high) if agenda.outside else agenda.low <= value <= agenda.high
+    )
+
+
+@kernel
+def _accumulate(process: Process, agenda: Agenda, before: int) -> None:
+    """Add the present state to the sums, once for each step of the window that came after `before`."""
+    first = max(before, agenda.average_from)
+    times = process.step - first
+    for gauge in agenda.averages:
+        gauge.measure(process, gauge.values)
+        for place in range(len(gauge.values)):
+            gauge.floats[agenda.row, place] += times * gauge.values[place]
+    for gauge in agenda.magnetizations:
+        gauge.measure(process, gauge.values)
+        square, sums = 0.0, gauge.floats[agenda.row]
+        for value in gauge.values:
+            square += value * value
+        middle = (agenda.average_from + agenda.steps) >> 1
+        sums[0] += times * math.sqrt(square)
+        sums[1] += times * square
+        sums[2] += times * square * square
+        sums[3] += max(min(process.step, middle) - first, 0) * math.sqrt(square)
+
+
+@kernel
+def run(process: Process, agenda: Agenda) -> None:
+    """Run each sample of the agenda to its end."""
+    pulse, records = process.pulse, agenda.records
+    process.pace = 1 / max(agenda.steps, 1)
+    for row in range(agenda.samples):
+        agenda.row = row
+        for hook in agenda.before_sample:
+            hook()
+        begin(process, agenda.first_sample + row)
+        record = pause = before = 0
+        while True:
+            if stopped(pulse):
+                return
+            step, whole = process.step, process.time == process.step
+            recording, averaging = step == records[record] and whole, step > agenda.average_from
+            if recording or averaging or len(agenda.conditions):
+                process.survey(process)
+            if recording:
+                for gauge in agenda.histories:
+                    _keep(process, gauge, row * (len(records) - 1) + record)
+                record += 1
+            if averaging:
+                _accumulate(process, agenda, before)
+            last = step == agenda.steps
+            if len(agenda.conditions) and _condition_holds(process, agenda):
+                agenda.stop_times[row], last = process.time, True
+            if last:
+                break
+            if step == agenda.pauses[pause]:
+                agenda.pause()
+                pause += 1
+            process.done = row + step * process.pace
+            report(pulse, process.done)
+            limit, before = min(records[record], min(agenda.pauses[pause], agenda.steps)), step
+            _move(process, limit if agenda.may_skip else step + 1)
+        process.survey(process)
+        for gauge in agenda.finals:
+            _keep(process, gauge, row)
+        for hook in agenda.after_sample:
+            hook()

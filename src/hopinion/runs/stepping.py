@@ -1,0 +1,220 @@
+"""The one job of all stepped models: changes, records, observers, averages and stopping."""
+
+import math
+from abc import ABC, abstractmethod
+from bisect import bisect_left
+from collections.abc import Callable, Collection, Mapping
+from contextlib import AbstractContextManager, nullcontext
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from hopinion.kernels.records import aligned_zeros
+from hopinion.runs import loop, outcomes
+from hopinion.runs.conditions import read_condition
+from hopinion.runs.loop import NEVER, Agenda, Gauge, Process
+from hopinion.runs.model import Plan, Variable
+from hopinion.runs.outcomes import MOMENTS, STOP_STEP, Outcome
+
+
+class Stepper(ABC):
+    """Holds one sample at a time of a model, on one thread."""
+
+    process: Any  # a `Process`
+    outcomes: Mapping[str, Outcome]
+
+    @abstractmethod
+    def tune(self, model: Any, sample: int, changes: Collection[str] = ()) -> None:
+        """Give the process these parameters: for the start of a sample, or after the named changes."""
+
+    @abstractmethod
+    def view(self) -> Any:
+        """What an observer is given."""
+
+    def working(self, steps: int) -> AbstractContextManager:
+        """Holds while kernels run, for about so many steps."""
+        return nullcontext()
+
+    def change(self, model: Any, changes: Collection[str]) -> None:
+        """Go on under other parameters."""
+        process = self.process
+        process.leave(process)
+        self.tune(model, process.sample, changes)
+        process.set(changed=True, consensus_dated=False)
+        process.enter(process)
+
+    def measure(self, name: str) -> np.ndarray:
+        """An outcome of the present state."""
+        variable = self.outcomes[name].variable
+        values = np.zeros(variable.shape)
+        self.process.survey(self.process)
+        self.outcomes[name].measure(self.process, values.reshape(-1))
+        return values.astype(variable.dtype, copy=False)
+
+
+class Snapshot(NamedTuple):
+    """Arrays that Python takes from a stepper: at some steps, which are their first axis, or at the end."""
+
+    variables: dict[str, Variable]
+    take: Callable[[Any], Mapping[str, np.ndarray]]
+    steps: tuple[int, ...] = ()
+
+
+class SteppedJob(ABC):
+    """See `runs.model.Job`. A model's own job calls `lay_out` once it knows its outcomes."""
+
+    engine: str
+    working_bytes: int
+
+    def __init__(self, model: Any, plan: Plan) -> None:
+        self.model, self.plan = model, plan
+        self.phases = {}  # the model that is in force after a step
+        for step, change in sorted((plan.changes or {}).items()):
+            self.phases[step] = model = model.changed(change)
+        self.phases.pop(plan.steps, None)  # nothing follows it
+
+    @abstractmethod
+    def stepper(self, threads: int) -> Stepper:
+        """Allocate the state of one sample."""
+
+    @abstractmethod
+    def labels(self, dim: str) -> Any:
+        """Those along one of the model's own axes, or None."""
+
+    def lay_out(
+        self,
+        known: Mapping[str, Outcome],
+        *,
+        usual: str,
+        varies: bool,
+        snapshots: Collection[Snapshot] = (),
+    ) -> None:
+        """Name the variables. `usual` is recorded by default. If it `varies`, each sample is tuned."""
+        plan, self.known, self.varies, self.snapshots = self.plan, known, varies, snapshots
+        self.observers = plan.observe or {}
+        final = {name: outcome.variable for name, outcome in known.items()}
+        self.variables = self.final = final = final | outcomes.observers(plan, known)
+        self.condition = read_condition(plan.until, final, self.coords) if plan.until else None
+        cheap = [name for name, outcome in known.items() if outcome.cheap and name not in self.observers]
+        self.averages = outcomes.averages(plan, final, cheap)
+        more = outcomes.histories(plan, final, usual) | self.averages
+        if plan.until:
+            more["stop_step"] = STOP_STEP
+        if plan.average_from is not None and "magnetization" in known:
+            more |= outcomes.moments(math.sqrt(math.prod(known["magnetization"].variable.shape)))
+        for snapshot in snapshots:
+            more |= snapshot.variables
+        for name in more.keys() & self.observers.keys():
+            raise outcomes.name_taken(name)
+        self.variables = final | more
+
+    def coords(self) -> dict[str, Any]:
+        used = {dim for variable in self.variables.values() for dim in variable.dims}
+        labels = {dim: self.plan.recorded_steps if dim == "step" else self.labels(dim) for dim in used}
+        return {dim: labels[dim] for dim in sorted(used) if labels[dim] is not None}
+
+    def run(self, samples: range, out: dict[str, np.ndarray], pulse: np.ndarray, threads: int = 1) -> None:
+        stepper = self.stepper(threads)
+        stepper.process.set(pulse=pulse, seed=self.plan.seed, halts_at_consensus=self._stops_at_consensus)
+        batch = _Batch(self, stepper, samples, out)
+        try:
+            with stepper.working(self.plan.steps * len(samples)):
+                loop.run(stepper.process, batch.agenda)
+            batch.finish()
+        finally:
+            del batch.agenda  # its hooks refer back to the batch, which would keep the state until collected
+
+    @property
+    def _stops_at_consensus(self) -> bool:
+        if not (asked := self.condition) or asked.name != "consensus":
+            return False
+        return [(asked.low <= value <= asked.high) != asked.outside for value in (0, 1)] == [False, True]
+
+
+class _Batch:
+    """A range of samples on their way: their agenda, and what Python does when the loop comes back to it."""
+
+    def __init__(self, job: SteppedJob, stepper: Stepper, samples: range, out: dict[str, np.ndarray]) -> None:
+        self.job, self.stepper, self.out, plan = job, stepper, out, job.plan
+        self.process: Process = stepper.process
+        self.snapshots = [each for each in job.snapshots if each.variables.keys() & out.keys()]
+        for array in out.values() if plan.until else ():
+            if array.dtype.kind == "f":
+                array[...] = np.nan
+        histories = [name for name in job.final if f"{name}_history" in out]
+        averaged = [name for name in job.final if f"{name}_mean" in job.averages.keys() & out.keys()]
+        pauses = sorted({*job.phases, *(step for each in self.snapshots for step in each.steps)})
+        self.agenda = Agenda(
+            first_sample=samples.start,
+            samples=len(samples),
+            steps=plan.steps,
+            may_skip=job.observers.keys().isdisjoint([*averaged, job.condition and job.condition.name]),
+            pauses=np.array([*pauses, NEVER]),
+            pause=self._pause,
+            after_sample=[self._close] if self.snapshots else [],
+            finals=[self._gauge(name, out[name]) for name in job.final if name in out],
+            records=np.append(plan.recorded_steps if histories else [], NEVER).astype(np.int64),
+            histories=[self._gauge(name, out[f"{name}_history"]) for name in histories],
+            average_from=NEVER if plan.average_from is None else plan.average_from,
+            averages=[self._gauge(name, out[f"{name}_mean"]) for name in averaged],
+        )
+        if job.varies or job.phases:
+            self.agenda.before_sample = [lambda: stepper.tune(job.model, samples[self.agenda.row])]
+        else:
+            stepper.tune(job.model, samples.start)
+        if job.condition:
+            name, *limits = job.condition
+            self.agenda.set(**dict(zip(job.condition._fields[1:], limits, strict=True)))
+            self.agenda.set(
+                conditions=[self._gauge(name)], stop_times=out.get("stop_step", np.empty(len(samples)))
+            )
+        self.moments = np.zeros((len(samples), len(MOMENTS)))
+        if plan.average_from is not None and "magnetization" in job.known:
+            outcome = job.known["magnetization"]
+            values = aligned_zeros(math.prod(outcome.variable.shape), dtype=float)
+            self.agenda.magnetizations = [Gauge(outcome.measure, values, self.moments)]
+
+    def _gauge(self, name: str, target: np.ndarray | None = None) -> Gauge:
+        values = aligned_zeros(math.prod(self.job.final[name].shape), dtype=float)
+
+        def observe() -> None:
+            values[0] = outcomes.observed(name, self.job.observers[name](self.stepper.view()))
+
+        gauge = Gauge(observe if name in self.job.observers else self.job.known[name].measure, values)
+        if target is not None and target.dtype == float:
+            gauge.floats = target.reshape(-1, len(values))
+        elif target is not None:
+            gauge.set(wholes=target.reshape(-1, len(values)).view(np.uint8), width=target.itemsize)
+        return gauge
+
+    def _pause(self) -> None:
+        step = self.process.step
+        self._take_snapshots(step)
+        if step in self.job.phases:
+            self.stepper.change(self.job.phases[step], (self.job.plan.changes or {})[step])
+
+    def _close(self) -> None:
+        self._take_snapshots(self.process.step)
+        self._take_snapshots(None)
+
+    def _take_snapshots(self, step: int | None) -> None:
+        for snapshot in self.snapshots:
+            place = () if step is None else (bisect_left(snapshot.steps, step),)
+            if (step in snapshot.steps[place[0] : place[0] + 1]) if place else not snapshot.steps:
+                for name, array in snapshot.take(self.stepper).items():
+                    if name in self.out:
+                        self.out[name][self.agenda.row, *place] = array
+
+    def finish(self) -> None:
+        """Turn the sums into means."""
+        plan, out = self.job.plan, self.out
+        if plan.average_from is None:
+            return
+        window = plan.steps - plan.average_from
+        for name in self.job.averages.keys() & out.keys():
+            out[name] /= window
+        total, early, half = self.moments[:, 0], self.moments[:, 3], window // 2
+        drift = (total - early) / (window - half) - (early / half if half else np.nan)
+        for name, values in zip(MOMENTS, [*self.moments.T[:3] / window, drift], strict=True):
+            if name in out and "magnetization" in self.job.known:
+                out[name][:] = values

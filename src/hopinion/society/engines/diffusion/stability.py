@@ -1,0 +1,51 @@
+"""Whether infinitely many warm neurons behave as very many do.
+
+Beside each mean runs a deviation: what noise of unit size would do to it, to first order. Among 10^12 neurons
+noise has the size 10^-6. Where that would grow until it shows, the limit says nothing of any society, and is
+refused. With at most two patterns, a class's field depends on its own mean alone.
+"""
+
+from hopinion.kernels.calls import kernel
+from hopinion.kernels.streams import draw_normal
+from hopinion.society.engines.diffusion.moments import Moments
+from hopinion.society.world import SEQUENTIAL, SYNCHRONOUS
+
+_UNIT = 1e-30  # deviations are kept so small that they never reach the bounds of a mean
+_NOISE, _VISIBLE = 1e-6, 1e-2
+# In a random order a sample may pass close to an unstable point by chance, which does no harm. So there the
+# test asks for so much more that no chance gives it.
+_BEYOND_CHANCE = 1e6
+
+
+@kernel
+def watch(moments: Moments) -> None:
+    """Call this after the start and after each change."""
+    setting, classes = moments.setting, len(moments.sizes)
+    if not moments.changed:
+        moments.watched = False
+        moments.strict = setting.order == SEQUENTIAL or setting.order == SYNCHRONOUS
+    for person in range(len(moments.seat)):
+        seat = moments.seat[person]
+        for bits in range(classes):
+            if setting.zealot[person] or not moments.changed:
+                moments.means[classes + bits, seat] = 0
+            elif moments.watched and abs(moments.means[bits, seat]) < 10 * _NOISE:
+                moments.strict = True  # it was no chance that a change found it there
+    for person in range(len(moments.seat)):
+        moments.watched |= setting.temperature[person] > 0 and not setting.zealot[person]
+
+
+@kernel
+def thought_deviation(moments: Moments, person: int, bits: int, field: float, mean: float) -> float:
+    """That of a thinking neuron, which has this mean in this field."""
+    deviation = moments.means[len(moments.sizes) + bits, moments.seat[person]]
+    blur, temperature = _NOISE * abs(deviation) / _UNIT, moments.setting.temperature[person]
+    margin = 1.0 if moments.strict else _BEYOND_CHANCE
+    if temperature == 0:
+        if abs(field) * margin < blur:
+            moments.refuse()
+        return 0.0
+    if blur > _VISIBLE * margin or (blur > _VISIBLE and abs(field) * margin < blur):
+        moments.refuse()
+    slope = (1 - mean * mean) / temperature * moments.sums.shape[1] * moments.sizes[bits]
+    return slope * deviation + _UNIT * draw_normal(moments.nudges)

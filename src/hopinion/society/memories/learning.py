@@ -1,0 +1,42 @@
+"""`plasticity`: after a turn, one's own copy of the leading pattern moves towards one's state."""
+
+import numpy as np
+
+from hopinion.kernels.calls import kernel
+from hopinion.kernels.chunks import everywhere, load, store, where
+from hopinion.kernels.coins import MOST_WORDS, toss
+from hopinion.kernels.machine import local_words
+from hopinion.kernels.views import Floats, Words, Words2
+from hopinion.society.opinions import leading
+from hopinion.society.world import World
+
+
+def learn(own: np.ndarray, state: np.ndarray, taught: np.ndarray) -> np.ndarray:
+    """The definition: a person's patterns, after the `taught` neurons have learned."""
+    sums, learned = own @ state.astype(np.int64), own.copy()
+    leaders = np.flatnonzero(abs(sums) == abs(sums).max())
+    if len(leaders) == 1 and sums[leaders[0]]:
+        learned[leaders[0], taught] = np.sign(sums[leaders[0]]) * state[taught]
+    return learned
+
+
+@kernel
+def learn_in_block(
+    stream: Words, own: Words2, sums: Floats, row: Words, plasticity: float, chunks: int
+) -> int:
+    """Returns the pattern that has learned, or −1."""
+    leader, first, second, _ = leading(sums)
+    if first == second:
+        return -1
+    taught, pattern, flip = local_words(MOST_WORDS), own[leader], everywhere(sums[leader] < 0)
+    toss(stream, plasticity, taught, chunks)
+    for index in range(chunks):
+        store(pattern, index, where(load(taught, index), load(row, index) ^ flip, load(pattern, index)))
+    return leader
+
+
+@kernel
+def has_learned(world: World, person: int) -> bool:
+    """Whether learning would change nothing."""
+    _, first, second, _ = leading(world.sums[person])
+    return first == second or first == world.setting.neurons

@@ -1,0 +1,39 @@
+"""The paper's memory: fair random patterns, drawn anew for each sample."""
+
+from typing import Any
+
+import numpy as np
+
+from hopinion.kernels.calls import kernel
+from hopinion.kernels.chunks import copy
+from hopinion.kernels.coins import fill_fairly
+from hopinion.kernels.machine import local_words
+from hopinion.kernels.streams import STREAM, WIDE_STREAM
+from hopinion.kernels.views import Words, Words2
+from hopinion.society.memories.base import Memory
+
+
+def fair_bits(rng: np.random.Generator, rows: int, neurons: int) -> np.ndarray:
+    return 2 * rng.integers(2, size=(rows, neurons), dtype=np.int8) - 1
+
+
+@kernel
+def _draw_block(stream: Words, patterns: Words2, number: float, chunks: int) -> None:
+    wide = local_words(WIDE_STREAM)
+    copy(stream, wide, STREAM)
+    for pattern in range(len(patterns)):
+        fill_fairly(wide, patterns[pattern], chunks)
+
+
+class Random(Memory):
+    draw_block = _draw_block
+
+    @staticmethod
+    def applies(society: Any) -> bool:
+        return True
+
+    def draw(self, rng: np.random.Generator) -> np.ndarray:
+        return fair_bits(rng, self.society.patterns, self.society.neurons)
+
+    def class_sizes(self) -> np.ndarray:
+        return np.full(2**self.society.patterns, 0.5**self.society.patterns)

@@ -1,0 +1,192 @@
+"""The parameters of a society."""
+
+import math
+from collections.abc import Mapping
+from typing import Annotated, Any, ClassVar, Literal, Self
+
+import numpy as np
+from pydantic import Field, PlainValidator, StrictBool, model_validator
+
+from hopinion.errors import InputError, unknown
+from hopinion.parameters import Count, Number, Probability, Whole, frozen, whole
+from hopinion.rules import as_rule, rule_of
+from hopinion.rules.base import Rule
+from hopinion.runs.model import Model
+from hopinion.society import values
+from hopinion.spins import as_spins
+from hopinion.ties.columns import bind_columns
+from hopinion.ties.field import COMPLETE, TiesField
+from hopinion.ties.zealots import Place, ZealotsField
+
+MOST_NEURONS = 10**12
+MOST_PEOPLE = 10**9
+MOST_PATTERNS = 10**6
+
+CHANGEABLE = (
+    *("p", "temperature", "bias", "rule", "ties", "tolerance", "unfollow", "plasticity"),
+    *("zealots", "zealot_opinion", "zealot_place"),
+)
+
+
+def _neurons(value: Any) -> int | float:
+    if isinstance(value, float) and value == math.inf:
+        return math.inf
+    if not 1 <= whole(value) <= MOST_NEURONS:
+        raise ValueError("must be from 1 to 10^12, or inf")
+    return whole(value)
+
+
+def _patterns(value: Any) -> int | np.ndarray:
+    if np.isscalar(value):
+        if not 1 <= whole(value) <= MOST_PATTERNS:
+            raise ValueError("must be a count from 1 to 10^6, or an array of patterns")
+        return whole(value)
+    patterns = as_spins(value, "patterns")
+    if patterns.ndim not in (2, 3) or not patterns.size:
+        shapes = "(patterns, neurons) or (people, patterns, neurons)"
+        raise InputError(f"given patterns must have shape {shapes}, not {patterns.shape}")
+    return frozen(patterns)
+
+
+def _by_person(name: str) -> PlainValidator:
+    return PlainValidator(lambda value: values.numbers(value, name))
+
+
+class SocietyParameters(Model):
+    """All that a `Society` says of itself, which is all that its engines need to know."""
+
+    kind: ClassVar[str] = "society"
+
+    people: Annotated[Count, Field(le=MOST_PEOPLE)] = 4
+    """The number of people, k. Given ties, or a start for each person, set it."""
+    neurons: Annotated[Any, PlainValidator(_neurons)] = 10_000
+    """Neurons in each person, N: up to 1e12, or inf for the mean-field limit. Given patterns set it."""
+    patterns: Annotated[Any, PlainValidator(_patterns)] = 2
+    """The possible opinions: a count of random patterns, or an array (P, N), or (k, P, N) if private."""
+    p: Annotated[Any, _by_person("p")] = 0.9
+    """The probability that a neuron listens instead of thinking; one value, or one for each person."""
+    order: Literal["shuffled", "sequential", "synchronous", "random"] = "shuffled"
+    """The order of turns: shuffled (anew in each step), sequential (the paper's program), synchronous, or
+    random (drawn with replacement)."""
+    ties: TiesField = COMPLETE
+    """Who listens to whom: complete (the default), another named network such as ring or
+    'small_world(degree=6)', or a file such as friends.csv or 'blogs.gml(reverse=true)'."""
+    core: Annotated[Any, PlainValidator(values.count_or_labels)] = 0
+    """A count of people, or their labels, who keep their ties to each other while all others are cut."""
+    rule: Annotated[Any, PlainValidator(as_rule)] = "voter"
+    """How a neuron listens: voter, sznajd, axelrod, or a panel such as 'q_voter(3)' or 'majority(3)'."""
+    temperature: Annotated[Any, _by_person("temperature")] = 0.0
+    """The noise in thinking, T; one value, or one for each person."""
+    bias: Annotated[Any, _by_person("bias")] = 0.0
+    """A field along each pattern, such as 0.01,0; or one such list for each person."""
+    zealots: ZealotsField = 0
+    """People held on a signed opinion, such as Ann=1,Bo=-2; a count of them; or a column, as for start."""
+    zealot_opinion: Whole = 1
+    """The signed opinion of zealots who are given as a count."""
+    zealot_place: Place = "random"
+    """Where a count of zealots stands: random (drawn for each sample), or hubs (the most heard)."""
+    start: Annotated[Any, PlainValidator(values.start)] = "random"
+    """random; a signed opinion for all or for each person (0 is random); full states (k, N); or a column
+    of node attributes, 'column=side,mapping={left=1,right=2}', or of a table, with ',table=people.csv'."""
+    start_noise: Probability = 0.0
+    """The probability that each bit of the start is flipped."""
+    agreement: Annotated[Number, Field(gt=0.5, le=1)] = 0.75
+    """The share of a pattern that a person must recover to hold that opinion."""
+    tolerance: Annotated[Any, _by_person("tolerance")] = 1.0
+    """The largest share of neurons in which a neighbour may differ and be heard; or one for each person."""
+    unfollow: Probability = 0.0
+    """The probability that a turn begins with a try to replace a neighbour who is not tolerated."""
+    similarity: Annotated[Number, Field(ge=0, lt=1)] = 0.0
+    """The mean overlap between two random patterns."""
+    memory_noise: Annotated[Number, Field(ge=0, le=0.5)] = 0.0
+    """The probability that a bit of a person's own copy of a pattern is flipped."""
+    plasticity: Probability = 0.0
+    """The probability that, after a turn, a bit of one's leading pattern takes the neuron's value."""
+    self_coupling: StrictBool = True
+    """Whether a neuron's field includes its coupling to itself."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _none_is_default(cls, given: dict[str, Any]) -> dict[str, Any]:
+        return {name: v for name, v in given.items() if v is not None or name not in cls.model_fields}
+
+    def model_post_init(self, _: Any) -> None:
+        people, neurons = {"ties": self.ties.size}, {}
+        if self.given_patterns is not None:
+            neurons["patterns"] = self.patterns.shape[-1]
+            people["patterns"] = len(self.patterns) if self.patterns.ndim == 3 else None
+        if self.given_states is None and isinstance(self.start, np.ndarray) and not self.ties.size:
+            people["start"] = None if "people" in self.model_fields_set else len(self.start)
+        if self.given_states is not None:
+            people["start"], neurons["start"] = self.start.shape
+        self._agree_on("people", people)
+        self._agree_on("neurons", neurons)
+        if "people" in self.model_fields_set:  # the default may yet be replaced, as in a sweep
+            self.ties.require_people(self.people)
+        bind_columns(self, self.ties)
+        if self.similarity and self.given_patterns is not None:
+            raise InputError("similarity is for a count of random patterns, not for given ones")
+        if self.unfollow and (self.core_size or self.rule == "sznajd"):
+            raise InputError(
+                f"unfollow cannot be used with {'a core' if self.core_size else 'the sznajd rule'}"
+            )
+
+    def _agree_on(self, name: str, sizes: Mapping[str, int | None]) -> None:
+        """Take a size from the parameters that imply it, unless it was given, and check that all agree."""
+        origin = "" if name in self.model_fields_set else None
+        for source, size in sizes.items():
+            if size is not None and origin is None:
+                vars(self)[name], origin = size, f" (from {source})"
+            if size is not None and size != getattr(self, name):
+                raise InputError(f"{name} is {getattr(self, name)}{origin}, but {source} has {size}")
+
+    @property
+    def pattern_count(self) -> int:
+        """The number of patterns that each person remembers, P."""
+        return self.patterns if self.given_patterns is None else self.patterns.shape[-2]
+
+    @property
+    def given_patterns(self) -> np.ndarray | None:
+        """The patterns, unless they are drawn for each sample."""
+        return self.patterns if isinstance(self.patterns, np.ndarray) else None
+
+    @property
+    def has_own_memories(self) -> bool:
+        """Whether people's copies of the patterns may differ."""
+        return bool(self.memory_noise or self.plasticity or np.ndim(self.patterns) == 3)
+
+    @property
+    def tolerates_all(self) -> bool:
+        """Whether `tolerance` is plainly 1."""
+        return np.isscalar(self.tolerance) and self.tolerance == 1
+
+    @property
+    def listening_rule(self) -> Rule:
+        """What `rule` stands for."""
+        return rule_of(self.rule)
+
+    @property
+    def given_states(self) -> np.ndarray | None:
+        """The start, if it is given neuron by neuron."""
+        return self.start if isinstance(self.start, np.ndarray) and self.start.ndim == 2 else None
+
+    @property
+    def core_size(self) -> int:
+        """The number of people in the core; 0 if there is none."""
+        return self.core if isinstance(self.core, int) else len(self.core)
+
+    @property
+    def talkers(self) -> int:
+        """The number of people who may have ties: the core, or else everyone."""
+        return self.core_size or self.people
+
+    def changed(self, changes: Mapping[str, Any]) -> Self:
+        """The society after a change between two steps, which keeps its people and patterns."""
+        for name in changes:
+            if name.split(".")[0] not in CHANGEABLE:
+                if name not in SocietyParameters.model_fields:
+                    raise unknown("parameter", name, CHANGEABLE)
+                raise InputError(f"{name} cannot change during a run; only {', '.join(CHANGEABLE)} can")
+        after = self.replace(people=self.people, **changes)
+        after.ties.require_labels_of(self.ties, self.people)
+        return after

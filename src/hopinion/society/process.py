@@ -1,0 +1,56 @@
+"""A society's part in the loop of `runs.loop`: it dates consensus and freezing, on any engine."""
+
+from hopinion.kernels.calls import kernel
+from hopinion.kernels.streams import ORDER, REWIRING, seed_stream
+from hopinion.runs.loop import date_consensus
+from hopinion.society.opinions import common_opinion
+from hopinion.society.turns import FREE, RESTING
+from hopinion.society.world import World
+
+
+@kernel
+def begin(world: World) -> None:
+    seed_stream(world.order_stream, world.seed, world.sample, ORDER, 0)
+    seed_stream(world.rewiring, world.seed, world.sample, REWIRING, 0)
+    for hook in world.at_start:
+        hook(world)
+    world.start(world)
+
+
+@kernel
+def leave(world: World) -> None:
+    if not world.changed:
+        world.agreed = common_opinion(world)
+        for person in range(len(world.sums)):
+            for pattern in range(world.sums.shape[1]):
+                world.before[person, pattern] = world.sums[person, pattern]
+
+
+@kernel
+def enter(world: World) -> None:
+    world.hold(world)
+    world.awake_count, moved = 0, False
+    for person in range(len(world.sums)):
+        held = abs(world.setting.zealot[person])
+        world.status[person] = RESTING if held else FREE
+        world.awake[world.awake_count] = person
+        world.awake_count += held == 0
+        moved |= held > 0 and world.before[person, held - 1] != world.sums[person, held - 1]
+    if not world.changed:
+        world.agreed, moved = common_opinion(world), False
+    if moved or not world.frozen:  # a zealot's move shows in the next step, as any change does
+        world.frozen_step = world.step + moved
+    world.test_frozen(world)
+
+
+@kernel
+def take_step(world: World) -> None:
+    if not world.frozen:
+        world.make_turns(world)
+        world.test_frozen(world)
+        world.frozen_step = world.step
+    if not world.consensus_dated:
+        agreed = common_opinion(world)
+        if agreed != 0 and agreed != world.agreed:
+            date_consensus(world, world.time)
+        world.agreed = agreed

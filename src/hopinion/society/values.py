@@ -1,0 +1,67 @@
+"""The forms in which a parameter may be given for each person."""
+
+import reprlib
+from typing import Any
+
+import numpy as np
+
+from hopinion.errors import InputError
+from hopinion.parameters import frozen, real
+from hopinion.spins import as_spins
+from hopinion.ties.columns import as_column
+from hopinion.ties.values import head_count, signed_opinions, stacked
+
+RANGES = {"p": (0, 1), "temperature": (0, np.inf), "tolerance": (0, 1), "bias": (-np.inf, np.inf)}
+
+
+def numbers(value: Any, name: str) -> Any:
+    """A number, an array of numbers, a mapping from labels to either, or a column."""
+    if column := as_column(value):
+        return column
+    if hasattr(value, "items"):  # a pandas Series too
+        return {label: of_person(item, name, label) for label, item in value.items()}
+    return _in_range(value, name)
+
+
+def of_person(value: Any, name: str, label: Any) -> Any:
+    try:
+        return _in_range(value, name)
+    except ValueError as error:
+        raise InputError(f"{name} of person {label!r} {error}, not {reprlib.repr(value)}") from None
+
+
+def _in_range(value: Any, name: str) -> Any:
+    low, high = RANGES[name]
+    checked: Any
+    if not np.iterable(value) or isinstance(value, str):
+        least = most = checked = real(value)
+    elif (array := stacked(value, name)).dtype.kind in "iuf" and array.size and np.isfinite(array).all():
+        least, most, checked = array.min(), array.max(), frozen(array.astype(float))
+    else:
+        raise ValueError("must hold finite numbers")
+    if least < low or most > high:
+        raise ValueError(f"must be from {low} to {high}" if high < np.inf else f"must be at least {low}")
+    return checked
+
+
+def count_or_labels(value: Any) -> int | tuple:
+    if isinstance(value, str):
+        return (value,)
+    if np.isscalar(value):
+        return head_count(value)
+    labels = [label.item() if isinstance(label, np.generic) else label for label in value]
+    return tuple(sorted(set(labels), key=repr))
+
+
+def start(value: Any) -> Any:
+    if column := as_column(value, opinions=True):
+        return column
+    if isinstance(value, str):
+        if value != "random":
+            raise ValueError("must be 'random', signed opinions, or full states")
+        return value
+    if hasattr(value, "items") or np.ndim(value) < 2:
+        return signed_opinions(value)
+    if np.ndim(value) == 2 and np.size(value):
+        return frozen(as_spins(value, "start states"))
+    raise InputError(f"start states must have shape (people, neurons), not {np.shape(value)}")

@@ -1,0 +1,103 @@
+"""One sample of a society, as compiled code sees it. Each engine's own record derives from `World`."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from hopinion.kernels.calls import inline
+from hopinion.kernels.neighbours import Neighbours
+from hopinion.kernels.records import Record
+from hopinion.kernels.views import Bools, Bytes, Floats, Floats2, Ints, Words
+from hopinion.rules.base import Listening
+from hopinion.runs.loop import Process
+from hopinion.ties.measures import Census
+
+ORDERS = ("shuffled", "sequential", "synchronous", "random")
+SHUFFLED, SEQUENTIAL, SYNCHRONOUS, RANDOM = range(len(ORDERS))
+
+
+class Setting(Record):
+    """All that holds between two changes. Samples share it, so no kernel writes it."""
+
+    neurons: float  # the sum that means an overlap of 1: N, or 1 in the mean-field limit
+    order: int
+    agreement: float
+    start_noise: float
+    unfollow: float
+    plasticity: float
+    keeps_agreement: bool  # see `Rule`
+    p: Floats  # by person; 0 for zealots, and for those who hear nobody
+    temperature: Floats
+    tolerated: Floats  # the most neurons in which a neighbour may differ; empty if all are tolerated
+    bias: Floats2  # (k, P), or (1, P) if shared; read it with `bias_of`
+    zealot: Ints  # the signed opinion on which a person is held, or 0
+    start: Ints  # a signed opinion, or 0 for random bits or given states
+    core: Bools
+    ties: Neighbours  # as they are given; `World.listening` has them as they are
+
+
+class World(Process):
+    setting: Setting
+    listening: Listening
+    sums: Floats2  # (k, P), overlaps times `Setting.neurons`; the engine keeps them current
+
+    # What the engine does. `make_turns` and `test_frozen` are those of `turns.py` in all but the plain one.
+    start: Callable[[Any], None]  # draw the patterns and the start of the sample, and seed its noise
+    hold: Callable[[Any], None]  # put the zealots on their patterns, and fill in all sums
+    make_turns: Callable[[Any], None]  # those of one step
+    test_frozen: Callable[[Any], None]  # set `frozen`
+    take_turns: Callable[[Any, int, int], None]  # those of turns[first:last], in which nobody stands twice
+    finish_turns: Callable[[Any, int], None]  # after those of turns[:count]: show them, and renew their sums
+    # The neurons in which one person differs from another, or from the complement. It may return as soon
+    # as they are more than the last argument.
+    distance: Callable[[Any, int, int, bool, float], float]
+    at_rest: Callable[[Any, int], bool]  # whether thinking at T = 0 would leave the person unchanged
+    align: Callable[[Any], None]  # set `aligned` to the mean overlap over ties
+    aligns_memories: bool  # rather than states
+    aligned: float
+
+    # What the parts add.
+    at_start: list[Callable[[Any], None]]
+    before_turn: list[Callable[[Any, int], None]]
+    narrow: list[Callable[[Any, int], None]]  # those of `before_turn` that only fill `Listening.circle`
+    stays: list[Callable[[Any, int], bool]]  # whether a part would leave all as it is in the person's turn
+    may_rest: bool  # whether a lone thinker whose sums a turn has not changed will never change
+    rewiring: Words
+
+    # Whose turn it is.
+    order_stream: Words
+    awake: Ints  # those who do not rest stand first, ascending
+    awake_count: int
+    status: Bytes
+    turns: Ints  # the stretch of turns at hand
+    before: Floats2  # sums, as they were before a turn or a change
+
+    # What is known of the opinions.
+    agreed: int  # the |opinion| of the consensus, or 0; it is followed only until one is dated
+    frozen_step: int
+    census: Census  # with signed opinions as labels, after `survey`
+    votes: Ints  # by |opinion|, after `survey`
+    conviction: float
+
+
+@inline
+def bias_of(setting: Setting, person: int) -> np.ndarray:
+    """This person's field along each pattern."""
+    return setting.bias[person * (len(setting.bias) > 1)]
+
+
+@inline
+def class_sign(bits: int, pattern: int) -> int:
+    """A pattern's value in a class: the neurons where pattern μ is +1 if bit μ of `bits` is set."""
+    return 2 * ((bits >> pattern) & 1) - 1
+
+
+@inline
+def class_field(bits: int, sums: np.ndarray, bias: np.ndarray, neurons: float, more: float) -> float:
+    """The field on a class. The sums and `more` are whole numbers, so rounding never decides a zero."""
+    remembered, pushed = more, 0.0
+    for pattern in range(len(sums)):
+        remembered += class_sign(bits, pattern) * sums[pattern]
+        pushed += class_sign(bits, pattern) * bias[pattern]
+    return remembered / neurons + pushed
