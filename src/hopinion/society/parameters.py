@@ -12,8 +12,8 @@ from hopinion.parameters import Count, Number, Probability, Whole, frozen, whole
 from hopinion.rules import as_rule, rule_of
 from hopinion.rules.base import Rule
 from hopinion.runs.model import Model
-from hopinion.society import values
 from hopinion.spins import as_spins
+from hopinion.ties import personal
 from hopinion.ties.columns import bind_columns
 from hopinion.ties.field import COMPLETE, TiesField
 from hopinion.ties.zealots import Place, ZealotsField
@@ -49,7 +49,7 @@ def _patterns(value: Any) -> int | np.ndarray:
 
 
 def _by_person(name: str) -> PlainValidator:
-    return PlainValidator(lambda value: values.numbers(value, name))
+    return PlainValidator(lambda value: personal.numbers(value, name))
 
 
 class SocietyParameters(Model):
@@ -71,7 +71,7 @@ class SocietyParameters(Model):
     ties: TiesField = COMPLETE
     """Who listens to whom: complete (the default), another named network such as ring or
     'small_world(degree=6)', or a file such as friends.csv or 'blogs.gml(reverse=true)'."""
-    core: Annotated[Any, PlainValidator(values.count_or_labels)] = 0
+    core: Annotated[Any, PlainValidator(personal.count_or_labels)] = 0
     """A count of people, or their labels, who keep their ties to each other while all others are cut."""
     rule: Annotated[Any, PlainValidator(as_rule)] = "voter"
     """How a neuron listens: voter, sznajd, axelrod, or a panel such as 'q_voter(3)' or 'majority(3)'."""
@@ -85,7 +85,7 @@ class SocietyParameters(Model):
     """The signed opinion of zealots who are given as a count."""
     zealot_place: Place = "random"
     """Where a count of zealots stands: random (drawn for each sample), or hubs (the most heard)."""
-    start: Annotated[Any, PlainValidator(values.start)] = "random"
+    start: Annotated[Any, PlainValidator(personal.start)] = "random"
     """random; a signed opinion for all or for each person (0 is random); full states (k, N); or a column
     of node attributes, 'column=side,mapping={left=1,right=2}', or of a table, with ',table=people.csv'."""
     start_noise: Probability = 0.0

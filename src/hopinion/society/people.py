@@ -7,9 +7,9 @@ import numpy as np
 
 from hopinion.errors import InputError
 from hopinion.society.parameters import SocietyParameters
-from hopinion.society.values import RANGES, of_person
 from hopinion.ties.columns import Column
 from hopinion.ties.network import Ties
+from hopinion.ties.personal import RANGES, of_person
 from hopinion.ties.zealots import place_zealots
 
 

@@ -8,10 +8,17 @@ import numpy as np
 from hopinion.errors import InputError
 from hopinion.parameters import frozen, real
 from hopinion.spins import as_spins
-from hopinion.ties.columns import as_column
+from hopinion.ties.columns import Column, as_column
+from hopinion.ties.network import Ties
 from hopinion.ties.values import head_count, signed_opinions, stacked
 
-RANGES = {"p": (0, 1), "temperature": (0, np.inf), "tolerance": (0, 1), "bias": (-np.inf, np.inf)}
+RANGES = {
+    "p": (0, 1),
+    "temperature": (0, np.inf),
+    "tolerance": (0, 1),
+    "bias": (-np.inf, np.inf),
+    "pressure": (-1e100, 1e100),
+}
 
 
 def numbers(value: Any, name: str) -> Any:
@@ -21,6 +28,24 @@ def numbers(value: Any, name: str) -> Any:
     if hasattr(value, "items"):  # a pandas Series too
         return {label: of_person(item, name, label) for label, item in value.items()}
     return _in_range(value, name)
+
+
+def each(model: Any, ties: Ties, name: str, default: float | None = None) -> np.ndarray:
+    """Each person's value of a parameter."""
+    return spread(getattr(model, name), ties, name, default)
+
+
+def spread(value: Any, ties: Ties, name: str, default: float | None = None) -> np.ndarray:
+    """What `numbers` gave, as one number for each person."""
+    if isinstance(value, Column):
+        values = value.values(ties, name)
+        for place in (values.argmin(), values.argmax()) if name in RANGES and values.ndim == 1 else ():
+            of_person(values[place].item(), name, ties.labels[int(place)])
+    else:
+        values = np.full(ties.people, value) if np.isscalar(value) else ties.per_person(value, name, default)
+    if values.ndim != 1:
+        raise InputError(f"{name} must be one value, or one for each person")
+    return values
 
 
 def of_person(value: Any, name: str, label: Any) -> Any:
