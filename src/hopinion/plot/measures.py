@@ -1,7 +1,7 @@
 """Pictures of survival and of finite-size scaling."""
 
 from itertools import cycle
-from typing import Annotated, Any
+from typing import Annotated, Any, cast
 
 import matplotlib.pyplot as plt
 import numpy as np
@@ -79,8 +79,8 @@ def scaling(
 ) -> Axes:
     """Magnetization, susceptibility and Binder's cumulant, with a curve for each size and jackknife errors.
 
-    A point that had not settled is hollow. A line marks where the cumulants of the two largest sizes cross,
-    with its 95% band. With `nu`, a second row shows the collapse against (x − critical) L^(1/ν).
+    A point that had not settled is hollow. A line with a 95% band marks the crossing of the largest two sizes
+    whose cumulants clearly cross. With `nu`, a second row shows the collapse against (x − critical) L^(1/ν).
 
     Args:
         result: A sweep with `average_from`, over one parameter and any sizes.
@@ -111,8 +111,8 @@ def scaling(
         )
     crossing = None
     if table["k"].nunique() > 1:
-        crossing = finite_size.critical_point(result, along=x, size=size).iloc[-1]
-        crossing = None if np.isnan(crossing["crossing"]) else crossing
+        crossings = finite_size.critical_point(result, along=x, size=size).dropna(subset="crossing")
+        crossing = crossings.iloc[-1] if len(crossings) else None
     if nu is not None and critical is None and crossing is None:
         raise InputError("the cumulants do not clearly cross; give the critical point of the collapse")
 
@@ -121,15 +121,7 @@ def scaling(
         _draw_sizes(panel, table, table[x], name, 1)
         panel.set(xlabel=style.literal(x), ylabel=_QUANTITIES[name])
         if crossing is not None:
-            ends = [f"{crossing[end]:.4g}".replace("nan", "?") for end in ("crossing", "low", "high")]
-            panel.axvline(
-                crossing["crossing"],
-                color="black",
-                ls="--",
-                lw=1,
-                label="crossing {} ({} to {})".format(*ends),
-            )
-            panel.axvspan(crossing["low"], crossing["high"], color="black", alpha=0.1, lw=0)
+            _draw_crossing(panel, crossing)
     if collapsed:
         centre = crossing["crossing"] if crossing is not None and critical is None else critical
         lattice = points.people_at(result, {}).ties if size != "neurons" and "ties" in result.attrs else None
@@ -193,6 +185,14 @@ def _draw_sizes(ax: Axes, table: pd.DataFrame, x: pd.Series, name: str, factor: 
         ax.errorbar(rows["_x"], rows["_y"], rows["_error"], lw=1.2, label=f"k = {shown(k)}", **own | look)
         unsettled = rows[~rows["settled"]]
         ax.plot(unsettled["_x"], unsettled["_y"], ls="", mfc="white", zorder=3, **own)
+
+
+def _draw_crossing(ax: Axes, crossing: pd.Series) -> None:
+    place, low, high = (f"{crossing[name]:.4g}".replace("nan", "?") for name in ("crossing", "low", "high"))
+    smaller, larger = map(shown, cast(tuple, crossing.name)[-2:])
+    label = f"{smaller} and {larger} cross at {place} ({low} to {high})"
+    ax.axvline(crossing["crossing"], color="black", ls="--", lw=1, label=label)
+    ax.axvspan(crossing["low"], crossing["high"], color="black", alpha=0.1, lw=0)
 
 
 def _draw_collapse(

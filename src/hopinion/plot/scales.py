@@ -14,9 +14,9 @@ def are_numbers(labels: list[Any]) -> bool:
     return all(type(label) in (int, float) for label in labels)
 
 
-def _is_geometric(values: np.ndarray, least_ratio: float = 30) -> bool:
+def _is_geometric(values: np.ndarray) -> bool:
     """Whether the values lie more evenly on a logarithmic axis than on a linear one."""
-    if values.min() <= 0 or values.max() < least_ratio * values.min():
+    if values.min() <= 0 or values.max() < 30 * values.min():
         return False
     linear, logarithmic = np.diff(np.sort(values)), np.diff(np.log(np.sort(values)))
     return logarithmic.max() / logarithmic.sum() <= linear.max() / linear.sum()
@@ -66,9 +66,9 @@ def cells(axis: Any, labels: list[Any], set_scale: Any) -> tuple[dict[Any, int],
 
 
 def scale_steps(ax: Axes, steps: np.ndarray) -> None:
-    """Give the horizontal axis a logarithmic scale if the steps were recorded so. Step 0 keeps its place."""
-    later = steps[steps > 0]
-    if len(later) > 2 and _is_geometric(later, least_ratio=10):
+    """Give the horizontal axis a logarithmic scale if the records grow further apart. Step 0 keeps its place."""
+    gaps = np.diff(later := steps[steps > 0])
+    if len(later) > 2 and later[-1] >= 10 * later[0] and gaps[-1] >= 2 * gaps[0]:
         if len(later) == len(steps):
             ax.set_xscale("log")
         else:
