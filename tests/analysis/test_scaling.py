@@ -110,6 +110,7 @@ def test_bad_input_is_named():
         (lambda: hp.scaling(result.drop_vars("m2_mean")), "run it with average_from"),
         (lambda: hp.scaling(result, size="neurons"), "unknown size"),
         (lambda: hp.critical_point(result, along="p"), "unknown swept parameter"),
+        (lambda: hp.critical_point(result, along="people"), "several values of people"),
         (lambda: hp.critical_point(result.isel(people=[0])), "two sizes or more"),
     ):
         with pytest.raises(hp.InputError, match=cause):

@@ -109,3 +109,11 @@ def test_bad_input_is_named(options, cause):
         hp.threshold(certain([0, 1]), **options)
     with pytest.raises(hp.InputError, match="result of a sweep"):
         hp.threshold(certain([0, 1]).isel(p=0))
+
+
+def test_a_history_that_lacks_the_stopped_samples_is_refused():
+    options = {"until": "consensus", "record_every": 5, "record": "consensus", "steps": 20, "seed": 1}
+    with pytest.raises(hp.InputError, match="until has stopped"):
+        hp.threshold(
+            hp.sweep(hp.classic.Voter(), {"people": [4, 8]}, **options), "consensus_history", along="people"
+        )

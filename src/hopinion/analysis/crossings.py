@@ -1,6 +1,6 @@
 """Where a noisy curve rises through zero, with a bootstrap interval."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import Annotated, NamedTuple
 
 import numpy as np
@@ -39,6 +39,20 @@ def beyond_chance(points: int) -> Quantile:
     return lambda freedom: special.stdtrit(freedom, 1 - 0.025 / points)
 
 
+def clear_sides(curve: np.ndarray, verdicts: Mapping[int, np.ndarray]) -> np.ndarray:
+    """1 or −1 for the points of a curve that are clearly above or below zero, and else 0.
+
+    Neighbours can be clear together where none is alone; the furthest of them then stands for all. `verdicts`
+    gives, by rising width, the side of each block of so many points.
+    """
+    sides = np.zeros(len(curve), int)
+    for width, blocks in verdicts.items():
+        for first, side in zip(range(0, len(curve), width), blocks, strict=True):
+            if side and not sides[(block := slice(first, first + width))].any():
+                sides[first + (side * curve[block]).argmax()] = side
+    return sides
+
+
 def rise(
     x: np.ndarray,
     curve: np.ndarray,
@@ -52,7 +66,7 @@ def rise(
     Args:
         x: Ascending places.
         curve: The values there.
-        sides: 1 or −1 where the value is clearly above or below zero, and else 0.
+        sides: What `clear_sides` gives.
         resampled: Gives a curve for each row of weights, which say how often each sample was drawn.
         samples: By point and sample, whether it has been run.
         bootstrap: The resamples.

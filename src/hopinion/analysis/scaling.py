@@ -11,7 +11,7 @@ import xarray as xr
 from scipy import special
 
 from hopinion.analysis import points
-from hopinion.analysis.crossings import Bootstrap, Crossing, beyond_chance, rise
+from hopinion.analysis.crossings import Bootstrap, Crossing, beyond_chance, clear_sides, rise
 from hopinion.errors import InputError, unknown
 from hopinion.runs.intervals import moments
 from hopinion.runs.model import model_class
@@ -112,6 +112,8 @@ def critical_point(
     bootstrap = Bootstrap(resamples=resamples, seed=seed)
     found = _points(result, size)
     points.require_axis(found.labels, along)
+    if found.labels[along].groupby(found.sizes).nunique().max() < 2:
+        raise InputError(f"a critical point needs several values of {along} for each size")
     others = apart_from_size(found.labels, found.sizes, along)
     table = [
         labels | {"smaller": pair.sizes[0], "larger": pair.sizes[-1]} | _crossing(pair, along, bootstrap)
@@ -204,12 +206,10 @@ def _crossing(pair: _Points, along: str, bootstrap: Bootstrap) -> dict[str, Any]
         toward = 1 if np.cov(places, binder)[0, 1] > 0 else -1
         to_gap = np.diff(lines(x[::toward]), axis=0)[0]
         gap, run = binder @ to_gap, (to_gap.T != 0) @ pair.known
-        error = _jackknife(_binder(pair.left_out()) @ to_gap, run)
-        clear = abs(gap) > beyond_chance(len(x))(pair.known.sum(1).min() - 1) * error + _ROUNDING
         crossing = rise(
             toward * x[::toward],
             gap,
-            np.sign(gap) * clear,
+            _sides(pair, gap, to_gap),
             lambda weights, _: _binder(pair.weighted(weights)) @ to_gap,
             run,
             bootstrap,
@@ -220,7 +220,19 @@ def _crossing(pair: _Points, along: str, bootstrap: Bootstrap) -> dict[str, Any]
         "crossing": crossing.place,
         "low": crossing.low,
         "high": crossing.high,
-        "binder": around @ binder,
+        "binder": around @ binder if crossing.found else np.nan,
         "found": crossing.found,
         "settled": bool(_drift(pair)[2][around != 0].all()),
     }
+
+
+def _sides(pair: _Points, gap: np.ndarray, to_gap: np.ndarray) -> np.ndarray:
+    """Where the gap between the cumulants is clearly above or below zero."""
+    left_out, verdicts = _binder(pair.left_out()), {}
+    t = beyond_chance(len(gap))(pair.known.sum(1).min() - 1)
+    for width in (1, 2, 4):
+        firsts = np.arange(0, len(gap), width)
+        to_sum, sums = np.add.reduceat(to_gap, firsts, axis=1), np.add.reduceat(gap, firsts)
+        error = _jackknife(left_out @ to_sum, (to_sum.T != 0) @ pair.known)
+        verdicts[width] = np.where(abs(sums) > t * error + _ROUNDING, np.sign(sums), 0)
+    return clear_sides(gap, verdicts)

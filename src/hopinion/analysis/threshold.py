@@ -7,13 +7,11 @@ import pandas as pd
 import xarray as xr
 
 from hopinion.analysis import points
-from hopinion.analysis.crossings import Bootstrap, Crossing, beyond_chance, rise
+from hopinion.analysis.crossings import Bootstrap, Crossing, beyond_chance, clear_sides, rise
 from hopinion.errors import InputError
 from hopinion.parameters import Number
 from hopinion.runs import intervals
 from hopinion.runs.summary import bounds_of, summary_of
-
-_POOLED = (4, 16)  # so many neighbours may be clearly on one side together, where none is alone
 
 
 class _Question(Bootstrap):
@@ -57,6 +55,8 @@ def threshold(
     if not isinstance(result, xr.Dataset) or "done" not in result or result["done"].ndim < 2:
         raise InputError("threshold takes the result of a sweep, with a swept parameter and its samples")
     variable = points.samples_of(result, outcome)
+    if "step" in variable.coords and "stop_step" in result and result["stop_step"].notnull().any():
+        raise InputError(f"{outcome} lacks the samples that until has stopped, so its mean would mislead")
     labels, values = points.labels_of(variable), points.rows(variable, variable).astype(float)
     points.require_axis(labels, along)
     seeds = points.rows(result["seed"], variable)[:, 0] if "seed" in result else np.arange(len(labels))
@@ -79,9 +79,8 @@ def _sides(
     samples: np.ndarray, is_rate: bool, bounds: intervals.Bounds | None, paired: bool, level: float
 ) -> np.ndarray:
     """1 or −1 for the points that are clearly above or below the level."""
-    sides, means = np.zeros(len(samples), int), np.nanmean(samples, axis=1)
-    quantile = beyond_chance(len(samples))
-    for width in (1,) if paired else (1, *_POOLED):
+    verdicts, quantile = {}, beyond_chance(len(samples))
+    for width in (1,) if paired else (1, 4, 16):
         pooled = np.pad(samples, ((0, -len(samples) % width), (0, 0)), constant_values=np.nan)
         pooled = pooled.reshape(len(pooled) // width, -1)
         found = intervals.moments(pooled, ~np.isnan(pooled))
@@ -91,11 +90,8 @@ def _sides(
             low, high = intervals.of_mean(found, bounds, quantile)
             constant = np.isnan(low) & (found.number > 1)
             low, high = (np.where(constant, found.mean, end) for end in (low, high))
-        for side, clear in ((1, low > level), (-1, high < level)):
-            for first in np.flatnonzero(clear) * width:
-                if not sides[(block := slice(first, first + width))].any():
-                    sides[first + (side * means[block]).argmax()] = side
-    return sides
+        verdicts[width] = (low > level).astype(int) - (high < level)
+    return clear_sides(np.nanmean(samples, axis=1), verdicts)
 
 
 def _rise(

@@ -66,7 +66,7 @@ def cells(axis: Any, labels: list[Any], set_scale: Any) -> tuple[dict[Any, int],
 
 
 def scale_steps(ax: Axes, steps: np.ndarray) -> None:
-    """Give the horizontal axis a logarithmic scale if the records grow further apart. Step 0 keeps its place."""
+    """Make the horizontal axis logarithmic if the records grow further apart. Step 0 keeps its place."""
     gaps = np.diff(later := steps[steps > 0])
     if len(later) > 2 and later[-1] >= 10 * later[0] and gaps[-1] >= 2 * gaps[0]:
         if len(later) == len(steps):
