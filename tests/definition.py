@@ -1,6 +1,8 @@
 """The society's definition as exact probabilities, written apart from every engine, and a test of fit."""
 
 import itertools
+import math
+from functools import reduce
 
 import numpy as np
 from scipy import stats
@@ -8,44 +10,76 @@ from scipy import stats
 LEVEL = 1e-5  # a right model fails a test of fit this rarely
 
 
-def up_chance(state, j, patterns, weights, *, p, rule="voter", temperature=0.0, bias=0.0):
+def up_chance(
+    state,
+    j,
+    patterns,
+    weights,
+    *,
+    p,
+    rule="voter",
+    temperature=0.0,
+    bias=0.0,
+    tolerance=1,
+    self_coupling=True,
+):
     """The probability that each of j's neurons is +1 after a turn. weights[j, a] is how much j hears a."""
-    state, patterns = state.astype(int), patterns.astype(int)
-    field = (patterns @ state[j]) @ patterns / state.shape[1] + np.broadcast_to(
-        bias, len(patterns)
-    ) @ patterns
+    state, patterns, n = state.astype(int), patterns.astype(int), state.shape[1]
+    field = ((patterns @ state[j]) @ patterns - (not self_coupling) * len(patterns) * state[j]) / n
+    field = field + np.broadcast_to(bias, len(patterns)) @ patterns
     thought = 1 / (1 + np.exp(-2 * field / temperature)) if temperature else 1.0 * (field >= 0)
-    if not weights[j].any():
+    p = np.broadcast_to(p, len(state))[j]
+    seen = np.sign(weights[j])[:, None] * state
+    shares = abs(weights[j]) * ((seen != state[j]).sum(1) <= tolerance * n + 1e-9)
+    if not shares.any():
         return thought
+    shares = shares / shares.sum()
+    if not isinstance(rule, str):
+        table, up = rule.chances, np.clip(shares @ (seen > 0), 0, 1)
+        q = table.shape[1] - 1
+        ways = [math.comb(q, ups) * up**ups * (1 - up) ** (q - ups) for ups in range(q + 1)]
+        return p * (table[state[j].clip(0)] * np.transpose(ways)).sum(1) + (1 - p) * thought
     heard = 0
-    for a in np.flatnonzero(weights[j]):
+    for a in np.flatnonzero(shares):
         seconds = weights[a] * (np.arange(len(state)) != j)
         convinced = {
             "voter": 1,
-            "axelrod": np.mean(state[a] == state[j]),
-            "sznajd": seconds @ (state == state[a]) / (seconds.sum() or 1),
+            "axelrod": np.mean(seen[a] == state[j]),
+            "sznajd": abs(seconds)
+            @ (np.sign(seconds)[:, None] * state == state[a])
+            / (abs(seconds).sum() or 1),
         }[rule]
-        heard += weights[j, a] * (convinced * (state[a] > 0) + (1 - convinced) * (state[j] > 0))
-    return p * heard / weights[j].sum() + (1 - p) * thought
+        heard += shares[a] * (convinced * (seen[a] > 0) + (1 - convinced) * (state[j] > 0))
+    return p * heard + (1 - p) * thought
 
 
 def markov_chain(patterns, weights, order, steps, **rules):
     """All states of a tiny society, and the probability of each after so many steps from a random start."""
     k, n = len(weights), patterns.shape[1]
     states = np.array(list(itertools.product((-1, 1), repeat=k * n))).reshape(-1, k, n)
-    moves, stays = [], []
+    moves, turns = [], []
     for j in range(k):
         up = np.array([up_chance(state, j, patterns, weights, **rules) for state in states])
         moves.append(np.where(states[None, :, j] > 0, up[:, None], 1 - up[:, None]).prod(-1))
         others = np.delete(states, j, axis=1).reshape(len(states), -1)
-        stays.append(others @ others.T == others.shape[1])
-    turns = [move * stay for move, stay in zip(moves, stays, strict=True)]
-    step = {
-        "sequential": np.linalg.multi_dot(turns),
-        "synchronous": np.prod(moves, axis=0),
-        "random": np.linalg.matrix_power(np.mean(turns, axis=0), k),
+        turns.append(moves[-1] * (others @ others.T == others.shape[1]))
+    chances = np.full(len(states), 1 / len(states))
+    for _ in range(steps):
+        if order == "synchronous":
+            chances = chances @ np.prod(moves, axis=0)
+        else:
+            ways = [reduce(np.matmul, [turns[j] for j in way], chances) for way in turn_orders(order, k)]
+            chances = np.mean(ways, axis=0)
+    return states, chances
+
+
+def turn_orders(order, k):
+    """The equally likely sequences of a step's turns."""
+    return {
+        "sequential": [range(k)],
+        "shuffled": list(itertools.permutations(range(k))),
+        "random": list(itertools.product(range(k), repeat=k)),
     }[order]
-    return states, np.full(len(states), 1 / len(states)) @ np.linalg.matrix_power(step, steps)
 
 
 def fit(counts, chances):

@@ -10,6 +10,7 @@ import networkx as nx
 import numpy as np
 import pytest
 import xarray as xr
+from scipy import stats
 
 import hopinion as hp
 from hopinion.classic import Axelrod, Sznajd, Voter
@@ -25,14 +26,19 @@ def near(values, expected, error=0.0):
     return abs(values.mean() - expected) <= 4.5 * np.hypot(values.std() / np.sqrt(len(values)), error) + 1e-12
 
 
+FEUD = nx.DiGraph(
+    (u, v, {"weight": -w if (u + 2 * v) % 3 == 0 else w}) for u, v, w in TANGLE.edges(data="weight")
+)
+
+
 def heard(graph, person, but=None):
-    """Whom a person hears, with probabilities."""
+    """Whom a person hears, with probabilities that have the sign of the tie."""
     ties = (graph.pred if graph.is_directed() else graph.adj)[person]
     weights = {u: data.get("weight", 1) for u, data in ties.items() if u != but}
-    return {u: w / sum(weights.values()) for u, w in weights.items()}
+    return {u: w / sum(map(abs, weights.values())) for u, w in weights.items()}
 
 
-def chain(graph, sznajd=False, noise=0.0, zealots=()):
+def chain(graph, sznajd=False, noise=0.0, zealots=(), rule=None):
     """All states, and the probabilities of going from each to each in one update."""
     states = list(itertools.product((-1, 1), repeat=len(graph)))
     moves = np.zeros((len(states),) * 2)
@@ -40,10 +46,11 @@ def chain(graph, sznajd=False, noise=0.0, zealots=()):
         for j in set(graph) - set(zealots):
             flips = 0
             for a, chance in heard(graph, j).items():
-                backed = (
-                    sum(p for b, p in heard(graph, a, j).items() if state[b] == state[a]) if sznajd else 1
-                )
-                flips += chance * backed * (state[a] != state[j])
+                backed = sum(abs(p) for b, p in heard(graph, a, j).items() if p * state[b] * state[a] > 0)
+                flips += abs(chance) * (backed if sznajd else 1) * (chance * state[a] * state[j] < 0)
+            if rule and heard(graph, j):
+                stays = rule.chances[1] if state[j] > 0 else 1 - rule.chances[0, ::-1]
+                flips = stats.binom(rule.draws, min(flips, 1)).pmf(range(rule.draws + 1)) @ (1 - stays[::-1])
             moves[row, row ^ 1 << len(graph) - 1 - j] = ((1 - noise) * flips + noise / 2) / len(graph)
     return states, moves + np.diag(1 - moves.sum(axis=1))
 
@@ -80,10 +87,19 @@ def test_axelrods_regions_are_those_of_graph_tool(traits, regions, error):
 
 
 @pytest.mark.parametrize(
-    "graph", [TANGLE, nx.complete_graph(5), nx.DiGraph([(0, 1), (1, 2), (2, 3), (3, 1), (4, 3)])]
+    "graph", [TANGLE, FEUD, nx.complete_graph(5), nx.DiGraph([(0, 1), (1, 2), (2, 3), (3, 1), (4, 3)])]
 )
 @pytest.mark.parametrize(
-    ("kind", "options"), [(Voter, {}), (Voter, {"noise": 0.3}), (Sznajd, {}), (Sznajd, {"zealots": {1: 1}})]
+    ("kind", "options"),
+    [
+        (Voter, {}),
+        (Voter, {"noise": 0.3}),
+        (Sznajd, {}),
+        (Sznajd, {"zealots": {1: 1}}),
+        (Voter, {"rule": hp.rules.majority(2)}),
+        (Voter, {"rule": hp.rules.q_voter(3), "noise": 0.1}),
+        (Voter, {"rule": hp.rules.Panel([[0, 0.7, 0], [0.4, 0.1, 1]])}),
+    ],
 )
 def test_two_steps_follow_the_markov_chain(graph, kind, options):
     start = (1, 1, -1, -1, 1)

@@ -2,13 +2,13 @@ import math
 
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy import sparse
 
 import hopinion as hp
 
-ORDERS = ("sequential", "synchronous", "random")
+ORDERS = ("sequential", "synchronous", "shuffled", "random")
 WEIGHTS = np.array([[0, 3, 0, 1, 0], [1, 0, 1, 0, 0], [0.5, 2, 0, 0, 0], [0, 0, 4, 0, 0], [0, 1, 0, 2, 0]])
 UNEVEN = np.repeat([[1, 1, -1, -1], [1, -1, 1, -1]], [4000, 900, 0, 1100], axis=1)
 LONER = np.pad(1 - np.eye(4), (1, 0))
@@ -31,6 +31,7 @@ def moments_distance(near, exact):
         centred = overlap - overlap.mean("sample")
         return centred * centred.rename(person="other", pattern="second")
 
+    assert abs(near.alignment.mean() - exact.alignment.mean()) < 0.005
     return max(
         distance(near.overlap, exact.overlap), distance(products(near.overlap), products(exact.overlap))
     )
@@ -49,8 +50,21 @@ def moments_distance(near, exact):
         {"core": [1, 2, 4], "temperature": 0.4},
         {"patterns": 3, "people": 3, "start": [1, -3, 2], "p": 0.4},
         {"patterns": UNEVEN, "neurons": 6000},
+        {"ties": sparse.csr_array(WEIGHTS * [1, -1, 1, 1, -1])},
+        {"similarity": 0.4, "patterns": 3, "temperature": 0.3},
     ],
-    ids=["complete", "star", "weights", "loner", "led", "core", "three patterns", "given patterns"],
+    ids=[
+        "complete",
+        "star",
+        "weights",
+        "loner",
+        "led",
+        "core",
+        "three patterns",
+        "given patterns",
+        "foes",
+        "similar",
+    ],
 )
 def test_overlaps_have_the_exact_means_and_covariances(parameters, order):
     usual = {"people": 5, "neurons": 10**5, "p": 0.55, "start": [1, -1, 2, -2, 1], "start_noise": 0.1}
@@ -105,7 +119,7 @@ def test_infinitely_many_neurons_settle_in_the_deadlocks_of_theory(p, order):
     pair = hp.Society(
         people=2, neurons=math.inf, p=p, start=[1, -1], start_noise=0.5 - (1 - p) / 100, order=order
     )
-    if order != "random":  # there, two turns in a row can end a deadlock
+    if order in ORDERS[:2]:  # in the others, two turns in a row can end a deadlock
         overlap = hp.Run(pair, seed=1).advance(800).overlap
         assert overlap[:, 0] == pytest.approx(np.array([1, -1]) * hp.theory.deadlock_overlap(p), abs=1e-9)
     assert hp.Run(pair.replace(start=-2, start_noise=0.3), seed=1).advance(800).opinion.tolist() == [-2, -2]
@@ -128,6 +142,63 @@ def test_a_zero_field_takes_a_random_sign_as_it_does_at_any_size():
     assert (limit.engine, large.engine) == ("diffusion", "counts")
     assert 0.4 < limit.consensus.mean() < 0.6
     assert distance(limit.consensus, large.consensus) < 4.5
+
+
+@pytest.mark.parametrize("order", ORDERS)
+@pytest.mark.parametrize(
+    ("parameters", "changes"),
+    [
+        ({}, None),
+        ({"bias": [0.01, 0.01]}, None),
+        ({"zealots": {0: 1, 1: 2}}, None),
+        ({"core": 2, "start": [1, 1, 0, 0]}, None),
+        ({"temperature": 2, "start": 1}, {60: {"temperature": 0.2}}),
+        ({"temperature": 2, "start": 1}, {40: {"temperature": 0}}),
+        ({"temperature": 2}, {5: {"temperature": 0}}),
+    ],
+)
+def test_infinitely_many_neurons_are_refused_on_an_unstable_point(parameters, changes, order):
+    society = hp.Society(**{"neurons": math.inf, "p": 0.3, "temperature": 0.2, "order": order} | parameters)
+    with pytest.raises(hp.InputError, match="unstable point"):
+        hp.simulate(society, steps=200, samples=3, seed=1, changes=changes)
+
+
+@given(
+    p=st.sampled_from([0.1, 0.3, 0.8]),
+    temperature=st.sampled_from([0.2, 0.6, 1.5, [0, 0.3, 0.3]]),
+    start=st.sampled_from(["random", 1, [1, -1, 0], [1, 2, 2], [1, -1, 2]]),
+    bias=st.sampled_from([0, [0.01, 0], [0.01, 0.01]]),
+    order=st.sampled_from(["sequential", "synchronous"]),
+    similarity=st.sampled_from([0, 0.3]),
+    cooled=st.booleans(),
+)
+@settings(max_examples=150)
+def test_infinitely_many_warm_neurons_agree_with_a_trillion_or_are_refused(cooled, **parameters):
+    society = hp.Society(people=3, neurons=math.inf, **parameters)
+    options = {
+        "steps": 60,
+        "samples": 100,
+        "seed": 1,
+        "changes": {30: {"temperature": 0.1}} if cooled else None,
+    }
+    try:
+        limit = hp.simulate(society, **options)
+    except hp.InputError as refusal:
+        assert "unstable point" in str(refusal)
+        return
+    large = hp.simulate(society.replace(neurons=1e12), **options)
+    for name in ("conviction", "magnetization"):
+        error = np.hypot(limit[name].std("sample"), large[name].std("sample")) / 10
+        assert (abs(limit[name].mean("sample") - large[name].mean("sample")) < 4.5 * error + 0.01).all()
+
+
+@pytest.mark.parametrize("order", ["shuffled", "random"])
+def test_a_chance_pass_by_an_unstable_point_is_not_refused(order):
+    start = np.random.default_rng(1).choice([1, -1, 2, -2], 1000)
+    crowd = hp.Society(
+        ties="ring(degree=4)", neurons=math.inf, p=0.6, temperature=0.3, start=start, order=order
+    )
+    assert hp.simulate(crowd, steps=100, samples=20, seed=1).conviction.mean() > 0.5
 
 
 @pytest.mark.parametrize("order", ORDERS)
@@ -156,6 +227,10 @@ def test_it_is_never_chosen_silently_but_is_named():
         ({"patterns": 6}, "only from 16,000 on"),
         ({"patterns": UNEVEN[:, 3900:4900]}, "only 100 neurons"),
         ({"rule": "axelrod"}, "axelrod rule"),
+        ({"rule": "q_voter(2)"}, "q_voter rule"),
+        ({"tolerance": 0.5}, "cannot run tolerance"),
+        ({"self_coupling": False}, "without self_coupling"),
+        ({"similarity": 0.95}, "only from 20,000 on"),
         ({"patterns": np.ones((4, 2, 2000))}, "private patterns"),
         ({"start": np.ones((4, 2000))}, "neuron by neuron"),
         ({"neurons": math.inf, "patterns": 3}, "more than two patterns"),

@@ -9,8 +9,9 @@ import hopinion as hp
 PATTERNS = np.array([[1, 1, 1], [1, 1, -1]])  # overlaps of 1 and −1 make a zero field
 COMPLETE = 1 - np.eye(3)
 WEIGHTED = np.array([[0, 3, 1], [0.5, 0, 0], [1, 2, 0]])
+SIGNED = np.array([[0, -3, 1], [0.5, 0, -1], [-1, -2, 0]])
 SAMPLES = {"packed": 50_000, "counts": 50_000, "plain": 700}
-ORDERS = ["sequential", "synchronous", "random"]
+ORDERS = ["shuffled", "sequential", "synchronous", "random"]
 VARIANTS = [
     {"rule": "sznajd"},
     {"rule": "axelrod"},
@@ -19,13 +20,23 @@ VARIANTS = [
     {"weights": np.pad(COMPLETE[1:, 1:], (1, 0))},  # a pair, and someone without ties
     {"weights": WEIGHTED, "rule": "sznajd"},
     {"weights": WEIGHTED, "rule": "axelrod"},
+    {"weights": SIGNED},
+    {"weights": SIGNED, "rule": "sznajd"},
+    {"weights": SIGNED, "rule": "axelrod", "tolerance": 2 / 3},
+    {"tolerance": 1 / 3},
+    {"tolerance": 0.4, "rule": "sznajd"},
+    {"rule": hp.rules.q_voter(2)},
+    {"weights": SIGNED, "rule": hp.rules.Panel([[0.1, 0, 0.6, 1], [0.2, 0.6, 1, 0.3]]), "tolerance": 0.7},
+    {"self_coupling": False},
+    {"self_coupling": False, "temperature": 0.7, "bias": [0.2, -0.1], "weights": np.diag([1.0, -1], 1)},
 ]
 
 
-def overlap_fit(engine, order, *, law_order=None, weights=COMPLETE, **rules):
-    society = hp.Society(patterns=PATTERNS, ties=weights.T, order=order, p=0.4, **rules)
+def overlap_fit(engine, order, *, law=None, weights=COMPLETE, **rules):
+    society = hp.Society(patterns=PATTERNS, ties=weights.T, order=order, **{"p": 0.4} | rules)
     result = hp.simulate(society, steps=2, samples=SAMPLES[engine], seed=1, engine=engine, workers=1)
-    states, chances = markov_chain(PATTERNS, weights, law_order or order, 2, p=0.4, **rules)
+    law = {"weights": weights, "order": order, "p": 0.4} | rules | (law or {})
+    states, chances = markov_chain(PATTERNS, steps=2, **law)
     digits = 7 ** np.arange(6)
     possible = ((states @ PATTERNS.T).reshape(-1, 6) + 3) @ digits
     seen = (np.rint(3 * result.overlap.values).astype(int).reshape(-1, 6) + 3) @ digits
@@ -47,16 +58,36 @@ def test_other_rules_and_ties(engine, order, variant):
 
 @pytest.mark.parametrize("variant", range(len(VARIANTS)))
 def test_other_rules_and_ties_on_the_plain_engine(variant):
-    assert overlap_fit("plain", ORDERS[variant % 3], **VARIANTS[variant]) > LEVEL
+    assert overlap_fit("plain", ORDERS[variant % 4], **VARIANTS[variant]) > LEVEL
 
 
 @pytest.mark.parametrize("engine", SAMPLES)
 def test_twin_a_wrong_order_fails(engine):
-    assert overlap_fit(engine, "sequential", law_order="synchronous") < LEVEL
+    assert overlap_fit(engine, "sequential", law={"order": "synchronous"}) < LEVEL
+
+
+@pytest.mark.parametrize(
+    ("rules", "law"),
+    [
+        ({}, {"order": "sequential"}),
+        ({"tolerance": 1 / 3}, {"tolerance": 2 / 3}),
+        ({"tolerance": 1 / 3}, {"tolerance": 0}),
+        # Only person 0 listens, and only to 1, so this sign matters only in the second opinion.
+        (
+            {"weights": np.diag([1.0, -1], 1), "rule": "sznajd", "p": [0.4, 0, 0]},
+            {"weights": np.diag([1.0, 1], 1)},
+        ),
+        ({"self_coupling": False}, {"self_coupling": True}),
+    ],
+    ids=["order", "a neuron more", "a neuron less", "the second opinion's sign", "self-coupling"],
+)
+def test_twin_a_slightly_wrong_law_fails(rules, law):
+    assert overlap_fit("packed", "shuffled", **rules) > LEVEL
+    assert overlap_fit("packed", "shuffled", law=law, **rules) < LEVEL
 
 
 def test_recorded_states_follow_the_chain():
-    society = hp.Society(people=3, patterns=PATTERNS, p=0.4)
+    society = hp.Society(people=3, patterns=PATTERNS, p=0.4, order="sequential")
     result = hp.simulate(society, steps=2, samples=5000, seed=2, record_states=2, workers=1)
     codes = (result.state.values.reshape(-1, 9) > 0) @ 2 ** np.arange(8, -1, -1)
     chances = markov_chain(PATTERNS, COMPLETE, "sequential", 2, p=0.4)[1]

@@ -9,6 +9,8 @@ from scipy import stats
 
 import hopinion as hp
 
+PANEL = hp.rules.Panel([[0.1, 0, 0.6, 1], [0.2, 0.6, 1, 0.3]])
+
 
 def ups_heard(people, up, *, neurons=5000, samples=2000, p=1.0, engine="packed", **more):
     """How many of person 0's neurons become +1, among zealots of whom `up` are all +1. Thinking gives −1."""
@@ -48,6 +50,22 @@ def test_twin_one_partner_for_each_word_is_caught():
     assert binomial_fit(ups, 5000, 1 / 3) < LEVEL
 
 
+@pytest.mark.parametrize(("people", "up", "ties"), [(4, 1, "complete"), (9, 5, "star"), (600, 350, "star")])
+def test_each_neuron_has_a_panel_of_its_own(people, up, ties):
+    ups = ups_heard(people, up, ties=ties, samples=400, rule=hp.rules.q_voter(3))
+    assert binomial_fit(ups, 5000, (up / (people - 1)) ** 3) > LEVEL
+
+
+def test_twin_one_panel_for_each_word_is_caught():
+    def by_word(own, others, chances, rng):
+        members = np.repeat(rng.integers(len(others), size=(3, len(own) // 64 + 1)), 64, axis=1)
+        return others[members[:, : len(own)], np.arange(len(own))].min(axis=0)
+
+    ups = ups_heard(4, 2, samples=400, engine="plain", rule=by_word)
+    assert ups.mean() == pytest.approx(5000 * 8 / 27, rel=0.04)
+    assert binomial_fit(ups, 5000, 8 / 27) < LEVEL
+
+
 def test_twin_a_capped_redraw_is_caught():
     def capped(own, others, chances, rng):
         partners = rng.integers(128, size=len(own))
@@ -76,24 +94,31 @@ def test_p_of_zero_and_one(engine):
         assert (ups_heard(2, 1, neurons=777, samples=20, p=p, engine=engine) == 777 * p).all()
 
 
+@settings(max_examples=80)
 @given(
     seed=st.integers(0, 10**6),
     people=st.sampled_from([1, 2, 3, 5, 12]),
     count=st.sampled_from([1, 2, 3, 4, 7, 9, 40]),
-    ties=st.sampled_from(["complete", "sparse", "weighted"]),
-    rule=st.sampled_from(["voter", "sznajd", "axelrod"]),
+    ties=st.sampled_from(["complete", "sparse", "weighted", "signed"]),
+    rule=st.sampled_from(["voter", "sznajd", "axelrod", hp.rules.majority(4), PANEL]),
+    tolerance=st.sampled_from([1, 1, 5 / 11]),
+    coupled=st.booleans(),
     warm=st.booleans(),
     biased=st.booleans(),
     private=st.booleans(),
     engine=st.sampled_from(["packed", "packed", "plain"]),
 )
-def test_each_neuron_has_its_chance(seed, people, count, ties, rule, warm, biased, private, engine):
+def test_each_neuron_has_its_chance(
+    seed, people, count, ties, rule, tolerance, coupled, warm, biased, private, engine
+):
     rng, kinds, copies = np.random.default_rng(seed), 11, 1601  # 17,611 neurons: two blocks, and a ragged end
     patterns, start = rng.choice([-1, 1], (people, count, kinds)), rng.choice([-1, 1], (people, kinds))
     patterns = patterns if private else patterns[[0] * people]
     weights = 1 - np.eye(people)
     weights *= 1 if ties == "complete" else rng.random(weights.shape) < 0.6
     weights *= rng.exponential(size=weights.shape) if ties == "weighted" else 1
+    weights *= rng.choice([-1, 1], weights.shape) if ties == "signed" else 1
+    shared = {"rule": rule, "tolerance": tolerance, "self_coupling": coupled}
     each = {"p": rng.random(people), "temperature": warm * rng.uniform(0.2, 2, people)}
     each["bias"] = biased * rng.normal(0, 0.3, (people, count))
     given_patterns, given_start = (
@@ -101,14 +126,15 @@ def test_each_neuron_has_its_chance(seed, people, count, ties, rule, warm, biase
         np.tile(start, copies),
     )
     society = hp.Society(
-        patterns=given_patterns, start=given_start, ties=weights.T, rule=rule, order="synchronous", **each
+        patterns=given_patterns, start=given_start, ties=weights.T, order="synchronous", **shared, **each
     )
     ups = (
         (hp.Run(society, seed=seed, engine=engine).advance().state > 0).reshape(people, copies, kinds).sum(1)
     )
     for j in range(people):
         own = {name: values[j] for name, values in each.items()}
-        law = stats.binom(copies, np.clip(up_chance(start, j, patterns[j], weights, rule=rule, **own), 0, 1))
+        chances = up_chance(np.tile(start, copies), j, np.tile(patterns[j], copies), weights, **shared, **own)
+        law = stats.binom(copies, np.clip(chances[:kinds], 0, 1))
         assert np.minimum(law.cdf(ups[j]), law.sf(ups[j] - 1)).min() > LEVEL / 1000  # about 2,000 are tested
 
 

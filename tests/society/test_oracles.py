@@ -86,7 +86,10 @@ def test_twin_a_wrong_model_misses_the_table(line, wrong):
     ],
 )
 def test_closed_forms_for_a_brain(people, p, consensus):
-    society, samples = hp.Society(people=people, neurons=1e11, p=p), 1000 if people == 2 else 400
+    society, samples = (
+        hp.Society(people=people, neurons=1e11, p=p, order="sequential"),
+        1000 if people == 2 else 400,
+    )
     result = hp.simulate(society, steps=1000, samples=samples, seed=1)
     assert result.attrs["engine"] == "counts"
     assert rates_agree(result.consensus, consensus)
@@ -98,7 +101,7 @@ LARGE = {1e4: (0.36, 0.99, 1.00, 1.00), 1e6: (0.26, 0.25, 0.25, 0.37), 1e11: (0.
 @pytest.mark.parametrize("neurons", LARGE)
 def test_two_people_at_high_p(neurons):
     for p, consensus in zip((0.9, 0.93, 0.97, 0.99), LARGE[neurons], strict=True):
-        society = hp.Society(people=2, neurons=neurons, p=p)
+        society = hp.Society(people=2, neurons=neurons, p=p, order="sequential")
         result = hp.simulate(society, steps=1000, samples=1000, seed=1, engine="counts")
         assert rates_agree(result.consensus, consensus, 4000)
 

@@ -195,6 +195,80 @@ def test_a_rule_of_ones_own_runs_on_the_plain_engine():
     def contrarian(own, others, chances, rng):
         return -others[0]
 
-    result = hp.simulate(hp.Society(people=2, neurons=50, p=1, rule=contrarian, start=1), steps=3, samples=1)
+    result = hp.simulate(
+        hp.Society(people=2, neurons=50, p=1, rule=contrarian, start=1, order="sequential"),
+        steps=3,
+        samples=1,
+    )
     assert result.attrs["engine"] == "plain"
     assert result.opinion.values.tolist() == [[-1, 1]]
+
+
+@pytest.mark.parametrize("engine", [*ENGINES, "diffusion"])
+def test_no_place_in_the_order_wins_a_symmetric_contest(engine):
+    society, samples = (
+        hp.Society(people=2, neurons=1000, start=[1, 2], p=0.6),
+        100 if engine == "plain" else 2000,
+    )
+    shares = hp.simulate(society, steps=20, samples=samples, seed=1, engine=engine).share.mean("sample")
+    assert abs(shares[0] - shares[1]) < 4.5 / samples**0.5
+    ordered = hp.simulate(society.replace(order="sequential"), steps=20, samples=50, seed=1, engine=engine)
+    assert ordered.share.mean("sample")[1] > 0.9
+
+
+def test_someone_who_rests_in_a_mixture_is_undecided():
+    result = hp.simulate(hp.Society(people=1, patterns=3, p=0), steps=20, samples=3000, seed=1)
+    assert ((result.undecided == 1) == (result.conviction < 0.9)).all()
+    assert result.undecided.mean() == pytest.approx(0.33, abs=0.04)
+
+
+def test_someone_exactly_on_a_pattern_holds_it_however_alike_the_patterns_are():
+    patterns = 1 - 2 * np.eye(3, 100)
+    assert hp.Run(hp.Society(patterns=patterns, start=[1, -2, 3])).opinion.tolist() == [1, -2, 3]
+
+
+@pytest.mark.parametrize("engine", [*ENGINES, "diffusion"])
+def test_two_camps_on_opposites_are_in_discord(engine):
+    outcomes = hp.Run(hp.Society(start=[1, 1, -1, -1]), seed=1, engine=engine).outcomes
+    assert (outcomes["discord"], outcomes["largest_cluster"]) == (2 / 3, 0.5)
+    assert outcomes["alignment"] == pytest.approx(-1 / 3)
+    assert (outcomes["magnetization"] == 0).all()
+
+
+def test_a_warm_consensus_keeps_its_date_in_a_longer_run():
+    society = hp.Society(people=10, neurons=100, p=0.8, temperature=0.6)
+    first = hp.simulate(society, steps=3000, samples=100, seed=1, until="consensus").stop_step
+    for steps in (100, 3000):
+        result = hp.simulate(society, steps=steps, samples=100, seed=1)
+        assert result.consensus.sum() > 50
+        xr.testing.assert_equal(result.consensus_step, first.where(result.consensus))
+
+
+@pytest.mark.parametrize("engine", ENGINES)
+def test_a_change_starts_the_search_for_consensus_anew(engine):
+    society = hp.Society(people=3, neurons=500, p=0.5, start=[1, 1, 0], start_noise=0.3)
+    options = {"steps": 60, "samples": 3, "seed": 1, "engine": engine}
+    kept = hp.simulate(society, changes={30: {"p": 0.2}}, **options)
+    xr.testing.assert_equal(kept.consensus_step, hp.simulate(society, **options).consensus_step)
+    turned = hp.simulate(society, changes={30: {"bias": [0, 3]}}, **options)
+    assert (turned.opinion == 2).all()
+    assert (turned.consensus_step > 30).all()
+
+
+@pytest.mark.parametrize("engine", ENGINES)
+def test_a_society_is_frozen_from_its_last_move(engine):
+    society, options = (
+        hp.Society(people=2, neurons=100, p=0, start=1),
+        {"steps": 50, "samples": 1, "engine": engine},
+    )
+    assert hp.simulate(society, changes={10: {"p": 0.5}}, **options).frozen_step == 0
+    assert hp.simulate(society, changes={10: {"zealots": {0: 2}}}, **options).frozen_step == 11
+    thawed = {10: {"temperature": 1e-3}, 20: {"temperature": 0}}
+    assert hp.simulate(society, changes=thawed, **options).frozen_step == 20
+
+
+def test_an_observer_keeps_its_name_beside_a_newer_outcome():
+    result = hp.simulate(hp.Society(), steps=2, samples=2, observe={"magnetization": lambda sample: 7})
+    assert result.magnetization.values.tolist() == [7, 7]
+    with pytest.raises(hp.InputError, match="cannot use the name 'consensus'"):
+        hp.simulate(hp.Society(), observe={"consensus": lambda sample: 7})

@@ -1,5 +1,7 @@
 """Axelrod's model. The features of a culture are packed into a few words, so that many compare at once."""
 
+from typing import Any
+
 import numpy as np
 
 from hopinion.classic.crowd import Crowd, draw_pair, is_even
@@ -117,7 +119,7 @@ def label(cultures: Cultures) -> None:
         key = np.uint64(0)
         for word in words[person]:
             key = scramble(key + word)
-        slot = int(high_product(key, np.uint64(len(table))))
+        slot: Any = np.int64(high_product(key, np.uint64(len(table))))
         while table[slot] and _differences(cultures.tops, words[person], words[table[slot] - 1]):
             slot = slot + 1 if slot + 1 < len(table) else 0
         if not table[slot]:

@@ -1,0 +1,159 @@
+"""Stopping, averages and listed records equal what the whole history gives."""
+
+import numpy as np
+import pytest
+import xarray as xr
+from hypothesis import given
+from hypothesis import strategies as st
+
+import hopinion as hp
+from hopinion.classic import Axelrod, Sznajd, Voter
+
+STEPS = 30
+SOCIETY = hp.Society(people=3, neurons=40, p=0.6)
+# A society freezes, is moved by a zealot while frozen, is thawed, and freezes again.
+SEASONS = {12: {"p": 0}, 16: {"zealots": {0: -2}}, 19: {"p": 0.8, "temperature": 0.3}, 24: {"temperature": 0}}
+NOISY = {10: {"noise": 0.3}, 15: {"noise": 0, "zealots": {0: 1}}}
+CASES = {
+    "packed": (SOCIETY, {"engine": "packed", "changes": SEASONS}),
+    "counts": (SOCIETY, {"engine": "counts", "changes": SEASONS}),
+    "plain": (SOCIETY, {"engine": "plain", "changes": SEASONS}),
+    "diffusion": (SOCIETY.replace(neurons=1000), {"engine": "diffusion", "changes": SEASONS}),
+    "voter": (Voter(people=8, ties="ring"), {"changes": NOISY}),
+    "sznajd": (Sznajd(people=9, zealots=1), {}),
+}
+NAMES = ["consensus", "magnetization", "discord", "opinion"]
+each_case = pytest.mark.parametrize("case", CASES)
+
+
+def run(case, seed, **options):
+    model, more = CASES[case]
+    return hp.simulate(model, steps=STEPS, samples=6, seed=seed, **more, **options)
+
+
+@each_case
+@given(seed=st.integers(0, 1000), first=st.integers(0, STEPS - 1))
+def test_averages_are_those_of_the_history(case, seed, first):
+    whole = run(case, seed, record_every=1, record=NAMES)
+    averaged, window = (
+        run(case, seed, average_from=first, average=NAMES),
+        whole.sel(step=slice(first + 1, None)),
+    )
+    for name in NAMES:
+        xr.testing.assert_allclose(averaged[f"{name}_mean"], window[f"{name}_history"].mean("step"))
+        xr.testing.assert_equal(averaged[name], whole[name])
+    length = np.linalg.norm(window.magnetization_history.values.reshape(6, STEPS - first, -1), axis=2)
+    for power, name in ((1, "m_mean"), (2, "m2_mean"), (4, "m4_mean")):
+        assert averaged[name].values == pytest.approx((length**power).mean(1))
+    if half := (STEPS - first) // 2:
+        assert averaged.m_drift.values == pytest.approx(length[:, half:].mean(1) - length[:, :half].mean(1))
+
+
+@each_case
+@given(
+    seed=st.integers(0, 1000),
+    sign=st.sampled_from(["<", "<=", ">", ">=", "==", "!="]),
+    absolute=st.booleans(),
+)
+def test_a_sample_stops_where_its_history_first_meets_the_condition(case, seed, sign, absolute):
+    whole = run(case, seed, record_every=1, record=NAMES)
+    history, name = whole.magnetization_history, "magnetization"
+    if "pattern" in history.dims:
+        history, name = history.sel(pattern=2, drop=True), "magnetization[2]"
+    if absolute and sign[0] in "<>":
+        history, name = abs(history), f"abs({name})"
+    level = history[0, 5].item()
+    met = eval(f"history {sign} level").values
+    stopped = run(case, seed, until=f"{name} {sign} {level!r}", record_every=1, record=NAMES)
+    last = np.where(met.any(1), met.argmax(1), STEPS)
+    np.testing.assert_array_equal(stopped.stop_step, np.where(met.any(1), last, np.nan))
+    last = xr.DataArray(last, dims="sample")
+    for name in NAMES:
+        np.testing.assert_array_equal(stopped[name], whole[f"{name}_history"].sel(step=last))
+        np.testing.assert_array_equal(
+            stopped[f"{name}_history"], whole[f"{name}_history"].where(whole.step <= last)
+        )
+
+
+@each_case
+def test_listed_records_are_those_of_the_history(case):
+    whole, steps = run(case, 1, record_every=1, record=NAMES), [1, 13, 14, 17, 29]
+    xr.testing.assert_equal(run(case, 1, record_at=steps[::-1], record=NAMES), whole.sel(step=steps))
+
+
+def test_logarithmic_records_are_as_many_as_asked():
+    def steps(last, spacing):
+        return hp.simulate(Voter(), steps=last, samples=1, record_at=spacing).step.values.tolist()
+
+    assert steps(10**6, "log(7)") == [10**power for power in range(7)]
+    assert steps(3, "log") == [1, 2, 3]
+    assert len(set(steps(100, "log(30)"))) == 30
+
+
+def test_a_classic_consensus_is_caught_within_a_step():
+    voters = Voter(start=[1, 1, -1], noise=0.5)
+    result = hp.simulate(voters, steps=1000, samples=20_000, seed=1, until="consensus", record_at=[1])
+    # From two against one, an update ends it only if the one flips: with probability (1/3)(1 − noise/2).
+    assert result.stop_step.mean() == pytest.approx(
+        4 / 3, abs=4.5 * result.stop_step.std().item() / 20_000**0.5
+    )
+    assert result.consensus.all()
+    assert (result.magnetization_history[:, 0].isnull() == (result.stop_step < 1)).all()
+    longer = hp.simulate(voters, steps=50, samples=20_000, seed=1)
+    xr.testing.assert_equal(longer.consensus_step, result.stop_step.where(longer.consensus))
+
+
+@pytest.mark.parametrize(
+    "model", [Voter(people=30), Axelrod(people=5, traits=2), hp.Society(neurons=100)], ids=str
+)
+def test_a_stop_does_not_depend_on_the_steps(model):
+    short, long = (hp.simulate(model, steps=n, samples=50, seed=1, until="consensus") for n in (12, 10**12))
+    assert 0 < short.stop_step.count() < 50 or model.kind == "society"
+    xr.testing.assert_equal(short.stop_step, long.stop_step.where(long.stop_step <= 12))
+    xr.testing.assert_equal(long.stop_step, long.consensus_step)
+
+
+def test_observers_can_be_averaged_and_waited_for_even_while_frozen():
+    still, clock = hp.Society(start=1), {"clock": lambda sample: sample.step}
+    assert hp.simulate(still, steps=9, samples=1, observe=clock, until="clock >= 4").stop_step == 4
+    assert (
+        hp.simulate(still, steps=9, samples=1, observe=clock, average_from=4, average="clock").clock_mean == 7
+    )
+
+
+def test_an_observers_error_reaches_the_caller():
+    with pytest.raises(ZeroDivisionError):
+        hp.simulate(Voter(), samples=3, observe={"broken": lambda sample: 1 // 0})
+
+
+def test_a_sweep_keeps_them_and_runs_again(tmp_path):
+    for number, options in enumerate(
+        [{"until": "share[2] >= 0.5", "record_at": "log(4)"}, {"average_from": 5}]
+    ):
+        out = tmp_path / f"{number}.nc"
+        hp.sweep(SOCIETY, {"p": [0.2, 0.7]}, steps=20, samples=3, seed=1, out=out, **options)
+        more = hp.sweep(SOCIETY, {"p": [0.2, 0.7]}, steps=20, samples=5, seed=1, out=out, **options)
+        assert {"stop_step", "m4_mean"} & set(more)
+        xr.testing.assert_equal(hp.rerun(hp.load(out)), more)
+
+
+@pytest.mark.parametrize(
+    ("options", "cause"),
+    [
+        ({"until": "consenus"}, "did you mean 'consensus'"),
+        ({"until": "conviction"}, "must compare it with one"),
+        ({"until": "share >= 0.5"}, r"as in share\[pattern\]"),
+        ({"until": "share[0] >= 0.5"}, "run from 1 to 2"),
+        ({"until": "consensus and unanimous"}, "cannot read until"),
+        ({"average_from": 1000}, "leaves no step"),
+        ({"average": "share"}, "needs average_from"),
+        ({"average_from": 1, "average": "frozen_step"}, "unknown outcome to average"),
+        ({"average_from": 1, "until": "consensus"}, "not both"),
+        ({"record_at": [1001]}, "ends at step 1000"),
+        ({"record_at": "log(1)"}, "logarithmically"),
+        ({"record_states": range(10**12)}, "at most 1,000,000 steps"),
+    ],
+)
+def test_refusals_name_their_cause(options, cause):
+    with pytest.raises(hp.InputError, match=cause):
+        hp.simulate(SOCIETY, **options)
