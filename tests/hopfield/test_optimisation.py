@@ -1,5 +1,6 @@
 """Sparse weights, QUBOs and restarts."""
 
+import itertools
 import tracemalloc
 
 import numpy as np
@@ -72,6 +73,18 @@ def test_restarts_from_one_cue_keep_its_clamped_neurons():
     net, cue = Hopfield(plain.symmetric(1, 30)), spins(2, 30)
     result = net.anneal(cue, restarts=9, clamp=np.arange(30) < 5, steps=50, seed=1)
     assert (result.state[:, :5] == cue[:5]).all()
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_travelling_salesman_finds_a_short_tour(seed):
+    cities = np.random.default_rng(seed).random((8, 2))
+    distances, one = np.linalg.norm(cities[:, None] - cities, axis=2), np.eye(8)
+    once = np.kron(one, 1 - 2 * one) + np.kron(1 - 2 * one, one)
+    qubo = np.kron(distances, np.roll(one, 1, 1)) + distances.max() * once
+    tours = np.array([(0, *rest) for rest in itertools.permutations(range(1, 8))])
+    shortest = distances[tours, np.roll(tours, 1, 1)].sum(1).min()
+    found = Hopfield.from_qubo(qubo).anneal(restarts=100, seed=1).best.energy + 16 * distances.max()
+    assert found == pytest.approx(shortest, rel=0.01)
 
 
 @pytest.mark.parametrize(

@@ -22,6 +22,7 @@ from hopinion.runs import memory
 from hopinion.runs.threads import Progress
 
 ANNEALING_STEPS = 1000
+RESTART_STEPS = 2000
 
 
 class _Draws(Parameters):
@@ -170,14 +171,15 @@ class Hopfield(Network[Memory]):
             cues: The states to start from; by default, one random state.
             restarts: Make so many independent runs, from random states or from the one cue. The result is a
                 batch, and its `best` is the run that ended lowest. Their order is "fixed" by default.
-            steps: The length of the default schedule: 1,000 if left out.
+            steps: The length of the default schedule: 1,000 if left out, and 2,000 with restarts.
             schedule: Your own temperatures, one for each step.
             keep_cue: Make the default schedule just warm enough to shake off a mixture and keep a memory.
                 Otherwise it starts so hot that the cue is forgotten, and seeks the lowest energy.
             order, clamp, seed, record_every, match, workers, progress: As in `recall`.
         """
         if schedule is None:
-            schedule = self.schedule(steps=ANNEALING_STEPS if steps is None else steps, keep_cue=keep_cue)
+            usual = ANNEALING_STEPS if restarts is None else RESTART_STEPS
+            schedule = self.schedule(steps=usual if steps is None else steps, keep_cue=keep_cue)
             steps = None
         elif keep_cue:
             raise InputError("give a schedule of your own or keep_cue, not both")

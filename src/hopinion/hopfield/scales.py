@@ -8,7 +8,7 @@ import numpy as np
 from hopinion.hopfield import bits
 from hopinion.hopfield.weights.base import Pairwise
 
-_PROBE_SEED = 0x5EED0F9A0BE5  # one that no user will have drawn the weights from
+PROBE_SEED = 0x5EED0F9A0BE5  # one that no user will have drawn the weights from
 _KRYLOV_SIZE = 12
 
 
@@ -29,7 +29,7 @@ def of_hebb(patterns: np.ndarray, weights: Pairwise) -> Scales:
 def probed(weights: Pairwise) -> Scales:
     """To a few per cent, with random vectors that are always the same."""
     count = min(max(2**14 // weights.neurons, 1), 256)
-    probes = np.random.default_rng(_PROBE_SEED).standard_normal((count, weights.neurons))
+    probes = np.random.default_rng(PROBE_SEED).standard_normal((count, weights.neurons))
     spread = _length(weights.times(probes)) / math.sqrt(probes.size)
     # Six digits, so that the way in which the weights are held leaves no trace.
     return Scales(*(float(f"{scale:.6g}") for scale in (spread, _top_eigenvalue(weights, probes[:1]))))

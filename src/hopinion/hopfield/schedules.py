@@ -1,7 +1,9 @@
 """The temperatures of an annealing."""
 
 import math
+from collections.abc import Callable
 from typing import Any
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
@@ -9,11 +11,15 @@ from hopinion.errors import InputError
 from hopinion.hopfield import bits
 from hopinion.hopfield.inputs import as_numbers
 from hopinion.hopfield.memory import Memory
-from hopinion.hopfield.scales import Scales, of_hebb, probed
+from hopinion.hopfield.running import Options, random_states, run
+from hopinion.hopfield.scales import PROBE_SEED, Scales, of_hebb, probed
 from hopinion.parameters import Count, Parameters
 from hopinion.runs import memory
 
 _FEW_PATTERNS = 1000
+_USUAL_RANGE = 0.6, 0.1
+_FLIPPING = 0.1, 0.001  # the shares of a minimum's neurons that flip at the ends of a measured range
+_PROBE_STEPS, _PROBED_FIELDS = 30, 2**13
 _CAPACITY = 0.1  # the load from which on even a little heat loses memories, in a finite network
 
 
@@ -33,25 +39,59 @@ def default_schedule(net: Memory, steps: int, keep_cue: bool) -> np.ndarray:
     """Temperatures in the network's own scale. The last few are 0, so that the run ends in a minimum."""
     steps = _Length(steps=steps).steps
     memory.require(32 * steps, "the schedule", "run fewer steps")
-    warm = steps - min(steps // 2, 10 + steps // 100)
-    few = net.rule and net.rule.name == "hebb" and len(net.rows) <= _FEW_PATTERNS
-    schedule, scales = np.zeros(steps), of_hebb(net.rows, net.pairwise) if few else probed(net.pairwise)
+    schedule, warm = np.zeros(steps), steps - min(steps // 2, 10 + steps // 100)
     if keep_cue:
-        schedule[:warm] = _gentle(net, scales) * np.minimum(1, np.linspace(4, 0, warm, endpoint=False))
-    else:
+        schedule[:warm] = _gentle(net, _scales(net)) * np.minimum(1, np.linspace(4, 0, warm, endpoint=False))
+    elif melting := _melting(net):
         # A short, hot head melts the cue. Little is decided there, and most neurons flip. A steep
         # tail lets parts of the network with much weaker weights freeze in their turn.
-        head, tail = warm // 50, warm // 8
-        middle = np.linspace(0.6, 0.1, warm - head - tail)
-        shares = np.r_[np.geomspace(2, 0.6, head), middle, np.geomspace(0.1, 0.001, tail)]
-        schedule[:warm] = _melting(net, scales) * shares
+        head, tail, (hot, cold) = warm // 50, warm // 8, _freezing_range(net)
+        middle = np.linspace(hot, cold, warm - head - tail)
+        schedule[:warm] = (
+            melting * np.r_[np.geomspace(2, hot, head), middle, np.geomspace(cold, cold / 100, tail)]
+        )
     return schedule
 
 
-def _melting(net: Memory, scales: Scales) -> float:
+def _remembered(function: Callable[[Memory], Any]) -> Callable[[Memory], Any]:
+    """Work it out once for each network."""
+    known: WeakKeyDictionary[Memory, Any] = WeakKeyDictionary()
+    return lambda net: known[net] if net in known else known.setdefault(net, function(net))
+
+
+@_remembered
+def _scales(net: Memory) -> Scales:
+    few = net.rule and net.rule.name == "hebb" and len(net.rows) <= _FEW_PATTERNS
+    return of_hebb(net.rows, net.pairwise) if few else probed(net.pairwise)
+
+
+def _melting(net: Memory) -> float:
     """About where order sets in: 1 + √load for Hebb's rule, J for a spin glass, 1 for a magnet of 1/N."""
-    disorder = math.hypot(scales.spread, math.sqrt(np.mean(np.square(net.thresholds))))
-    return max(scales.top - scales.spread, disorder)
+    spread, top = _scales(net)
+    return max(top - spread, math.hypot(spread, math.sqrt(np.mean(np.square(net.thresholds)))))
+
+
+@_remembered
+def _freezing_range(net: Memory) -> tuple[float, float]:
+    """The temperatures between which the outcome is decided, as shares of the melting one.
+
+    The usual ones fit where each neuron feels many comparable weights. In a sparse network, or one whose
+    weights and thresholds cancel as the constraints of a QUBO do, they are measured in a few local minima.
+    """
+    if len(net.rows):
+        return _USUAL_RANGE
+    starts = random_states((min(max(2**13 // net.neurons, 1), 16), net.neurons), PROBE_SEED)
+    minima = run(net, starts, None, Options(steps=_PROBE_STEPS, order="fixed", seed=0), None).states
+    fields = np.abs(net.fields(minima)).ravel() / _melting(net)
+    fields = np.sort(fields[fields > 0])[:: fields.size // _PROBED_FIELDS + 1]
+    if not fields.size:
+        return _USUAL_RANGE
+    shares = np.geomspace(1e-12, 2, 570)
+    flipping = np.array([np.mean(1 - np.tanh(fields / share)) / 2 for share in shares])
+    hot, cold = shares[np.minimum(np.searchsorted(flipping, _FLIPPING), len(shares) - 1)].tolist()
+    couplings = net.weights.couplings
+    sparse = couplings is not None and couplings.nnz < net.neurons**2 / 4
+    return (hot, cold) if sparse or hot < _USUAL_RANGE[0] / 2 else _USUAL_RANGE
 
 
 def _gentle(net: Memory, scales: Scales) -> float:

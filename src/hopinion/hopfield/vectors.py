@@ -3,6 +3,7 @@
 Numba would not find most of them by itself, and takes far longer to compile the loops where it does.
 """
 
+import math
 from typing import Any
 
 from llvmlite import ir
@@ -13,6 +14,9 @@ from numba.extending import intrinsic
 from hopinion.kernels.machine import item_address
 
 MASKED_TERMS = 16  # the values that `masked_sum` adds up within an int16
+
+_DOUBT = 1e-4  # ten times the error of the chance in `guess_lanes`
+_REACH = 0.8  # beyond 16 times this, a chance is 0 or 1 to within that error
 
 _INT, _LONG = ir.IntType(32), ir.IntType(64)
 
@@ -250,3 +254,43 @@ def sum_lanes(_: Any, sums: Any, spins: Any, others: Any, weights: Any, first: A
         return context.get_dummy_value()
 
     return types.none(sums, spins, others, weights, types.intp, types.intp), build
+
+
+@intrinsic
+def guess_lanes(_: Any, spins: Any, neuron: Any, sums: Any, bar: Any, temperature: Any, words: Any) -> Any:
+    """Set a neuron's 64 int8 spins by the firing rule in float32. Returns whether any of them is in doubt."""
+
+    def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        floats, doubles = ir.VectorType(ir.FloatType(), 64), ir.VectorType(ir.DoubleType(), 64)
+        lanes, totals = _Row(context, builder, spins, args[0], 64), _Row(context, builder, sums, args[2], 64)
+
+        def all_(value: float) -> Any:
+            return floats([value] * 64)
+
+        fields = totals[_LONG(0)]
+        fields = fields if _is_real(fields) else builder.sitofp(fields, doubles)
+        scale = _repeated(builder, builder.fdiv(args[4].type(-2 / 16), args[4]), 64)
+        x = builder.fptrunc(
+            builder.fmul(builder.fsub(fields, _repeated(builder, args[3], 64)), scale), floats
+        )
+        x = builder.select(builder.fcmp_ordered("<", x, all_(_REACH)), x, all_(_REACH))
+        x = builder.select(builder.fcmp_ordered(">", x, all_(-_REACH)), x, all_(-_REACH))
+        odds = all_(1 / 120)  # exp(−2h/T) is the sixteenth power of a short series
+        for power in reversed(range(5)):
+            term = builder.fmul(odds, x, flags=["contract"])
+            odds = builder.fadd(term, all_(1 / math.factorial(power)), flags=["contract"])
+        for _ in range(4):
+            odds = builder.fmul(odds, odds)
+        digits = builder.lshr(
+            _Row(context, builder, words, args[5], 64)[_LONG(0)], _repeated(builder, _LONG(40), 64)
+        )
+        uniform = builder.fmul(
+            builder.sitofp(builder.trunc(digits, ir.VectorType(_INT, 64)), floats), all_(2.0**-24)
+        )
+        margin = builder.fsub(builder.fdiv(all_(1), builder.fadd(odds, all_(1))), uniform)
+        surely = builder.fcmp_ordered(">", margin, all_(_DOUBT))
+        perhaps = builder.fcmp_ordered(">", margin, all_(-_DOUBT))
+        lanes[args[1]] = builder.select(surely, lanes.type([1] * 64), lanes.type([-1] * 64))
+        return builder.icmp_unsigned("!=", builder.bitcast(surely, _LONG), builder.bitcast(perhaps, _LONG))
+
+    return types.boolean(spins, types.intp, sums, types.float64, types.float64, words), build

@@ -8,24 +8,21 @@ from typing import Any
 import numpy as np
 
 from hopinion.hopfield.dynamics.batch import Settings
-from hopinion.hopfield.vectors import sum_lanes
-from hopinion.hopfield.weights.engine import PIECE
+from hopinion.hopfield.vectors import guess_lanes, sum_lanes
 from hopinion.hopfield.weights.sparse import SparseEngine
-from hopinion.kernels.chunks import LANES, aligned_zeros, store
+from hopinion.kernels.chunks import LANES, aligned_zeros, copy, store
 from hopinion.kernels.compile import kernel
 from hopinion.kernels.firing import fires
 from hopinion.kernels.machine import local_words
 from hopinion.kernels.pulse import report, stopped
-from hopinion.kernels.streams import STREAM, draw_chunk
+from hopinion.kernels.streams import STREAM, WIDE_STREAM, draw_chunk
 
 WIDTH = 64
 FEWEST = 8  # cues for which lanes are quicker
 COLDEST = 1e-200  # below it, 1/T could overflow
 
-_DOUBT = np.float32(1e-4)  # ten times the error of the quick chance
-_REACH = np.float32(0.8)
-_ONE, _HALF, _SIXTH, _24TH, _120TH = (np.float32(1 / factorial) for factorial in (1, 2, 6, 24, 120))
-_UNIT = np.float32(2.0**-24)
+_AHEAD = 16  # turns
+_DRAWN = _AHEAD * WIDTH
 
 
 def run_lanes(
@@ -63,32 +60,23 @@ def _steps(
     count: int,
     pulse: np.ndarray,
 ) -> None:
-    words, starts = local_words(WIDTH), incoming.starts
+    words, stream, starts = local_words(_DRAWN), local_words(WIDE_STREAM), incoming.starts
     for step in range(settings.first, settings.last):
         temperature = settings.temperatures[min(step, len(settings.temperatures) - 1)]
-        scale = -2 / 16 / temperature
-        for turn in range(len(turns)):
-            if turn % PIECE == 0 and stopped(pulse):
+        for first in range(0, len(turns), _AHEAD):
+            if stopped(pulse):
                 return
-            neuron: Any = np.int64(turns[turn])
-            sum_lanes(sums, spins, incoming.others, incoming.weights, starts[neuron], starts[neuron + 1])
-            for chunk in range(WIDTH // LANES):
-                store(words, chunk, draw_chunk(wide[chunk]))
-            bar, lanes, unsure = (
-                settings.bars[min(neuron, len(settings.bars) - 1)],
-                spins[WIDTH * neuron :],
-                0,
-            )
-            for lane in range(WIDTH):
-                # exp(−2h/T) is the sixteenth power of a short series.
-                x = min(max(np.float32((sums[lane] - bar) * scale), -_REACH), _REACH)
-                odds = _ONE + x * (_ONE + x * (_HALF + x * (_SIXTH + x * (_24TH + x * _120TH))))
-                for _ in range(4):
-                    odds *= odds
-                margin = _ONE / (_ONE + odds) - np.float32(np.int32(words[lane] >> np.uint64(40))) * _UNIT
-                lanes[lane] = 1 if margin > 0 else -1
-                unsure |= bool(abs(margin) < _DOUBT)
-            if unsure:
-                for lane in range(count):
-                    lanes[lane] = 1 if fires(sums[lane] - bar, temperature, words[lane]) else -1
+            ahead = min(_AHEAD, len(turns) - first)
+            for chunk in range(WIDTH // LANES):  # for several turns at once, so a stream stays in registers
+                copy(wide[chunk], stream, STREAM)
+                for turn in range(ahead):
+                    store(words, turn * (WIDTH // LANES) + chunk, draw_chunk(stream))
+                copy(stream, wide[chunk], STREAM)
+            for turn in range(ahead):
+                neuron: Any = np.int64(turns[first + turn])
+                bar, own = settings.bars[min(neuron, len(settings.bars) - 1)], words[WIDTH * turn :]
+                sum_lanes(sums, spins, incoming.others, incoming.weights, starts[neuron], starts[neuron + 1])
+                if guess_lanes(spins, neuron, sums, bar, temperature, own):
+                    for lane in range(count):
+                        spins[WIDTH * neuron + lane] = 2 * fires(sums[lane] - bar, temperature, own[lane]) - 1
         report(pulse, (done + count * (step + 1) / settings.last) * settings.share)
