@@ -6,9 +6,10 @@ from typing import Any
 import numpy as np
 
 from hopinion.hopfield.vectors import firing_bits, transpose_square
-from hopinion.kernels.chunks import aligned_zeros
-from hopinion.kernels.compile import helper, inline, kernel
+from hopinion.kernels.calls import inline, kernel
 from hopinion.kernels.machine import local_words, popcount
+from hopinion.kernels.records import aligned_zeros
+from hopinion.kernels.views import Int32s3, Words3
 
 _BLOCK = 2**21  # values worked on at once, which bounds every temporary array
 _FEW_WORDS = 2**15  # NumPy compares so many in under a millisecond, with nothing to compile
@@ -83,7 +84,7 @@ def pack_state(state: np.ndarray, row: np.ndarray) -> None:
         row[word] = firing_bits(state, word)
 
 
-@helper
+@inline
 def multiply(row: np.ndarray, patterns: np.ndarray, neurons: int, out: np.ndarray) -> None:
     """out[μ] = Σ_i ξ[μ,i] S[i] for the state in this row."""
     for pattern in range(len(patterns)):
@@ -94,23 +95,23 @@ def multiply(row: np.ndarray, patterns: np.ndarray, neurons: int, out: np.ndarra
 
 
 @kernel
-def _products(states: np.ndarray, patterns: np.ndarray, neurons: int, out: np.ndarray) -> None:
+def _products(states: Words3, patterns: Words3, neurons: int, out: Int32s3) -> None:
     for network in range(len(states)):
         for index in range(states.shape[1]):
             multiply(states[network, index], patterns[network], neurons, out[network, index])
 
 
 @kernel
-def _transpose(patterns: np.ndarray, columns: np.ndarray) -> None:
+def _transpose(patterns: Words3, columns: Words3) -> None:
     """64 × 64 bits at a time."""
     square = local_words(64)
     for network in range(len(patterns)):
         for across in range(patterns.shape[2]):
             for down in range(columns.shape[2]):
-                lines = patterns[network, 64 * down : 64 * down + 64]
+                lines = patterns[network][64 * down : 64 * down + 64]
                 for line in range(len(lines)):
                     square[line] = lines[line, across]
                 transpose_square(square, len(lines))
-                lines = columns[network, 64 * across : 64 * across + 64]
+                lines = columns[network][64 * across : 64 * across + 64]
                 for line in range(len(lines)):
                     lines[line, down] = square[line]

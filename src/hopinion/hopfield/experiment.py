@@ -89,7 +89,7 @@ class Retrieval(Model):
         return self.patterns or max(1, round((self.load or _USUAL_LOAD) * self.neurons))
 
     def prepare(self, plan: Plan) -> Job:
-        plan.refuse(self.kind, "record_states", "changes", "observe")
+        plan.refuse(self.kind, "record_states", "record_ties", "changes", "observe")
         sizes = self.neurons, self.pattern_count, self._active, round(self.noise * self.neurons)
         return Trials(
             Trial(self._rule(), *sizes, self.thresholds, self.temperature, self.order, self.match), plan

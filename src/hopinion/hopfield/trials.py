@@ -1,43 +1,26 @@
-"""The samples of a `Retrieval`. Many networks are learnt as one stack, and run in one call."""
+"""The samples of a `Retrieval`. They run in stacks, and their frames give what is measured over time."""
 
-from collections.abc import Iterator
 from contextlib import suppress
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
-from hopinion.errors import InputError, unknown
+from hopinion.errors import InputError
 from hopinion.hopfield import bits
-from hopinion.hopfield.dynamics.runs import Drive, Runs, streams
-from hopinion.hopfield.learning.rule import Rule, centred_overlaps
 from hopinion.hopfield.running import Options
-from hopinion.kernels.compile import kernel
-from hopinion.kernels.pulse import stopped
-from hopinion.kernels.streams import PATTERNS, START, draw_below, draw_word
-from hopinion.pulse import DONE, STOP
+from hopinion.hopfield.stack import Stack, StoppedError, Trial
+from hopinion.pulse import DONE
+from hopinion.runs import outcomes
+from hopinion.runs.conditions import Condition, read_condition
 from hopinion.runs.model import Plan, Variable
+from hopinion.runs.outcomes import SHARE, SIGNED, STOP_STEP
 
 _STACK_BYTES = 2**22  # so that a stack is still in the cache when it is run
 _LONGEST_LEG = 4096  # steps whose frames are held at once
+_SHORTEST_LEG = 8
 _FRAME_WORDS = 2**22
-
-
-class Trial(NamedTuple):
-    """What each sample does."""
-
-    rule: Rule
-    neurons: int
-    patterns: int
-    active: int | None  # neurons in each pattern; by default, each is a fair bit
-    flips: int
-    threshold: float | None
-    temperature: float
-    order: str
-    match: float
-
-
-class _StoppedError(Exception):
-    """Nobody waits for the samples any more."""
+_CUT_SHORT = -1  # in place of a period, for a run that is to go no further
+_OVER_TIME = ("overlap", "retrieved")  # the outcomes that every state has
 
 
 class Trials:
@@ -47,17 +30,26 @@ class Trials:
         self.trial, self.plan, self.engine = trial, plan, trial.rule.form
         if plan.engine not in ("auto", self.engine):
             raise InputError(f"with {trial.rule.title} the engine is {self.engine!r}, not {plan.engine!r}")
-        for name in set(plan.record or ()) - {"overlap"}:
-            raise unknown("outcome to record", name, ["overlap"])
         Options(steps=plan.steps, seed=plan.seed)
-        self.variables = _variables(trial, plan)
+        final = _variables(trial, plan)
+        over_time = {name: final[name] for name in _OVER_TIME}
+        self.condition = read_condition(plan.until, over_time, dict) if plan.until else None
+        more = outcomes.histories(plan, over_time, "overlap") | outcomes.averages(
+            plan, over_time, ["overlap"]
+        )
+        self.variables = final | more | ({"stop_step": STOP_STEP} if plan.until else {})
+        if plan.until:
+            del self.variables["persistence"]  # a run that stops has no half way
         words = bits.words_for(trial.neurons)
-        self._leg = min(_LONGEST_LEG, max(8, _FRAME_WORDS // words))
-        # Frames fall on each recorded step, and on the one half way.
-        self._every = int(np.gcd(plan.steps // 2, plan.record_every or 0)) or 1
-        self._frames = min(plan.steps, self._leg) // self._every + 1
+        self._leg = min(_LONGEST_LEG, max(_SHORTEST_LEG, _FRAME_WORDS // words))
+        # Frames fall on each step that is looked at, and on the one half way.
+        looked_at = plan.recorded_steps if plan.record_at else [plan.record_every or 0]
+        self._every = int(np.gcd.reduce([plan.steps // 2, *looked_at])) or 1
+        if plan.until or plan.average_from is not None:
+            self._every = 1
+        frames = min(plan.steps, self._leg) // self._every + 1
         each = trial.rule.working_bytes(trial.patterns, trial.neurons) + 16 * 64 * words
-        each += 8 * words * (trial.patterns + 3 * self._frames) + 40 * self._frames
+        each += 8 * words * (trial.patterns + 3 * frames) + 40 * frames
         self._stack = max(1, _STACK_BYTES // each) if trial.rule.learns_stacks() else 1
         self.working_bytes = self._stack * each + 150 * trial.patterns
 
@@ -65,160 +57,106 @@ class Trials:
         return {"step": self.plan.recorded_steps}
 
     def run(self, samples: range, out: dict[str, np.ndarray], pulse: np.ndarray, threads: int = 1) -> None:
-        with suppress(_StoppedError):
+        with suppress(StoppedError):
             for first in range(0, len(samples), self._stack):
-                part = samples[first : first + self._stack]
-                outcomes = self._outcomes(
-                    _Stack(self.trial, self.plan.seed, part, pulse), "overlap_history" in out
-                )
+                part = slice(first, first + self._stack)
+                stack = Stack(self.trial, self.plan.seed, samples[part], pulse)
+                found = self._follow(stack)
                 for name, array in out.items():
-                    array[first : first + len(part)] = outcomes[name]
-                pulse[DONE] = first + len(part)
+                    array[part] = found[name]
+                pulse[DONE] = first + len(stack.starts)
 
-    def _legs(self, stack: "_Stack") -> Iterator[tuple[np.ndarray, np.ndarray]]:
-        """Run the stack to its end, and give the steps and the frames of one stretch after another."""
-        runs, every, neurons = stack.runs, self._every, self.trial.neurons
-        for first in range(0, max(self.plan.steps, 1), self._leg):
-            last = min(first + self._leg, self.plan.steps)
+    def _follow(self, stack: Stack) -> dict[str, np.ndarray]:
+        """Run the stack to its end, one leg after another."""
+        runs, plan, neurons, every = stack.runs, self.plan, self.trial.neurons, self._every
+        log, first = _Log(stack, plan, self.condition), 0
+        while True:
+            # A cold run stops by itself, and a cycle is noticed only within a leg.
+            hopeful = self.condition and self.trial.temperature
+            last = min(first + (min(self._leg, first + _SHORTEST_LEG) if hopeful else self._leg), plan.steps)
             steps = np.arange(first + -first % every, last + 1, every)
             frames = np.empty((len(runs.states), len(steps), bits.words_for(neurons)), np.uint64)
             runs.advance(last, frames, -first % every * neurons, every * neurons, stack.pulse)
             stack.pause()
-            yield steps, frames
-            if runs.periods.all():
-                return
+            log.enter(frames, steps, first)
+            if (first := last) == plan.steps or runs.periods.all():
+                return log.outcomes()
 
-    def _outcomes(self, stack: "_Stack", recorded: bool) -> dict[str, np.ndarray]:
-        runs, neurons, half = stack.runs, self.trial.neurons, self.plan.steps // 2
-        wanted = self.plan.recorded_steps if recorded else np.zeros(0, int)
-        history, middle = np.empty((len(runs.states), len(wanted))), np.empty_like(stack.starts)
-        for steps, frames in self._legs(stack):
-            if half in steps:
-                middle = frames[:, np.searchsorted(steps, half)].copy()
-            taken = np.isin(steps, wanted)
-            if taken.any():
-                history[:, np.searchsorted(wanted, steps[taken])] = stack.overlaps(
-                    frames[:, taken], steps[taken]
-                )
-        # The last state stands for all later ones.
-        last = bits.pack(runs.states)
-        overlap = stack.overlaps(last[:, None], runs.steps[:, None])[:, 0]
-        changed = np.where(runs.steps > half, bits.counts(last ^ middle), 0)
-        retrieved = overlap >= self.trial.match
-        if self.trial.active:  # a silent state is close to every sparse pattern
-            wrong, firing = bits.counts(last ^ stack.due(runs.steps[:, None])[:, 0]), bits.counts(last)
-            retrieved &= (wrong < np.minimum(firing, neurons - firing)) & (
-                1 - 2 * wrong / neurons >= self.trial.match
-            )
-        return {
-            "retrieved": retrieved,
+
+class _Log:
+    """What is kept of the frames of a stack."""
+
+    def __init__(self, stack: Stack, plan: Plan, condition: Condition | None) -> None:
+        self.stack, self.plan, self.condition, count = stack, plan, condition, len(stack.starts)
+        self.recorded, self.middle = plan.recorded_steps, stack.starts
+        names = (plan.record or ("overlap",)) if plan.record_count else ()
+        self.histories = {name: np.zeros((count, plan.record_count)) for name in names}
+        self.sums = {name: np.zeros(count) for name in _OVER_TIME}
+        self.stops, self.stopped = np.full(count, np.nan), np.empty_like(stack.starts)
+
+    def enter(self, frames: np.ndarray, steps: np.ndarray, first: int) -> None:
+        """Take the frames of a leg that began at step `first`."""
+        plan, runs = self.plan, self.stack.runs
+        if plan.steps // 2 in steps:
+            self.middle = frames[:, np.searchsorted(steps, plan.steps // 2)].copy()
+        if not (self.histories or self.condition or plan.average_from is not None):
+            return
+        values, made = self.stack.measure(frames, steps), steps <= runs.steps[:, None]
+        taken = np.isin(steps, self.recorded)
+        for name, history in self.histories.items():
+            history[:, np.searchsorted(self.recorded, steps[taken])] = values[name][:, taken]
+        if plan.average_from is not None:
+            for name, total in self.sums.items():
+                total += values[name].sum(1, where=made & (steps > max(first, plan.average_from)))
+        if self.condition:
+            name, _, low, high, outside = self.condition
+            holds = made & (((low <= values[name]) & (values[name] <= high)) != outside)
+            ending = np.flatnonzero(holds.any(1) & np.isnan(self.stops))
+            place = holds[ending].argmax(1)
+            self.stops[ending], self.stopped[ending] = steps[place], frames[ending, place]
+            runs.periods[ending[runs.periods[ending] == 0]] = _CUT_SHORT
+
+    def outcomes(self) -> dict[str, np.ndarray]:
+        """The last state stands for all later ones, unless the condition stopped it."""
+        stack, plan, runs, neurons = self.stack, self.plan, self.stack.runs, self.stack.trial.neurons
+        ran_on = np.isnan(self.stops)
+        ends = np.where(ran_on, runs.steps, self.stops).astype(np.int64)
+        last = np.where(ran_on[:, None], bits.pack(runs.states), self.stopped)
+        found = {name: values[:, 0] for name, values in stack.measure(last[:, None], ends[:, None]).items()}
+        changed = np.where(ends > plan.steps // 2, bits.counts(last ^ self.middle), 0)
+        found |= {
             "stable": stack.unstable == 0,
-            "overlap": overlap,
             "one_step_error": stack.unstable / neurons,
             "persistence": (neurons - 2 * changed) / neurons,
-            "settled_step": np.where(runs.periods, runs.steps, np.nan),
-            "overlap_history": np.where(wanted < runs.steps[:, None], history, overlap[:, None]),
+            "settled_step": np.where((runs.periods > 0) & (runs.steps == ends), ends, np.nan),
+            "stop_step": self.stops,
         }
+        for name, history in self.histories.items():
+            history = np.where(self.recorded < ends[:, None], history, found[name][:, None])
+            found[f"{name}_history"] = np.where(self.recorded > self.stops[:, None], np.nan, history)
+        if plan.average_from is not None:
+            for name, total in self.sums.items():
+                rest = plan.steps - np.maximum(ends, plan.average_from)
+                found[f"{name}_mean"] = (total + rest * found[name]) / (plan.steps - plan.average_from)
+        return found
 
 
 def _variables(trial: Trial, plan: Plan) -> dict[str, Variable]:
-    centred = trial.rule.centre(np.ones((1, 1), np.uint64), trial.neurons) is not None
-    overlaps = None if centred and not trial.active else (-1, 1)
-    variables = {
+    # With the covariance rule, a pattern of fair bits has an overlap with itself of only about 1.
+    unbounded = trial.rule.name == "covariance" and not trial.active
+    return {
         "retrieved": Variable(f"the last overlap is at least {trial.match:g}", bool, summary="rate"),
         "stable": Variable("the pattern is exactly a fixed point at T = 0", bool, summary="rate"),
-        "overlap": Variable("overlap of the last state with the pattern", summary="mean", bounds=overlaps),
+        "overlap": Variable(
+            "overlap of the last state with the pattern", summary="mean", bounds=None if unbounded else SIGNED
+        ),
         "one_step_error": Variable(
-            "share of the pattern's neurons that an update flips", summary="mean", bounds=(0, 1)
+            "share of the pattern's neurons that an update flips", summary="self-averaging", bounds=SHARE
         ),
         "persistence": Variable(
-            "overlap of the last state with the one half way", summary="mean", bounds=(-1, 1)
+            "overlap of the last state with the one half way", summary="mean", bounds=SIGNED
         ),
         "settled_step": Variable(
             "steps until a fixed point or a cycle", summary="time", bounds=(0, plan.steps)
         ),
     }
-    if plan.record_every:
-        sizes = {"step": plan.record_count}
-        variables["overlap_history"] = Variable("overlap with the pattern", sizes=sizes, bounds=overlaps)
-    return variables
-
-
-class _Stack:
-    """A network for each of some samples, with its patterns, at the start of its run."""
-
-    def __init__(self, trial: Trial, seed: int, samples: range, pulse: np.ndarray) -> None:
-        self.trial, self.pulse, neurons = trial, pulse, trial.neurons
-        numbers = np.arange(samples.start, samples.stop, samples.step)
-        self.patterns = np.empty((len(numbers), trial.patterns, bits.words_for(neurons)), np.uint64)
-        self.targets = np.empty(len(numbers), np.int64)
-        _draw_patterns(self.patterns, self.targets, neurons, streams(seed, numbers, PATTERNS))
-        if trial.active:
-            self.patterns[:] = 0
-            _flip_some(self.patterns, neurons, trial.active, streams(seed, numbers, PATTERNS, 1), pulse)
-        self.pause()
-        weights = trial.rule.learn(self.patterns, neurons, self.pause)
-        usual = trial.rule.usual_threshold(self.patterns, neurons)
-        bars = weights.bars(
-            np.array([usual if trial.threshold is None else trial.threshold]) + weights.offsets
-        )
-        cues = self.starts = self.patterns[np.arange(len(numbers)), self.targets]
-        firing = weights.firing(bits.unpack(cues, neurons), bars)
-        self.unstable = bits.counts(bits.pack(firing) ^ self.due(np.ones(1, int))[:, 0])
-        if trial.flips:
-            cues = cues.copy()
-            _flip_some(
-                cues.reshape(len(cues), 1, -1), neurons, trial.flips, streams(seed, numbers, START), pulse
-            )
-        drive = Drive(trial.order, np.array([trial.temperature], float), seed)
-        self.runs = Runs(weights, bars, drive, bits.unpack(cues, neurons), numbers)
-
-    def pause(self) -> None:
-        if self.pulse[STOP]:
-            raise _StoppedError
-
-    def due(self, steps: np.ndarray) -> np.ndarray:
-        """(networks, steps or 1, words): the pattern on which each should be after so many steps."""
-        if not self.trial.rule.shift:
-            return self.starts[:, None]
-        places = (self.targets[:, None] + self.trial.rule.shift * steps) % self.trial.patterns
-        return self.patterns[np.arange(len(places))[:, None], places]
-
-    def overlaps(self, frames: np.ndarray, steps: np.ndarray) -> np.ndarray:
-        """Of (networks, steps, words) frames with the patterns that are due."""
-        neurons, due = self.trial.neurons, self.due(steps)
-        products, centre = neurons - 2 * bits.counts(frames ^ due), self.trial.rule.centre(due, neurons)
-        if centre is None:
-            return products / neurons
-        pattern_sums, state_sums = (2 * bits.counts(rows) - neurons for rows in (due, frames))
-        return centred_overlaps(products, pattern_sums, state_sums, neurons, centre).round(12)
-
-
-@kernel
-def _draw_patterns(patterns: np.ndarray, targets: np.ndarray, neurons: int, streams: np.ndarray) -> None:
-    """Choose one pattern of each network, and fill all with fair bits."""
-    for network in range(len(patterns)):
-        stream = streams[network]
-        targets[network] = draw_below(stream, patterns.shape[1])
-        for pattern in range(patterns.shape[1]):
-            for word in range(patterns.shape[2]):
-                patterns[network, pattern, word] = draw_word(stream)
-            patterns[network, pattern, -1] &= ~np.uint64(0) >> np.uint64(-neurons & 63)
-
-
-@kernel
-def _flip_some(rows: np.ndarray, neurons: int, flips: int, streams: np.ndarray, pulse: np.ndarray) -> None:
-    """Flip exactly so many bits in each row of each network, any set being as likely as any other."""
-    for network in range(len(rows)):
-        stream = streams[network]
-        for index in range(rows.shape[1]):
-            if stopped(pulse):
-                return
-            left = flips
-            for word in range(rows.shape[2]):
-                mask = 0
-                for bit in range(min(64, neurons - 64 * word)):
-                    chosen = draw_below(stream, neurons - 64 * word - bit) < left
-                    mask |= chosen << bit
-                    left -= chosen
-                rows[network, index, word] ^= np.uint64(mask)

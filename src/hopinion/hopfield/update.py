@@ -7,11 +7,12 @@ import numpy as np
 from hopinion.errors import InputError
 from hopinion.hopfield.memory import Memory
 from hopinion.hopfield.running import given_or_new
-from hopinion.kernels.compile import kernel
 from hopinion.kernels.firing import firing_chance
 from hopinion.kernels.streams import NOISE, generator
 from hopinion.parameters import Parameters, Temperature
 from hopinion.runs.model import Seed
+
+_CERTAIN = 300
 
 
 class Update(NamedTuple):
@@ -39,15 +40,11 @@ def update(net: Memory, state: np.ndarray, neuron: Any, temperature: float, seed
         raise InputError(f"neuron must be an index from 0 to {state.size - 1}, not {neuron!r}") from None
     before = state.reshape(1, -1)
     field = float(net.fields(before)[0, place])
-    chance = _chance(field, asked.temperature)
+    far = abs(field) > _CERTAIN * asked.temperature  # where the exponential would overflow
+    chance = firing_chance(field, 0 if far else asked.temperature)
     after = before.copy()
     after[0, place] = 1 if generator(asked.seed, int(place), NOISE).random() < chance else -1
     flipped = bool(after[0, place] != before[0, place])
     # The two fields differ by the self-coupling, which is no part of the change.
     change = float(before[0, place] * (field + net.fields(after)[0, place])) + 0.0 if flipped else 0.0
     return Update(after.reshape(state.shape), field, chance, flipped, change if net.energy_name else np.nan)
-
-
-@kernel
-def _chance(field: float, temperature: float) -> float:
-    return firing_chance(field, temperature)

@@ -28,7 +28,7 @@ class _Row:
         self.builder, self._access = builder, (context, builder, kind, array)
         item = context.get_data_type(kind.dtype)
         self.width, self.type = width, ir.VectorType(item, width) if width > 1 else item
-        self.groups = builder.udiv(context.make_array(kind)(context, builder, array).nitems, _LONG(width))
+        self.groups = builder.udiv(builder.extract_value(array, [1, 0]), _LONG(width))
 
     def _address(self, group: Any) -> Any:
         first = self.builder.mul(group, _LONG(self.width))

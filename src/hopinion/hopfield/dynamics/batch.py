@@ -1,33 +1,72 @@
-"""What the kernels of the steps are given."""
+"""The compiled loop over states and steps."""
 
-from typing import NamedTuple
+from collections.abc import Callable
+from typing import Any
 
-import numpy as np
+from hopinion.hopfield.bits import pack_state
+from hopinion.hopfield.dynamics.cycles import Trail, revisit
+from hopinion.hopfield.weights.engine import Engine
+from hopinion.kernels.calls import inline, kernel
+from hopinion.kernels.pulse import report, stopped
+from hopinion.kernels.records import Record
+from hopinion.kernels.views import Floats, Int32s2, Ints, Spins, Words2, Words3
 
-PERIOD, STEPS = range(2)  # places in a cue's ending
 
+class Batch(Record):
+    """How the engine's states are to move, and how far each has come."""
 
-class Settings(NamedTuple):
-    """What is the same for every cue. The last value of an array stands for all later ones."""
-
-    bars: np.ndarray  # by row: the sum from which on it fires, in the engine's units
-    temperatures: np.ndarray  # by step, in the engine's units
+    engine: Engine
+    take_step: Callable[[Any], int]  # see `orders.py`
+    pulse: Floats
+    share: float  # what one state counts in a report of progress
+    temperatures: Floats  # by step, in the engine's units; the last stands for all later ones
     cold_from: int  # the step from which on the temperature stays 0
     first: int  # the steps that have been made
     last: int  # the steps to have made
-    neurons: int
-    apart: int  # the rows from one cue's network to the next one's; 0 if they share one
-    frame: int  # the first to be taken
-    wait: int  # updates before it
+    periods: Ints  # by state; 0 until it has stopped
+    steps: Ints  # by state
+    trails: list[Trail]  # one if states may cycle, else none
+    frames: Words3  # (states, frames, words); left alone after a state has stopped
+    first_frame: int
+    first_wait: int  # updates before it
     stride: int  # updates between frames
-    share: float  # what one cue counts in a report of progress
+    frame: int  # the next of the state at hand
+    wait: int
+    turns: Int32s2  # (states or 1, turns)
+    streams: Words2  # by state, for its turns
+    new: Spins  # room for a state, padded with zeros
+    sums: Floats  # room for a piece
 
 
-class Batch(NamedTuple):
-    """What each cue has of its own. All but `clamped` is changed in place."""
+@inline
+def count_updates(batch: Batch, updates: int) -> None:
+    """Take a frame if these updates end the wait."""
+    batch.wait -= updates
+    if batch.wait == 0:
+        pack_state(batch.engine.states[batch.engine.cue], batch.frames[batch.engine.cue, batch.frame])
+        batch.frame, batch.wait = batch.frame + 1, batch.stride
 
-    states: np.ndarray  # (cues, 64 × words) int8, padded with zeros
-    tallies: np.ndarray  # (cues, any)
-    clamped: np.ndarray  # (cues or 1, N or 0) bool
-    frames: np.ndarray  # (cues, frames or 0, words) uint64; left alone after a cue has stopped
-    ends: np.ndarray  # (cues, 2) int64: the period, which is 0 until it has stopped, and the steps made
+
+@kernel
+def relax(batch: Batch) -> None:
+    """Run each state that has not stopped, until it does or the steps are made."""
+    engine, temperatures = batch.engine, batch.temperatures
+    for cue in range(len(batch.periods)):
+        if batch.periods[cue]:
+            continue
+        engine.cue, batch.frame, batch.wait = cue, batch.first_frame, batch.first_wait
+        step, cold_steps = batch.first, 0
+        while not stopped(batch.pulse):
+            cold = step >= batch.cold_from
+            if cold and len(batch.trails):
+                batch.periods[cue] = revisit(batch.trails[0], engine.states[cue], cold_steps)
+                cold_steps += 1
+            if batch.periods[cue] or step == batch.last:
+                break
+            engine.temperature = temperatures[step if step < len(temperatures) else len(temperatures) - 1]
+            if not batch.take_step(batch) and cold:
+                batch.periods[cue] = 1
+                break
+            step += 1
+            report(batch.pulse, (cue + step / batch.last) * batch.share)
+        batch.steps[cue] = step

@@ -5,18 +5,23 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from hopinion.hopfield import bits
-from hopinion.hopfield.dynamics import lanes
-from hopinion.hopfield.dynamics.batch import PERIOD, STEPS, Batch, Settings
+from hopinion.hopfield.dynamics import lanes, orders
+from hopinion.hopfield.dynamics.batch import Batch, relax
 from hopinion.hopfield.dynamics.cycles import Trail
-from hopinion.hopfield.dynamics.one_at_a_time import one_at_a_time
-from hopinion.hopfield.dynamics.synchronous import synchronous
 from hopinion.hopfield.weights.base import Weights
-from hopinion.hopfield.weights.sparse import engine_of
-from hopinion.kernels.compile import kernel
+from hopinion.hopfield.weights.engine import PIECE
+from hopinion.kernels.calls import kernel
 from hopinion.kernels.streams import NOISE, ORDER, STREAM, seed_stream
+from hopinion.kernels.views import Ints, Words2
 
 NEVER = 2**62
 NONE_CLAMPED = np.zeros((1, 0), bool)
+
+_UNLISTED = {
+    "random": orders.shuffled,
+    "replacement": orders.with_replacement,
+    "synchronous": orders.synchronous,
+}
 
 
 class Drive(NamedTuple):
@@ -30,7 +35,7 @@ class Drive(NamedTuple):
     @property
     def listed(self) -> bool:
         """Whether every step has the same turns, one after another."""
-        return self.order not in ("random", "replacement", "synchronous")
+        return self.order not in _UNLISTED
 
     def turns(self, neurons: int) -> int:
         """The updates in a step."""
@@ -49,69 +54,51 @@ class Runs:
         numbers: np.ndarray,
         clamped: np.ndarray = NONE_CLAMPED,
     ) -> None:
-        self.weights, self.bars, self.drive, self.clamped = weights, bars, drive, clamped
-        self._padded = bits.padded_zeros(len(states), weights.neurons, np.int8)
-        self.states = self._padded[:, : weights.neurons]
-        self.states[:] = states
-        self._ends, self.step = np.zeros((len(states), 2), np.int64), 0
-        self.periods, self.steps = self._ends[:, PERIOD], self._ends[:, STEPS]
-        warm = np.flatnonzero(drive.temperatures)
-        self._cold_from = NEVER if drive.temperatures[-1] else int(warm.max(initial=-1)) + 1
-        self._noises = streams(drive.seed, numbers, NOISE) if warm.size else None
-        if drive.order != "synchronous":
-            turns = np.arange(weights.neurons) if isinstance(drive.order, str) else drive.order
-            self._turns = np.tile(np.asarray(turns, np.uint32), (1 if drive.listed else len(states), 1))
-            self._orders = streams(drive.seed, numbers[:0] if drive.listed else numbers, ORDER)
+        self.weights, self.drive, neurons, count = weights, drive, weights.neurons, len(states)
+        self.engine = weights.engine(states)
+        self.engine.set(bars=bars, clamped=clamped, noises=streams(drive.seed, numbers, NOISE))
+        self.states = self.engine.states[:, :neurons]
+        self.periods, self.steps = np.zeros((2, count), np.int64)
+        self._batch = batch = Batch(
+            self.engine,
+            _UNLISTED.get(drive.order, orders.listed),
+            share=1 / drive.together,
+            temperatures=drive.temperatures * weights.divisor,
+            cold_from=NEVER
+            if drive.temperatures[-1]
+            else np.flatnonzero(drive.temperatures).max(initial=-1) + 1,
+            periods=self.periods,
+            steps=self.steps,
+        )
+        if drive.order in ("synchronous", "replacement"):
+            batch.set(new=bits.padded_zeros(1, neurons, np.int8)[0], sums=np.empty(PIECE))
+        if drive.listed:
+            batch.turns = np.array([np.arange(neurons) if drive.order == "fixed" else drive.order], np.int32)
+        elif drive.order != "synchronous":
+            batch.turns = np.empty((count, neurons), np.int32)
+            batch.turns[:], batch.streams = (
+                np.arange(neurons, dtype=np.int32),
+                streams(drive.seed, numbers, ORDER),
+            )
 
     def advance(self, last: int, frames: np.ndarray, wait: int, stride: int, pulse: np.ndarray) -> None:
         """Go on to step `last`, taking a frame after `wait` updates, and then after every `stride`."""
-        weights, drive, frame = self.weights, self.drive, 0
+        batch, drive, frame = self._batch, self.drive, 0
         if not frames.shape[1]:
             wait = NEVER
         elif wait == 0:
             frames[:, 0], frame, wait = bits.pack(self.states), 1, stride
-        settings = Settings(
-            self.bars,
-            drive.temperatures * weights.divisor,
-            self._cold_from,
-            self.step,
-            last,
-            weights.neurons,
-            weights.neurons if weights.networks > 1 else 0,
-            frame,
-            wait,
-            stride,
-            1 / drive.together,
-        )
-        if wait == NEVER:
-            settings = settings._replace(first=self._side_by_side(settings, pulse))
-        batch = Batch(self._padded, weights.tallies(self.states), self.clamped, frames, self._ends)
-        engine, cold_steps = weights.own_engine(), max(0, last - max(self._cold_from, self.step))
-        if drive.order == "synchronous":
-            new, trail = np.zeros_like(self._padded[0]), Trail.of(weights.neurons, cold_steps)
-            synchronous(engine, settings, batch, new, weights.scratch(), self._noises, trail, pulse)
-        else:
-            shuffles, draws = (
-                (self._orders[:0], self._orders) if drive.order == "replacement" else (self._orders, None)
-            )
-            cycles = Trail.of(weights.neurons, cold_steps) if drive.listed and not weights.symmetric else None
-            one_at_a_time(engine, settings, batch, self._turns, shuffles, draws, self._noises, cycles, pulse)
-        self.step = last
-
-    def _side_by_side(self, settings: Settings, pulse: np.ndarray) -> int:
-        """Make the leading warm steps in lanes, where those are quicker. Returns the steps made by then."""
-        cold = np.flatnonzero(settings.temperatures < lanes.COLDEST)
-        last = min(settings.last, int(cold.min(initial=NEVER)))
-        if (
-            last <= settings.first
-            or self.clamped.size
-            or not in_lanes(self.weights, self.drive, len(self.states))
-        ):
-            return settings.first
-        assert self._noises is not None
-        incoming, warm = engine_of(self.weights.couplings), settings._replace(last=last)
-        lanes.run_lanes(incoming, warm, self._turns[0], self.states, self._noises, pulse)
-        return last
+        batch.set(first=batch.last, last=last, pulse=pulse)
+        batch.set(frames=frames, first_frame=frame, first_wait=wait, stride=stride)
+        if wait == NEVER and not self.engine.clamped.size and in_lanes(self.weights, drive, len(self.states)):
+            warm = min(last, np.flatnonzero(batch.temperatures < lanes.COLDEST).min(initial=NEVER))
+            if warm > batch.first:
+                lanes.run_lanes(batch, self.weights.couplings, int(warm))
+                batch.first = warm
+        if drive.order == "synchronous" or (drive.listed and not self.weights.symmetric):
+            batch.trails = [Trail.of(self.weights.neurons, max(0, last - max(batch.cold_from, batch.first)))]
+        self.engine.set(tallies=self.weights.tallies(self.states))
+        relax(batch)
 
 
 def in_lanes(weights: Weights, drive: Drive, count: int) -> bool:
@@ -124,12 +111,11 @@ def in_lanes(weights: Weights, drive: Drive, count: int) -> bool:
 def streams(seed: int, numbers: np.ndarray, purpose: int, part: int = 0) -> np.ndarray:
     """A random stream for each of these numbers."""
     seeded = np.empty((len(numbers), STREAM), np.uint64)
-    if len(numbers):
-        _seed(seeded, seed, numbers, purpose, part)
+    _seed(seeded, seed, numbers, purpose, part)
     return seeded
 
 
 @kernel
-def _seed(seeded: np.ndarray, seed: int, numbers: np.ndarray, purpose: int, part: int) -> None:
+def _seed(seeded: Words2, seed: int, numbers: Ints, purpose: int, part: int) -> None:
     for index in range(len(numbers)):
         seed_stream(seeded[index], seed, numbers[index], purpose, part)

@@ -6,8 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from hopinion.hopfield.weights.engine import PIECE, Scratch, sum_piece
-from hopinion.kernels.compile import kernel
+from hopinion.hopfield import bits
+from hopinion.hopfield.weights.engine import PIECE, Engine
+from hopinion.kernels.calls import kernel
+from hopinion.kernels.views import Floats2
 
 _THRESHOLD_ROUNDING = 2.0**-48
 REAL_ROUNDING = 1e-10  # of sums of size 1, where the weights are not whole numbers
@@ -21,15 +23,17 @@ class Weights(ABC):
 
     name: str
     neurons: int
-    engine: Any  # see `engine.py`
     networks = 1
     divisor = 1.0
     symmetric = True
     logarithmic = False  # whether `energies` gives their logarithms
-    sum_type: Any = np.float64  # of what the engine's `summed` returns
     # Each of these two is one number, or one for each row.
     rounding: Any = 0.0  # the most by which rounding can have moved a sum
     offsets: Any = 0.0  # what the learning rule adds to the thresholds
+
+    @abstractmethod
+    def bare_engine(self) -> Engine:
+        """A new engine with the weights and hooks."""
 
     @abstractmethod
     def tallies(self, states: np.ndarray) -> np.ndarray:
@@ -55,13 +59,12 @@ class Weights(ABC):
         """The sum from which on a neuron fires: one for all, or one for each row."""
         return thresholds * self.divisor - self.slack(thresholds)
 
-    def own_engine(self) -> Any:
-        """The engine for one thread."""
-        return self.engine
-
-    def scratch(self) -> Scratch:
-        """Room for one thread."""
-        return Scratch(np.empty(PIECE, self.sum_type), np.empty((0, 256), np.int32), np.empty(0, np.uint64))
+    def engine(self, states: np.ndarray) -> Engine:
+        """A new engine with a copy of these states, and without their tallies."""
+        engine, padded = self.bare_engine(), bits.padded_zeros(len(states), self.neurons, np.int8)
+        padded[:, : self.neurons] = states
+        engine.set(neurons=self.neurons, apart=self.neurons if self.networks > 1 else 0, states=padded)
+        return engine
 
     @cached_property
     def couplings(self) -> Any:
@@ -72,10 +75,11 @@ class Weights(ABC):
         """Rows, or states, by network."""
         return values.reshape(self.networks, -1, values.shape[-1])
 
-    def _engine_sums(self, states: np.ndarray, dtype: Any, *, warm: bool = True) -> np.ndarray:
-        sums, apart = np.empty(states.shape, dtype), self.neurons if self.networks > 1 else 0
-        states = np.ascontiguousarray(states)
-        _sum_all(self.own_engine(), self.tallies(states), states, apart, warm, self.scratch(), sums)
+    def _engine_sums(self, states: np.ndarray, *, exact: bool = True) -> np.ndarray:
+        """Unless they are exact, only their signs count."""
+        engine, sums = self.engine(states), np.empty(states.shape)
+        engine.set(tallies=self.tallies(states), temperature=float(exact))
+        _sum_all(engine, sums)
         return sums
 
 
@@ -99,18 +103,8 @@ class Pairwise(Weights):
 
 
 @kernel
-def _sum_all(
-    engine: Any,
-    tallies: np.ndarray,
-    states: np.ndarray,
-    apart: int,
-    warm: bool,
-    room: Scratch,
-    sums: np.ndarray,
-) -> None:
-    for index in range(len(states)):
-        for first in range(0, states.shape[1], PIECE):
-            piece = states[index, first : first + PIECE]
-            sum_piece(engine, tallies[index], piece, index * apart, first, warm, room)
-            for place in range(len(piece)):
-                sums[index, np.uint64(first + place)] = room.sums[place]
+def _sum_all(engine: Engine, sums: Floats2) -> None:
+    for cue in range(len(sums)):
+        engine.cue = cue
+        for first in range(0, engine.neurons, PIECE):
+            engine.sum_piece(engine, first, sums[cue][first : first + PIECE])

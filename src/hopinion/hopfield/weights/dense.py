@@ -14,145 +14,155 @@ sign counts, and the first of three ways that is sure of it is taken:
 
 import math
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
 from hopinion.hopfield import bits
 from hopinion.hopfield.vectors import MASKED_TERMS, masked_sum
 from hopinion.hopfield.weights.base import Weights
-from hopinion.hopfield.weights.packed import enter_flip, pattern_tallies
-from hopinion.kernels.compile import helper, inline
-from hopinion.kernels.references import stay_apart
+from hopinion.hopfield.weights.engine import Engine, hooks
+from hopinion.hopfield.weights.packed import PatternEngine, enter_flip, pattern_tallies
+from hopinion.kernels.calls import inline, kernel
+from hopinion.kernels.views import Floats2, Int16s, Int32s, Words
 from hopinion.runs import memory
 
 _LARGEST_EXPONENT = 700  # of e, in a float64
 
-# The tally is x as int32, padded with zeros to whole words. These follow it:
-_WAY, _LEADER, _RUNNER_UP = -1, -2, -3  # the last is at least the height of every other pattern
-_UNKNOWN, _LED, _ROUNDED = range(3)
-_TOTAL, _BEND, _DOUBT = range(3)  # places in the engine's notes, in units of the rounded slopes
+_UNKNOWN, _LED, _ROUNDED = range(3)  # the ways
 
 
-class DenseEngine(NamedTuple):
-    """The arrays from `rounded` on are one thread's scratch."""
+class DenseEngine(PatternEngine):
+    """A pattern's *height* is its x, or the size of that where F is a power."""
 
-    columns: np.ndarray  # (rows, words) the patterns' bits by neuron
-    count: int  # type: ignore[assignment]  # P
     degree: int  # 0 if exponential
     beta: float
-    shape: np.ndarray  # (N + 1, 2) slope and bend in a unit of their own, from x = N down by twos
-    rounded: np.ndarray  # int16 slopes, as long as x
-    notes: np.ndarray
-    votes: np.ndarray  # (N + 1,) int32 zeros
-    levels: np.ndarray  # (P + 1,) int32
-
-    def summed(self, tally: np.ndarray, row: Any, neuron: Any, value: int, warm: bool) -> float:
-        column = self.columns[row]
-        if not warm:
-            if tally[_WAY] == _UNKNOWN:
-                _choose_way(self, tally)
-            if tally[_WAY] == _LED:
-                leader = tally[_LEADER]
-                repelling = tally[leader] < 0 and self.degree > 0 and self.degree % 2 == 0
-                return 1.0 if _bit(column, leader) != repelling else -1.0
-            about = 2 * masked_sum(self.rounded, column) - self.notes[_TOTAL] + value * self.notes[_BEND]
-            if abs(about) > self.notes[_DOUBT]:
-                return about
-        return _exact_sum(self, tally, column, value)
-
-    def flip(self, tally: np.ndarray, row: Any, value: int) -> None:
-        enter_flip(tally, self.columns[row], self.count, value)
-        tally[_RUNNER_UP] += 2
-        if tally[_WAY] != _LED or not _outweighs(self, tally[tally[_LEADER]], tally[_RUNNER_UP]):
-            tally[_WAY] = _UNKNOWN
+    shape: Floats2  # (N + 1, 2) slope and bend in a unit of their own, from x = N down by twos
+    votes: Int32s  # N + 1 zeros
+    levels: Int32s  # room for P + 1
+    # What is known of one state:
+    known: int  # its number
+    way: int
+    leader: int
+    runner_up: int  # at least the height of every other pattern
+    rounded: Int16s  # the slopes, as long as a tally
+    total: float  # of the rounded slopes
+    bend: float  # the sum of the bends, in their unit
+    doubt: float  # how far rounding can reach
 
 
 @inline
-def _bit(column: np.ndarray, place: int) -> Any:
-    return np.int64(column[np.uint64(place >> 6)] >> np.uint64(place & 63)) & 1
+def _summed(engine: DenseEngine, tally: Int32s, row: int, neuron: int, value: int) -> float:
+    column = engine.columns[row]
+    if engine.temperature == 0:
+        if engine.way == _UNKNOWN or engine.known != engine.cue:
+            _choose_way(engine, tally)
+        if engine.way == _LED:
+            repelling = tally[engine.leader] < 0 and engine.degree > 0 and engine.degree & 1 == 0
+            return 1.0 if _bit(column, engine.leader) != repelling else -1.0
+        about = 2 * masked_sum(engine.rounded, column) - engine.total + value * engine.bend
+        if abs(about) > engine.doubt:
+            return about
+    return _exact_sum(engine, tally, column, value)
 
 
-@helper
-def _outweighs(engine: DenseEngine, leading: Any, runner_up: Any) -> bool:
-    """Whether a pattern with this product decides every neuron, if no other is higher than `runner_up`."""
+@inline
+def _flip(engine: DenseEngine, tally: Int32s, row: int, value: int) -> None:
+    enter_flip(engine, tally, row, value)
+    engine.runner_up += 2
+    if engine.way != _LED or not _outweighs(engine, tally):
+        engine.way = _UNKNOWN
+
+
+@inline
+def _bit(column: Words, place: int) -> Any:
+    return (np.int64(column[place >> 6]) >> (place & 63)) & 1
+
+
+@inline
+def _outweighs(engine: DenseEngine, tally: Int32s) -> bool:
+    """Whether the leader decides every neuron."""
+    leading = tally[engine.leader]
     if engine.degree:  # a term lies between n |y|^(n−1) and n (|y| + 1)^(n−1)
-        lead = (engine.degree - 1) * math.log(max(abs(leading) - 1, 1) / (runner_up + 2))
+        lead = (engine.degree - 1) * math.log((abs(leading) - 1) / (engine.runner_up + 2))
     else:
-        lead = engine.beta * (leading - runner_up - 2)
+        lead = engine.beta * (leading - engine.runner_up - 2)
     return lead > math.log(engine.count)
 
 
-@helper
-def _choose_way(engine: DenseEngine, tally: np.ndarray) -> None:
-    stay_apart()
-    neurons, folded = len(engine.shape) - 1, engine.degree > 0
-    # A pattern's height is its product, or the size of that where F is a power.
-    top = below = np.int32(0 if folded else -neurons)
-    leaders = np.int32(0)
+@kernel
+def _choose_way(engine: DenseEngine, tally: Int32s) -> None:
+    neurons, folded, shape, rounded = engine.neurons, engine.degree > 0, engine.shape, engine.rounded
+    leader, runner_up = 0, 0 if folded else -neurons
+    top = runner_up
     for pattern in range(engine.count):
-        top = max(top, np.int32(abs(tally[pattern]) if folded else tally[pattern]))
-    leader = np.int32(0)
-    for pattern in range(engine.count):
-        height = np.int32(abs(tally[pattern]) if folded else tally[pattern])
-        below = max(below, np.int32(height if height < top else -neurons))
-        leader = max(leader, np.int32(pattern if height == top else 0))
-        leaders = np.int32(leaders + (height == top))
-    runner_up = top if leaders > 1 else below
-    tally[_LEADER], tally[_RUNNER_UP], tally[_WAY] = leader, runner_up, _LED
-    if _outweighs(engine, top, runner_up):
+        height = abs(tally[pattern]) if folded else tally[pattern]
+        if height > runner_up:
+            if height > top:
+                leader, top, height = pattern, height, top
+            runner_up = height
+    engine.known, engine.leader, engine.runner_up, engine.way = engine.cue, leader, runner_up, _LED
+    if _outweighs(engine, tally):
         return
-    tally[_WAY], origin = _ROUNDED, neurons if folded else top  # an exponential has one shape everywhere
-    largest = engine.shape[(origin - top) >> 1, 0] + MASKED_TERMS * engine.shape[(origin - runner_up) >> 1, 0]
-    unit = (2**15 - MASKED_TERMS) / max(largest, 1e-280)
-    total, bend, shape, rounded = np.int64(0), 0.0, engine.shape, engine.rounded
+    origin = neurons if folded else top  # an exponential has one shape everywhere
+    largest = shape[(origin - top) >> 1, 0] + MASKED_TERMS * shape[(origin - runner_up) >> 1, 0]
+    unit, total, bend = (2**15 - MASKED_TERMS) / (largest + 1e-280), 0, 0.0
     for pattern in range(engine.count):
-        level = np.uint64((origin - tally[pattern]) >> 1)
-        slope = np.int64(np.rint(shape[level, 0] * unit))
+        level = (origin - tally[pattern]) >> 1
+        slope = int(shape[level, 0] * unit + (2**15 + 0.5)) - 2**15
         rounded[pattern] = slope
         total += slope
         bend += shape[level, 1]
-    engine.notes[_TOTAL], engine.notes[_BEND] = total, bend * unit
-    engine.notes[_DOUBT] = 0.501 * engine.count + 1e-6 * abs(bend * unit)
+    engine.way, engine.total, engine.bend = _ROUNDED, total, bend * unit
+    engine.doubt = 0.501 * engine.count + 1e-6 * abs(engine.bend)
 
 
-@helper
-def _exact_sum(engine: DenseEngine, tally: np.ndarray, column: np.ndarray, value: int) -> float:
-    stay_apart()
-    neurons, degree, votes, levels, used = (
-        len(engine.shape) - 1,
-        engine.degree,
-        engine.votes,
-        engine.levels,
-        0,
-    )
+@kernel
+def _exact_sum(engine: DenseEngine, tally: Int32s, column: Words, value: int) -> float:
+    neurons, degree, votes, levels, used = engine.neurons, engine.degree, engine.votes, engine.levels, 0
     for pattern in range(engine.count):
         vote = 2 * _bit(column, pattern) - 1
         rest = tally[pattern] - vote * value
         if degree:
-            vote, rest = vote if degree & 1 else vote * np.sign(rest), abs(rest)
-        level = np.uint64((rest + neurons) >> 1)
-        levels[np.uint64(used)] = level
+            vote, rest = vote * (1 if degree & 1 else (rest > 0) - (rest < 0)), abs(rest)
+        level = (rest + neurons) >> 1
+        levels[used] = level
         used += votes[level] == 0
         votes[level] += vote
     top = 0
-    for place in range(used):
-        if votes[levels[place]]:
-            top = max(top, levels[place])
-    top = 2 * top + 1 - neurons
-    exponent = math.frexp(float(abs(top) + 1))[1]  # dividing by a power of two rounds nothing
-    total, scale = 0.0, math.ldexp(1.0, -exponent)
-    for place in range(used):
-        vote, rest = votes[levels[place]], 2 * levels[place] + 1 - neurons
-        votes[levels[place]] = 0
+    for level in levels[:used]:
+        if votes[level] and level > top:
+            top = level
+    top, unit, total = 2 * top + 1 - neurons, 1.0, 0.0
+    while unit <= top:  # dividing by a power of two rounds nothing
+        unit *= 2
+    for level in levels[:used]:
+        vote, rest = votes[level], 2 * level + 1 - neurons
+        votes[level] = 0
         if vote and degree:
-            total += vote * (((rest + 1) * scale) ** degree - ((rest - 1) * scale) ** degree)
+            total += vote * (_power((rest + 1) / unit, degree) - _power((rest - 1) / unit, degree))
         elif vote:
             total += vote * math.exp(engine.beta * (rest - top))
-    if degree or total == 0:
-        return math.ldexp(total, exponent * degree - 1)
-    size = math.exp(max(engine.beta * (top + 1), -_LARGEST_EXPONENT + 100))  # its sign must not be lost
+    if total == 0:
+        return 0.0
+    if degree:
+        return total * _power(unit, degree) / 2
+    size = math.exp(engine.beta * (top + 1)) + 1e-250  # the sign must not be lost
     return total * size * -math.expm1(-2 * engine.beta) / 2
+
+
+@inline
+def _power(base: float, exponent: int) -> float:
+    """By squaring, which is exact for as long as the result fits."""
+    power = 1.0
+    while exponent:
+        if exponent & 1:
+            power *= base
+        base, exponent = base * base, exponent >> 1
+    return power
+
+
+_HOOKS = hooks(DenseEngine, _summed, _flip)
 
 
 class Dense(Weights):
@@ -179,19 +189,27 @@ class Dense(Weights):
         above, at, below = values[:-2], values[1:-1], values[2:]
         return np.stack([above - below, 2 * at - above - below], axis=1)
 
-    def own_engine(self) -> DenseEngine:
-        rounded = bits.padded_zeros(1, self.count, np.int16)[0]
-        scratch = np.zeros(3), np.zeros(self.neurons + 1, np.int32), np.empty(self.count + 1, np.int32)
-        return DenseEngine(self._columns, self.count, self.degree, self.beta, self._shape, rounded, *scratch)
+    def bare_engine(self) -> Engine:
+        return DenseEngine(
+            columns=self._columns,
+            count=self.count,
+            degree=self.degree,
+            beta=self.beta,
+            shape=self._shape,
+            rounded=bits.padded_zeros(1, self.count, np.int16)[0],
+            votes=np.zeros(self.neurons + 1, np.int32),
+            levels=np.empty(self.count + 1, np.int32),
+            **_HOOKS,
+        )
 
     def tallies(self, states: np.ndarray) -> np.ndarray:
-        return pattern_tallies(self.patterns, states, spare=16)
+        return pattern_tallies(self.patterns, states)
 
     def sums(self, states: np.ndarray) -> np.ndarray:
-        return self._engine_sums(states, float)
+        return self._engine_sums(states)
 
     def firing(self, states: np.ndarray, bars: np.ndarray) -> np.ndarray:
-        return self._engine_sums(states, float, warm=False) >= 0
+        return self._engine_sums(states, exact=False) >= 0
 
     def energies(self, states: np.ndarray) -> np.ndarray:
         products = self.tallies(states)[:, : self.count].astype(float)

@@ -1,75 +1,103 @@
 """What compiled code asks of weights.
 
-An engine is a named tuple with a *row* of numbers for each neuron; in a stack of networks, their rows follow
-each other. A neuron's *sum* is Σ_j w[i,j] S[j], in the engine's own units. Each state has a *tally*, a vector
-that is linear in the state, from which any one sum is quickly had and which a flip quickly updates.
+An engine has a *row* of numbers for each neuron; in a stack of networks, their rows follow each other. A
+neuron's *sum* is Σ_j w[i,j] S[j], in the engine's own units. Each state has a *tally*, a vector that is
+linear in the state, from which any one sum is quickly had and which a flip quickly updates. A form of weights
+derives its engine from `Engine`, adds `tallies`, and gets the hooks from these inline functions of its own:
 
-Each function here stands for the engine's method of the same name, and is the default where it has none.
+    summed(engine, tally, row, neuron, value)   a neuron's sum; at T = 0 only its side of the bar counts
+    flip(engine, tally, row, value)             enter that a neuron has turned to this value
+    foresee(engine, row)                        start to fetch what `summed` will read
 """
 
-from functools import wraps
-from typing import Any, NamedTuple
+from collections.abc import Callable
+from typing import Annotated, Any
 
 import numpy as np
-from numba.extending import overload
+from numba import from_dtype
 
-from hopinion.kernels.compile import INLINE, Function
+from hopinion.kernels.calls import inline, kernel
+from hopinion.kernels.firing import fires
+from hopinion.kernels.machine import local_words
+from hopinion.kernels.records import Record
+from hopinion.kernels.streams import STREAM, copy_stream, draw_word
+from hopinion.kernels.views import Bools2, Floats, Int32s, Spins, Spins2, View, Words2
 
-PIECE = 1024  # neurons whose sums are taken together
-
-
-class Scratch(NamedTuple):
-    """Room for one thread to take the sums of a whole state."""
-
-    sums: np.ndarray  # (PIECE,) of the type that `summed` returns
-    tables: np.ndarray  # (any, 256) int32 zeros
-    bits: np.ndarray  # a state as a row of bits
+PIECE = 1024  # neurons between two looks at the pulse
+_FORESIGHT = 8  # turns
 
 
-def _method(default: Function) -> Function:
-    """Which method is meant is settled at compile time."""
+class Engine(Record):
+    """Weights and some states, on one thread."""
 
-    @wraps(default)  # Numba reads the parameters from here
-    def choose(engine: Any, *arguments: Any) -> Any:
-        return getattr(engine.instance_class, default.__name__, default)
+    update: Callable[[Any, Int32s], int]  # update these neurons one after another, and count the flips
+    sum_piece: Callable[[Any, int, Floats], None]  # the sums from this neuron on; a pass starts at neuron 0
+    adopt: Callable[[Any, Spins], None]  # enter that this state is to replace the one at hand
+    neurons: int
+    apart: int  # the rows from one state's network to the next one's; 0 if they share one
+    states: Spins2  # padded with zeros to whole words
+    bars: Floats  # the sum from which on a neuron fires: one for all, or one for each row
+    clamped: Bools2  # (states or 1, N or 0)
+    noises: Words2  # a random stream for each state
+    cue: int  # the state at hand
+    temperature: float  # in the engine's units
 
-    overload(default, jit_options=INLINE, strict=False)(choose)
-    return default
 
-
-@_method
-def summed(engine: Any, tally: np.ndarray, row: Any, neuron: Any, value: int, warm: bool) -> Any:
-    """The sum of a neuron that has this value. Unless `warm`, only its side of the threshold counts."""
+@inline
+def own_tally(engine: Any, tally: Any, row: int, neuron: int, value: int) -> Any:
+    """`summed` where the tally is the sums themselves."""
     return tally[neuron]
 
 
-@_method
-def flip(engine: Any, tally: np.ndarray, row: Any, value: int) -> None:
-    """Enter that a neuron has turned to this value."""
-    raise NotImplementedError
+@inline
+def _no_foresight(engine: Any, row: int) -> None:
+    pass
 
 
-@_method
-def foresee(engine: Any, row: Any) -> None:
-    """Start to fetch what `summed` will read, which in random order is far away."""
+def hooks(record: type[Engine], summed: Any, flip: Any, foresee: Any = _no_foresight) -> dict[str, Any]:
+    """The kernels of an engine of this class. Each is compiled when it is first used."""
+
+    def update(engine: Any, turns: Int32s) -> int:
+        cue, temperature, bars, stream = engine.cue, engine.temperature, engine.bars, local_words(STREAM)
+        state, tally, top = engine.states[cue], engine.tallies[cue], cue * engine.apart
+        clamped, own_bar, flips = engine.clamped[cue % len(engine.clamped)], -int(len(bars) > 1), 0
+        copy_stream(engine.noises[cue], stream)
+        for turn in range(len(turns)):
+            if turn + _FORESIGHT < len(turns):
+                foresee(engine, top + turns[turn + _FORESIGHT])
+            neuron = turns[turn]
+            field = (
+                summed(engine, tally, top + neuron, neuron, state[neuron]) - bars[(top + neuron) & own_bar]
+            )
+            firing = fires(field, temperature, draw_word(stream)) if temperature > 0 else field >= 0
+            if firing != (state[neuron] > 0) and not (len(clamped) and clamped[neuron]):
+                state[neuron] = -state[neuron]
+                flip(engine, tally, top + neuron, state[neuron])
+                flips += 1
+        copy_stream(stream, engine.noises[cue])
+        return flips
+
+    def sum_piece(engine: Any, first: int, sums: Floats) -> None:
+        state, tally, top = engine.states[engine.cue], engine.tallies[engine.cue], engine.cue * engine.apart
+        for neuron in range(first, first + len(sums)):
+            sums[neuron - first] = summed(engine, tally, top + neuron, neuron, state[neuron])
+
+    def adopt(engine: Any, new: Spins) -> None:
+        state, tally, top = engine.states[engine.cue], engine.tallies[engine.cue], engine.cue * engine.apart
+        for neuron in range(engine.neurons):
+            if new[neuron] != state[neuron]:
+                flip(engine, tally, top + neuron, new[neuron])
+
+    made: list[Any] = [update, sum_piece, adopt]
+    for function in made:
+        function.__annotations__["engine"] = record
+        function.__module__, function.__qualname__ = record.__module__, function.__name__  # for the cache
+    return {function.__name__: kernel(function) for function in made}
 
 
-@_method
-def sum_piece(
-    engine: Any, tally: np.ndarray, piece: np.ndarray, top: int, first: int, warm: bool, room: Scratch
-) -> None:
-    """The sums of a piece of the state that starts at neuron `first`, in the network from row `top` on.
-
-    A pass over all pieces starts at neuron 0.
-    """
-    for place in range(len(piece)):
-        neuron = np.uint64(first + place)
-        room.sums[place] = summed(engine, tally, np.uint64(top) + neuron, neuron, piece[place], warm)
-
-
-@_method
-def adopt(engine: Any, tally: np.ndarray, old: np.ndarray, new: np.ndarray, top: int, room: Scratch) -> None:
-    """Enter that a new state, padded with zeros to whole words, replaces the old one, which is not padded."""
-    for neuron in range(len(old)):
-        if new[neuron] != old[neuron]:
-            flip(engine, tally, np.uint64(top + neuron), new[neuron])
+def with_arrays(parent: type[Engine], **arrays: tuple[Any, int]) -> type[Engine]:
+    """A class of engines that also has arrays of these dtypes and numbers of axes."""
+    views = {name: View(from_dtype(np.dtype(dtype)), ndim) for name, (dtype, ndim) in arrays.items()}
+    name = "_".join([parent.__name__, *(view.dtype.name for view in views.values())])
+    annotations = {name: Annotated[np.ndarray, view] for name, view in views.items()}
+    return type(name, (parent,), {"__annotations__": annotations, "__module__": parent.__module__})

@@ -1,28 +1,37 @@
 """Weights F Fᵀ of low rank, with no N × N matrix."""
 
-from typing import Any, NamedTuple
-
 import numpy as np
 
 from hopinion.hopfield.vectors import add_scaled, dot
 from hopinion.hopfield.weights.base import REAL_ROUNDING, Pairwise
+from hopinion.hopfield.weights.engine import Engine, hooks
+from hopinion.kernels.calls import inline
 from hopinion.kernels.machine import fetch
+from hopinion.kernels.views import Floats, Floats2
 
 
-class FactoredEngine(NamedTuple):
-    """The tally is Fᵀ S."""
+class FactoredEngine(Engine):
+    tallies: Floats2  # Fᵀ S
+    factor: Floats2  # (rows, rank), padded with zeros to a multiple of eight columns
+    removed: Floats  # by row: what is taken off the diagonal
 
-    factor: np.ndarray  # (rows, rank) float64, padded with zeros to a multiple of eight columns
-    removed: np.ndarray  # (rows,) what is taken off the diagonal
 
-    def summed(self, tally: np.ndarray, row: Any, neuron: Any, value: int, warm: bool) -> float:
-        return dot(self.factor[row], tally) - self.removed[row] * value
+@inline
+def _summed(engine: FactoredEngine, tally: Floats, row: int, neuron: int, value: int) -> float:
+    return dot(engine.factor[row], tally) - engine.removed[row] * value
 
-    def foresee(self, row: Any) -> None:
-        fetch(self.factor[row], 0)
 
-    def flip(self, tally: np.ndarray, row: Any, value: int) -> None:
-        add_scaled(tally, self.factor[row], 2 * value)
+@inline
+def _flip(engine: FactoredEngine, tally: Floats, row: int, value: int) -> None:
+    add_scaled(tally, engine.factor[row], 2 * value)
+
+
+@inline
+def _foresee(engine: FactoredEngine, row: int) -> None:
+    fetch(engine.factor[row], 0)
+
+
+_HOOKS = hooks(FactoredEngine, _summed, _flip, _foresee)
 
 
 class Factored(Pairwise):
@@ -30,32 +39,33 @@ class Factored(Pairwise):
 
     name = "factored"
     rounding = REAL_ROUNDING
-    engine: FactoredEngine
 
     def __init__(self, vectors: np.ndarray, self_coupling: bool) -> None:
         self.networks, rank, self.neurons = vectors.shape
         factor = np.zeros((self.networks * self.neurons, -(-rank // 8) * 8))
         self._stacked(factor)[..., :rank] = vectors.mT
         removed = np.zeros(len(factor)) if self_coupling else np.einsum("npi,npi->ni", vectors, vectors)
-        self.engine = FactoredEngine(factor, removed.ravel())
+        self.factor, self.removed = factor, removed.ravel()
+
+    def bare_engine(self) -> Engine:
+        return FactoredEngine(factor=self.factor, removed=self.removed, **_HOOKS)
 
     def tallies(self, states: np.ndarray) -> np.ndarray:
-        factor = self.engine.factor
-        tallies = self._stacked(states.astype(float)) @ self._stacked(factor)
-        return tallies.reshape(len(states), factor.shape[1])
+        tallies = self._stacked(states.astype(float)) @ self._stacked(self.factor)
+        return tallies.reshape(len(states), self.factor.shape[1])
 
     def sums(self, states: np.ndarray) -> np.ndarray:
         return self.times(states)
 
     def times(self, activities: np.ndarray) -> np.ndarray:
-        whole = self._stacked(self.tallies(activities)) @ self._stacked(self.engine.factor).mT
-        return whole.reshape(activities.shape) - self.engine.removed.reshape(-1, self.neurons) * activities
+        whole = self._stacked(self.tallies(activities)) @ self._stacked(self.factor).mT
+        return whole.reshape(activities.shape) - self.removed.reshape(-1, self.neurons) * activities
 
     def matrix(self) -> np.ndarray:
-        weights = self.engine.factor @ self.engine.factor.T
+        weights = self.factor @ self.factor.T
         if not self.has_diagonal():
             np.fill_diagonal(weights, 0)
         return weights
 
     def has_diagonal(self) -> bool:
-        return not self.engine.removed.any()
+        return not self.removed.any()

@@ -1,38 +1,45 @@
 """Any weights, in a matrix."""
 
 from collections.abc import Iterator
-from functools import cached_property
-from typing import Any, NamedTuple, Self
+from functools import cache, cached_property, partial
+from typing import Any, Self
 
 import numpy as np
 
 from hopinion.hopfield import bits
 from hopinion.hopfield.vectors import add_multiple
 from hopinion.hopfield.weights.base import Pairwise
+from hopinion.hopfield.weights.engine import Engine, hooks, own_tally, with_arrays
 from hopinion.hopfield.weights.whole import common_divisor, finest_divisor, rounding_of
-from hopinion.kernels.compile import kernel
+from hopinion.kernels.calls import inline, kernel
+from hopinion.kernels.views import Spins2
 
 SMALL = 64  # neurons up to which integers are no quicker than floats, and so not worth compiling for
 _MANY_STATES = 24  # from here on a matrix product repays turning the weights into floats
 _FEW_COUPLINGS = 256  # for each neuron
 
 
-class MatrixEngine(NamedTuple):
-    """The tally is the sums themselves, and a flip adds one row."""
+class MatrixEngine(Engine):
+    """The tally is the sums themselves. Row j of `outgoing` is w[:, j], padded with zeros to whole words."""
 
-    outgoing: np.ndarray  # row j is w[:, j], padded with zeros to whole words
 
-    def flip(self, tally: np.ndarray, row: Any, value: int) -> None:
-        weights = self.outgoing[row]
-        for word in range(len(weights) >> 6):
-            add_multiple(tally, weights, word, 2 * value)
+@inline
+def _flip(engine: Any, tally: np.ndarray, row: int, value: int) -> None:
+    weights = engine.outgoing[row]
+    for word in range(len(weights) >> 6):
+        add_multiple(tally, weights, word, 2 * value)
+
+
+@cache
+def _engine_for(weights: np.dtype, tallies: np.dtype) -> Any:
+    record = with_arrays(MatrixEngine, outgoing=(weights, 2), tallies=(tallies, 2))
+    return partial(record, **hooks(record, own_tally, _flip))
 
 
 class Matrix(Pairwise):
     """Every weight, as int16 or float64, in rows that are laid out as the engine's."""
 
     name = "matrix"
-    engine: MatrixEngine
 
     def __init__(
         self, outgoing: np.ndarray, neurons: int, divisor: float, rounding: Any = 0.0, symmetric: bool = True
@@ -43,8 +50,7 @@ class Matrix(Pairwise):
         if outgoing.dtype == np.int16 and all(map(_tiny, _pieces(self._incoming))):
             wide, outgoing = outgoing, bits.padded_zeros(neurons, neurons, np.int8)
             outgoing[:], self._tally_type = wide, np.dtype(np.int16)  # a flip then takes half the time
-        self.sum_type = np.result_type(outgoing, np.int64)
-        self.engine, self._outgoing = MatrixEngine(outgoing), outgoing[:, :neurons]
+        self._padded, self._outgoing = outgoing, outgoing[:, :neurons]
 
     @classmethod
     def of(cls, weights: np.ndarray, precision: float = 2.0**-52, *, symmetric: bool = True) -> Self:
@@ -58,6 +64,9 @@ class Matrix(Pairwise):
             incoming[rows] = whole = np.rint(scaled)
             moved = 0 if exact else max(moved, np.abs(whole - scaled).sum(1).max())
         return cls(outgoing, neurons, divisor, rounding_of(moved), symmetric)
+
+    def bare_engine(self) -> Engine:
+        return _engine_for(self._padded.dtype, self._tally_type)(outgoing=self._padded)
 
     def tallies(self, states: np.ndarray) -> np.ndarray:
         tallies = bits.padded_zeros(len(states), self.neurons, self._tally_type)
@@ -73,7 +82,7 @@ class Matrix(Pairwise):
             return np.hstack(parts).astype(np.int32)
         sums, states = bits.padded_zeros(len(states), self.neurons, self._tally_type), states.copy()
         for block in bits.blocks(len(states), 32 * self.neurons):  # whose sums stay in the cache
-            _add_rows(self.engine.outgoing, states[block], sums[block])
+            _add_rows(self._padded, states[block], sums[block])
         return sums[:, : self.neurons]
 
     @property
@@ -117,7 +126,7 @@ def _tiny(whole: np.ndarray) -> bool:
 
 
 @kernel
-def _add_rows(outgoing: np.ndarray, states: np.ndarray, sums: np.ndarray) -> None:
+def _add_rows(outgoing: np.ndarray, states: Spins2, sums: np.ndarray) -> None:
     for source in range(len(outgoing)):
         row = outgoing[source]
         for index in range(len(states)):

@@ -1,7 +1,7 @@
 """Sums of products of patterns, left in the patterns' bits or written out as a matrix."""
 
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
@@ -9,67 +9,96 @@ from hopinion.hopfield import bits
 from hopinion.hopfield.bits import multiply, pack_state
 from hopinion.hopfield.vectors import fill_table, move_by_two, signed_sum
 from hopinion.hopfield.weights.base import Pairwise
-from hopinion.hopfield.weights.engine import PIECE, Scratch
+from hopinion.hopfield.weights.engine import Engine, hooks
 from hopinion.hopfield.weights.matrix import Matrix
-from hopinion.kernels.compile import inline, kernel
+from hopinion.kernels.calls import inline, kernel
 from hopinion.kernels.machine import fetch, popcount
+from hopinion.kernels.views import Floats, Int32s, Int32s2, Ints, Spins, Words, Words2, Words3
 from hopinion.runs import memory
 
 
+class PatternEngine(Engine):
+    """The tally is Σ_i ξ[μ,i] S[i], padded with zeros to whole words."""
+
+    tallies: Int32s2
+    columns: Words2  # the patterns' bits by neuron
+    count: int  # P
+
+
 @inline
-def enter_flip(tally: np.ndarray, column: np.ndarray, count: int, value: int) -> None:
-    """Update Σ_i ξ[μ,i] S[i] as a neuron with these bits in so many patterns has turned to `value`."""
+def enter_flip(engine: PatternEngine, tally: Int32s, row: int, value: int) -> None:
+    """The `flip` of any such engine."""
+    column, count = engine.columns[row], engine.count
     for word in range(len(column)):
         move_by_two(tally, word, column[word], count - 64 * word, value)
 
 
-class PackedEngine(NamedTuple):
-    """w = Σ_μ ζ[μ] ξ[μ]ᵀ. The tally is Σ_i ξ[μ,i] S[i] as int32, padded with zeros to whole words."""
+class PackedEngine(PatternEngine):
+    """w = Σ_μ ζ[μ] ξ[μ]ᵀ."""
 
-    patterns: np.ndarray  # ξ, (networks × P, words) uint64
-    columns: np.ndarray  # the same bits by neuron, (rows, words)
-    answers: np.ndarray  # ζ by neuron; with Hebb's rule it is ξ
-    count: int  # type: ignore[assignment]  # P
+    patterns: Words3  # ξ by network
+    answers: Words2  # ζ by neuron; with Hebb's rule it is ξ
     removed: int  # what is taken off the diagonal
-
-    def summed(self, tally: np.ndarray, row: Any, neuron: Any, value: int, warm: bool) -> int:
-        return signed_sum(tally, self.answers[row]) - self.removed * value
-
-    def foresee(self, row: Any) -> None:
-        column = self.answers[row]
-        fetch(column, 0)
-        fetch(column, len(column) - 1)
-
-    def flip(self, tally: np.ndarray, row: Any, value: int) -> None:
-        enter_flip(tally, self.columns[row], self.count, value)
-
-    def sum_piece(
-        self, tally: np.ndarray, piece: np.ndarray, top: int, first: int, warm: bool, room: Scratch
-    ) -> None:
-        # Eight patterns have a table of their part of a sum, for each byte that a neuron can have.
-        sums, groups = room.sums, (self.count + 7) >> 3
-        if first == 0:
-            for group in range(groups):
-                fill_table(room.tables[group], tally, group)
-        for place in range(len(piece)):
-            sums[place] = -self.removed * piece[place]
-        for four in range((groups + 3) >> 2):
-            tables, word, shift = room.tables[4 * four :], np.uint64(four >> 1), np.uint64(32 * (four & 1))
-            for place in range(len(piece)):
-                octets = self.answers[np.uint64(top + first + place), word] >> shift
-                for group in range(4):
-                    sums[place] += tables[group, np.uint8(octets >> np.uint64(8 * group))]
-
-    def adopt(self, tally: np.ndarray, old: np.ndarray, new: np.ndarray, top: int, room: Scratch) -> None:
-        first = top // len(old) * self.count
-        pack_state(new, room.bits)
-        multiply(room.bits, self.patterns[first : first + self.count], len(old), tally)
+    tables: Int32s  # for each eight patterns, their part of a sum by a neuron's 256 bytes; then zeros
+    bits: Words  # room for a state
 
 
-def pattern_tallies(patterns: np.ndarray, states: np.ndarray, spare: int = 0) -> np.ndarray:
+@inline
+def _summed(engine: PackedEngine, tally: Int32s, row: int, neuron: int, value: int) -> int:
+    return signed_sum(tally, engine.answers[row]) - engine.removed * value
+
+
+@inline
+def _foresee(engine: PackedEngine, row: int) -> None:
+    column = engine.answers[row]
+    fetch(column, 0)
+    fetch(column, len(column) - 1)
+
+
+@kernel
+def _sum_piece(engine: PackedEngine, first: int, sums: Floats) -> None:
+    groups, state, removed = (engine.count + 7) >> 3, engine.states[engine.cue][first:], engine.removed
+    answers = engine.answers[engine.cue * engine.apart + first :]
+    if first == 0:
+        for group in range(groups):
+            fill_table(engine.tables[256 * group : 256 * (group + 1)], engine.tallies[engine.cue], group)
+    for place in range(len(sums)):
+        sums[place] = -removed * state[place]
+    for word in range(answers.shape[1]):
+        if groups - 8 * word > 5:
+            _look_up(engine.tables[2048 * word :], answers, word, 8, sums)
+        else:
+            _look_up(engine.tables[2048 * word :], answers, word, 5, sums)
+
+
+@inline
+def _look_up(tables: Int32s, answers: Words2, word: int, used: int, sums: Floats) -> None:
+    """A constant number of tables unrolls."""
+    for place in range(len(sums)):
+        octets, total = np.int64(answers[place, word]), 0
+        for group in range(used):
+            total += tables[256 * group + ((octets >> 8 * group) & 255)]
+        sums[place] += total
+
+
+@kernel
+def _adopt(engine: PackedEngine, new: Spins) -> None:
+    pack_state(new, engine.bits)
+    multiply(
+        engine.bits,
+        engine.patterns[engine.cue if engine.apart else 0],
+        engine.neurons,
+        engine.tallies[engine.cue],
+    )
+
+
+_HOOKS = hooks(PackedEngine, _summed, enter_flip, _foresee) | {"sum_piece": _sum_piece, "adopt": _adopt}
+
+
+def pattern_tallies(patterns: np.ndarray, states: np.ndarray) -> np.ndarray:
     """Each state's products with the (networks, P, words) patterns of its network, padded with zeros."""
     networks, count, words = patterns.shape
-    tallies = np.zeros((len(states), 64 * bits.words_for(count) + spare), np.int32)
+    tallies = np.zeros((len(states), 64 * bits.words_for(count)), np.int32)
     products = bits.products(bits.pack(states).reshape(networks, -1, words), patterns, states.shape[1])
     tallies[:, :count] = products.reshape(len(states), count)
     return tallies
@@ -79,7 +108,6 @@ class Packed(Pairwise):
     """Σ_μ ξ[μ + shift] ξ[μ]ᵀ, from (networks, P, words) patterns: an N × N matrix never exists."""
 
     name = "packed"
-    sum_type = np.int64
 
     def __init__(
         self, patterns: np.ndarray, neurons: int, divisor: float, self_coupling: bool, shift: int = 0
@@ -90,12 +118,22 @@ class Packed(Pairwise):
         memory.require(8 * neurons * bits.words_for(self.count) * (1 + shift), "packing the patterns")
 
     @cached_property
-    def engine(self) -> PackedEngine:
-        columns = answers = bits.by_neuron(self.patterns, self.neurons)
-        if self.shift:
-            answers = bits.by_neuron(self._answers, self.neurons)
-        rows = self.patterns.reshape(-1, self.patterns.shape[2])
-        return PackedEngine(rows, columns, answers, self.count, self.removed)
+    def _columns(self) -> tuple[np.ndarray, np.ndarray]:
+        """Of the patterns, and of those that they lead to."""
+        columns = bits.by_neuron(self.patterns, self.neurons)
+        return columns, bits.by_neuron(self._answers, self.neurons) if self.shift else columns
+
+    def bare_engine(self) -> Engine:
+        return PackedEngine(
+            patterns=self.patterns,
+            columns=self._columns[0],
+            answers=self._columns[1],
+            count=self.count,
+            removed=self.removed,
+            tables=np.zeros(2048 * bits.words_for(self.count), np.int32),
+            bits=np.empty(self.patterns.shape[2], np.uint64),
+            **_HOOKS,
+        )
 
     @property
     def _answers(self) -> np.ndarray:
@@ -105,7 +143,7 @@ class Packed(Pairwise):
         return pattern_tallies(self.patterns, states)
 
     def sums(self, states: np.ndarray) -> np.ndarray:
-        return self._engine_sums(states, np.int32 if self.neurons * self.count < 2**31 else np.int64)
+        return self._engine_sums(states)
 
     def energies(self, states: np.ndarray) -> np.ndarray:
         squares = np.square(self.tallies(states), dtype=float).sum(1)
@@ -130,11 +168,11 @@ class Packed(Pairwise):
 
     def outgoing(self) -> np.ndarray:
         """The weights × divisor, as a `Matrix` takes them."""
-        by_word = np.ascontiguousarray(self.engine.answers.T)
+        by_word = np.ascontiguousarray(self._columns[1].T)
         outgoing = bits.padded_zeros(self.neurons, self.neurons, self.whole_type)
         differing = np.empty(self.neurons, np.int64)
         for rows in bits.blocks(self.neurons, by_word.size // 16):
-            _write_out(self.engine.columns[rows], by_word, self.count, differing, outgoing[rows])
+            _write_out(self._columns[0][rows], by_word, self.count, differing, outgoing[rows])
         np.fill_diagonal(outgoing, outgoing.diagonal() - self.removed)
         return outgoing
 
@@ -144,15 +182,9 @@ class Packed(Pairwise):
     def has_diagonal(self) -> bool:
         return not self.removed
 
-    def scratch(self) -> Scratch:
-        tables = np.zeros((8 * bits.words_for(self.count), 256), np.int32)
-        return Scratch(np.empty(PIECE, np.int64), tables, np.empty(self.patterns.shape[2], np.uint64))
-
 
 @kernel
-def _write_out(
-    columns: np.ndarray, by_word: np.ndarray, patterns: int, differing: np.ndarray, rows: np.ndarray
-) -> None:
+def _write_out(columns: Words2, by_word: Words2, patterns: int, differing: Ints, rows: np.ndarray) -> None:
     for index in range(len(rows)):
         for neuron in range(len(differing)):
             differing[neuron] = 0

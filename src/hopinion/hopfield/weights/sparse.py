@@ -1,36 +1,41 @@
 """Any weights, with memory in proportion to those that are not zero."""
 
-from typing import Any, NamedTuple
+from functools import cache, partial
+from typing import Any
 
 import numpy as np
 
 from hopinion.hopfield import bits
 from hopinion.hopfield.weights.base import Pairwise
+from hopinion.hopfield.weights.engine import Engine, hooks, own_tally, with_arrays
 from hopinion.hopfield.weights.whole import common_divisor, finest_divisor, rounding_of
+from hopinion.kernels.calls import inline
+from hopinion.kernels.views import Int32s, Ints
 
 
-class SparseEngine(NamedTuple):
-    """Compressed rows. The tally is the sums themselves, and a flip adds one row."""
+class SparseEngine(Engine):
+    """The tally is the sums themselves. Row j holds the `weights` that act from neuron j on others."""
 
-    starts: np.ndarray  # (N + 1,) uint64
-    others: np.ndarray  # uint32
-    weights: np.ndarray  # whole numbers, of a type that holds every sum
-
-    def flip(self, tally: np.ndarray, row: Any, value: int) -> None:
-        for place in range(self.starts[row], self.starts[row + np.uint64(1)]):
-            tally[self.others[place]] += 2 * value * self.weights[place]
+    starts: Ints
+    others: Int32s
 
 
-def engine_of(rows: Any) -> SparseEngine:
-    """From a CSR matrix."""
-    return SparseEngine(rows.indptr.astype(np.uint64), rows.indices.astype(np.uint32), rows.data)
+@inline
+def _flip(engine: Any, tally: np.ndarray, row: int, value: int) -> None:
+    for place in range(engine.starts[row], engine.starts[row + 1]):
+        tally[engine.others[place]] += 2 * value * engine.weights[place]
+
+
+@cache
+def _engine_for(dtype: np.dtype) -> Any:
+    record = with_arrays(SparseEngine, weights=(dtype, 1), tallies=(dtype, 2))
+    return partial(record, **hooks(record, own_tally, _flip))
 
 
 class Sparse(Pairwise):
     """The same whole numbers as a `Matrix` would hold, in a CSR matrix."""
 
     name = "sparse"
-    engine: SparseEngine
 
     def __init__(self, weights: Any, precision: float, *, symmetric: bool = True) -> None:
         self.neurons, self.symmetric = weights.shape[0], symmetric
@@ -43,8 +48,12 @@ class Sparse(Pairwise):
             whole = whole.astype(np.int16 if round(largest * exact) < 2**15 else np.int32)
         else:
             self.rounding = rounding_of(abs(whole - scaled).sum(1).max())
-        self.couplings, self.sum_type = whole, np.result_type(whole.dtype, np.int64)
-        self.engine = engine_of(whole if symmetric else whole.T.tocsr())
+        self.couplings, outgoing = whole, whole if symmetric else whole.T.tocsr()
+        starts, others = outgoing.indptr.astype(np.int64), outgoing.indices.astype(np.int32, copy=False)
+        self._rows = {"starts": starts, "others": others, "weights": outgoing.data}
+
+    def bare_engine(self) -> Engine:
+        return _engine_for(self.couplings.dtype)(**self._rows)
 
     def tallies(self, states: np.ndarray) -> np.ndarray:
         tallies = bits.padded_zeros(len(states), self.neurons, self.couplings.dtype)
