@@ -239,16 +239,7 @@ def inline(function: Function) -> Function:
 
     def lower(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         result = build.translate(function, signature.args)
-        library = context.active_code_library
-        if not isinstance(library, build.Unit):  # LEGACY
-            module = result.library.joined()
-            for value in module.functions:
-                if not value.is_declaration:
-                    value.linkage = "linkonce_odr"
-            shim = {"_reload_init": set(), "_get_module_for_linking": lambda self: module}
-            library._linking_libraries.append(type("Shim", (), shim)())
-        else:
-            library.add_linking_library(result.library)
+        context.active_code_library.add_linking_library(result.library)
         return context.call_internal(builder, result.fndesc, signature, args)
 
     _teach(function, lambda kinds: build.translate(function, kinds).signature, lower)

@@ -15,7 +15,6 @@ from numba.extending import intrinsic, lower_builtin, models, register_model, ty
 
 from hopinion.kernels.calls import inline
 from hopinion.kernels.machine import fetch, item_address
-from hopinion.kernels.records import aligned_zeros  # noqa: F401 LEGACY
 
 LANES = 8
 BITS = 64 * LANES

@@ -12,8 +12,6 @@ from hopinion.kernels.views import WORD, View, address, make_view
 
 def item_address(context: Any, builder: Any, kind: Any, array: Any, index: Any, items: int = 1) -> Any:
     """The address of `items` values from `index` on, in a flat array. Obeys NUMBA_BOUNDSCHECK."""
-    if not isinstance(kind, View):  # LEGACY
-        return builder.gep(context.make_array(kind)(context, builder, array).data, [index], inbounds=True)
     if context.enable_boundscheck:
         address(context, builder, kind, array, [builder.add(index, WORD(items - 1))])
     return address(context, builder, kind, array, [index])[0]
