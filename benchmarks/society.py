@@ -21,7 +21,7 @@ from llvmlite.binding import get_host_cpu_features
 
 import hopinion as hp
 from hopinion.kernels.chunks import BITS, LANES, repeat, store
-from hopinion.kernels.compile import kernel
+from hopinion.kernels.calls import kernel
 from hopinion.kernels.machine import local_words
 from hopinion.kernels.streams import WIDE_STREAM, draw_chunk, seed_stream
 
@@ -81,7 +81,7 @@ def timed_run(society, samples, engine, workers=1, steps=1000):
 
 
 @kernel
-def draw_only(out, chunks):
+def draw_only(out: np.ndarray, chunks: int) -> None:
     wide, mixed = local_words(WIDE_STREAM), repeat(0)
     seed_stream(out, 1, 0, 0, 0)
     for place in range(WIDE_STREAM):

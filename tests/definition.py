@@ -83,14 +83,19 @@ def turn_orders(order, k):
 
 
 def fit(counts, chances):
-    """The p-value of Pearson's test, pooling cells that expect under 10. Zero if the impossible happened."""
+    """The p-value of Pearson's test, with rare cells pooled to expect 10. Zero if the impossible happened."""
     counts = np.asarray(counts)
     expected = np.asarray(chances) * counts.sum()
     if counts[expected == 0].any():
         return 0.0
-    rare = expected < 10
-    rare[np.argmin(np.where(rare, np.inf, expected))] = True
-    counts, expected = (np.append(values[~rare], values[rare].sum()) for values in (counts, expected))
+    order = np.argsort(expected, kind="stable")[np.count_nonzero(expected == 0) :]
+    pools, filled = np.zeros(len(order), int), 0.0
+    for place in range(1, len(order)):
+        filled += expected[order[place - 1]]
+        pools[place], filled = (pools[place - 1] + 1, 0.0) if filled >= 10 else (pools[place - 1], filled)
+    if filled + expected[order[-1]] < 10:
+        pools = pools.clip(max=pools[-1] - 1)
+    counts, expected = (np.bincount(pools, values[order]) for values in (counts, expected))
     return stats.chi2.sf(((counts - expected) ** 2 / expected).sum(), len(counts) - 1)
 
 

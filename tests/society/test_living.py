@@ -1,4 +1,4 @@
-"""Foes, tolerance, unfollowing, panels and memories that differ, against a second program and exact chains."""
+"""Foes, tolerance, unfollowing, panels and memories that differ, against an oracle and exact chains."""
 
 import csv
 import itertools
@@ -88,7 +88,7 @@ def test_twin_a_wrong_model_misses_the_table(line, wrong):
 
 
 def living_chain(pattern, ties, start, *, p, tolerance=1, unfollow=0, plasticity=0, memory_noise=0):
-    """The law of (states, own patterns, whom each hears) after two steps in sequential order. All hear one."""
+    """The law of (states, own patterns, the one whom each hears) after two sequential steps."""
     k, n = start.shape
     rows = list(itertools.product((-1, 1), repeat=n))
 
@@ -108,7 +108,7 @@ def living_chain(pattern, ties, start, *, p, tolerance=1, unfollow=0, plasticity
         law, before = defaultdict(float), law
         for (state, memory, heard), chance in before.items():
             shunned = (np.array(state[j]) != state[heard[j]]).sum() > tolerance * n
-            moves = {a: shunned * unfollow / k for a in set(range(k)) - {j, heard[j]}}
+            moves = dict.fromkeys(set(range(k)) - {j, heard[j]}, shunned * unfollow / k)
             for a, move in (moves | {heard[j]: 1 - sum(moves.values())}).items():
                 weights, own = np.eye(k)[list(put(heard, j, a))], np.array(memory[j])
                 up = up_chance(np.array(state), j, own[None], weights, p=p, tolerance=tolerance)

@@ -1,57 +1,27 @@
 """The parameters of the voter, Sznajd and Axelrod models."""
 
 from collections.abc import Mapping
-from typing import Annotated, Any, ClassVar, Self
+from typing import Annotated, Any, ClassVar
 
 import numpy as np
 from pydantic import Field, PlainValidator
 
-from hopinion.errors import InputError, unknown
+from hopinion.errors import InputError
 from hopinion.parameters import Count, Probability, Whole
 from hopinion.rules import as_rule
 from hopinion.rules.panel import AnyPanel
-from hopinion.runs.model import Job, Model, Plan
-from hopinion.ties.columns import Column, as_column, bind_columns
-from hopinion.ties.field import COMPLETE, TiesField
-from hopinion.ties.generators import MOST_PEOPLE
+from hopinion.runs.model import Job, Plan
+from hopinion.ties.columns import Column, as_column
+from hopinion.ties.model import OnTies
 from hopinion.ties.network import Ties
-from hopinion.ties.report import report_of
 from hopinion.ties.values import signed_opinions
 from hopinion.ties.zealots import Place, ZealotsField, place_zealots
 
 
-class Classic(Model):
+class Classic(OnTies):
     """A step is k updates of people who are drawn with replacement. A sample ends once it is frozen."""
 
     default_steps: ClassVar[int] = 10_000
-    changeable: ClassVar[tuple[str, ...]] = ("ties",)
-
-    people: Annotated[Count, Field(le=MOST_PEOPLE)] = 100
-    """The number of people. Given ties set it."""
-    ties: TiesField = COMPLETE
-    """Who listens to whom: complete (the default), another named network such as ring, or a file."""
-
-    def model_post_init(self, _: Any) -> None:
-        if "people" not in self.model_fields_set:
-            vars(self)["people"] = self.ties.size or self._implied_people() or self.people
-        else:  # the default may be replaced, as in a sweep, before the ties are made
-            self.ties.require_people(self.people)
-        bind_columns(self, self.ties)
-
-    def _implied_people(self) -> int | None:
-        return None
-
-    def changed(self, changes: Mapping[str, Any]) -> Self:
-        """The model after a change between two steps."""
-        for name in changes:
-            if name.split(".")[0] not in self.changeable:
-                raise unknown("parameter that can change", name, self.changeable)
-        after = self.replace(people=self.people, **changes)
-        after.ties.require_labels_of(self.ties, self.people)
-        return after
-
-    def report_ties(self, seed: int) -> dict[str, Any] | None:
-        return report_of(self.ties, self.people, seed)
 
     def prepare(self, plan: Plan) -> Job:
         from hopinion.classic.job import ClassicJob

@@ -78,5 +78,6 @@ def plan_flags(function: Callable[..., Any]) -> Callable[..., Any]:
     }
     helps |= {name: str(Plan.model_fields[name].description) for name in TYPED_PLAN if name not in helps}
     for name, text in reversed(helps.items()):
-        function = click.option(f"--{name.replace('_', '-')}", metavar="VALUE", help=text)(function)
+        bare: dict[str, Any] = {"is_flag": False, "flag_value": "true"} if name == "record_ties" else {}
+        function = click.option(f"--{name.replace('_', '-')}", metavar="VALUE", help=text, **bare)(function)
     return function

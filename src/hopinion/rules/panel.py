@@ -177,6 +177,9 @@ class Panel(AnyPanel):
     def chances(self) -> np.ndarray:
         return self.table
 
+    def __repr_args__(self) -> Any:
+        yield "table", self.table.tolist()
+
 
 class q_voter(AnyPanel):
     """The panel that takes the value of q neighbours if all agree, and otherwise keeps its own."""

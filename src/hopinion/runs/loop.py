@@ -165,7 +165,7 @@ def run(process: Process, agenda: Agenda) -> None:
     pulse, records = process.pulse, agenda.records
     process.pace = 1 / max(agenda.steps, 1)
     for row in range(agenda.samples):
-        agenda.row = row
+        agenda.row, process.done = row, row
         for hook in agenda.before_sample:
             hook()
         begin(process, agenda.first_sample + row)

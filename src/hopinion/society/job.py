@@ -35,7 +35,8 @@ class SocietyJob(SteppedJob):
         person, neuron = {"person": society.people}, {"neuron": society.neurons}
         owner = person if any(phase.has_own_memories for phase in phases) else {}
         state = Variable("every neuron of every person", np.int8, person | neuron)
-        patterns = Variable("the patterns", np.int8, owner | {"pattern": society.pattern_count} | neuron)
+        sizes = owner | {"pattern": society.pattern_count} | neuron
+        patterns = Variable("the patterns, as they were at the step or else at the end", np.int8, sizes)
         self.working_bytes += 2 * max(state.nbytes, patterns.nbytes)
 
         def snapshot(name: str, variable: Variable, taken: str, at: tuple = ()) -> Snapshot:

@@ -9,7 +9,7 @@ from hopinion.errors import InputError
 from hopinion.society.parameters import SocietyParameters
 from hopinion.ties.columns import Column
 from hopinion.ties.network import Ties
-from hopinion.ties.personal import RANGES, of_person
+from hopinion.ties.personal import each
 from hopinion.ties.zealots import place_zealots
 
 
@@ -46,20 +46,6 @@ def _check_opinions(society: SocietyParameters, opinions: Any, name: str, *, ran
 def ties_of(society: SocietyParameters, seed: int = 0, sample: int = 0) -> Ties:
     """The ties of one sample, before any are cut for a core."""
     return society.ties.build(society.people, seed, sample)
-
-
-def each(society: SocietyParameters, ties: Ties, name: str, default: float | None = None) -> np.ndarray:
-    """Each person's value of a parameter."""
-    value = getattr(society, name)
-    if isinstance(value, Column):
-        values = value.values(ties, name)
-        for place in (values.argmin(), values.argmax()) if name in RANGES and values.ndim == 1 else ():
-            of_person(values[place].item(), name, ties.labels[int(place)])
-    else:
-        values = np.full(ties.people, value) if np.isscalar(value) else ties.per_person(value, name, default)
-    if values.ndim != 1:
-        raise InputError(f"{name} must be one value, or one for each person")
-    return values
 
 
 def biases(society: SocietyParameters, ties: Ties) -> np.ndarray:

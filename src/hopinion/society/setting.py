@@ -7,6 +7,7 @@ import numpy as np
 from hopinion.society import people
 from hopinion.society.parameters import SocietyParameters
 from hopinion.society.world import ORDERS, Setting
+from hopinion.ties.personal import each
 from hopinion.ties.zealots import zealots_vary
 
 
@@ -16,7 +17,7 @@ def setting_of(society: SocietyParameters, seed: int, sample: int) -> Setting:
     core, zealot = people.core(society, ties), people.zealots(society, ties, seed, sample)
     kept = ties.among(core) if society.core_size else ties
     neurons = float(society.neurons) if math.isfinite(society.neurons) else 1.0
-    tolerance = np.empty(0) if society.tolerates_all else people.each(society, ties, "tolerance", 1.0)
+    tolerance = np.empty(0) if society.tolerates_all else each(society, ties, "tolerance", 1.0)
     return Setting(
         neurons=neurons,
         order=ORDERS.index(society.order),
@@ -25,8 +26,8 @@ def setting_of(society: SocietyParameters, seed: int, sample: int) -> Setting:
         unfollow=society.unfollow,
         plasticity=society.plasticity,
         keeps_agreement=society.listening_rule.keeps_agreement,
-        p=np.where((kept.degrees > 0) & (zealot == 0), people.each(society, ties, "p"), 0.0),
-        temperature=people.each(society, ties, "temperature", 0.0).astype(float),
+        p=np.where((kept.degrees > 0) & (zealot == 0), each(society, ties, "p"), 0.0),
+        temperature=each(society, ties, "temperature", 0.0).astype(float),
         tolerated=np.floor(tolerance * neurons + 1e-9),
         bias=np.ascontiguousarray(people.biases(society, ties)),
         zealot=zealot,

@@ -97,8 +97,12 @@ def test_frozen(world: World) -> None:
         if setting.p[person] < 1 and setting.temperature[person] > 0:
             return
         if listens and not compared:
-            for hook in world.narrow:
+            for hook in world.narrow:  # on complete ties, comparing costs more than thinking
+                if setting.p[person] < 1 and not world.at_rest(world, person):
+                    return
                 hook(world, person)
+                if world.step == 0:
+                    report_within_step(world, person / len(world.turns))
             listens = degree(circle, person) > 0
             if (listens and not setting.keeps_agreement) or abandoned(world.pulse):
                 return
