@@ -12,6 +12,8 @@ from hopinion.runs.threads import Progress
 
 _QUIET_SECONDS = 0.7  # shorter work shows no bar
 _LOG_SECONDS = 30  # between lines, where standard error is not a terminal
+_SECONDS_TO_JUDGE = 2  # of progress, before a log is told of long work
+_LONG_SECONDS = 600
 
 
 @contextmanager
@@ -23,6 +25,13 @@ def working(label: str) -> Iterator[Progress]:
             yield bar.show
     finally:
         bar.close()
+
+
+def _duration(seconds: float) -> str:
+    for unit, length in (("days", 86400), ("h", 3600), ("min", 60)):
+        if seconds >= 3 * length:
+            return f"{seconds / length:,.0f} {unit}"
+    return f"{seconds:.0f} s"
 
 
 class _CompileNotice(event.Listener):
@@ -40,22 +49,32 @@ class _CompileNotice(event.Listener):
 class _Bar:
     def __init__(self, label: str) -> None:
         self.label = label
-        self.began = self.logged = time.monotonic()
-        self.first_share = 1.0
+        self.began = time.monotonic()
+        self.logged: float | None = None
+        self.start: tuple[float, float] | None = None  # the time and the share from which the pace is judged
         self.display: Any = None
 
     def show(self, share: float) -> None:
-        now, self.first_share = time.monotonic(), min(share, self.first_share)
+        now = time.monotonic()
         if sys.stderr.isatty():
             if self.display is None and now - self.began > _QUIET_SECONDS and 0 < share < 1:
                 self._open(share)
             if self.display is not None:
                 self.display.update(self.display.task_ids[0], completed=share)
-        elif now - self.logged > _LOG_SECONDS:
+        else:
+            self._log(share, now)
+
+    def _log(self, share: float, now: float) -> None:
+        """Write a line now and then, and the first at once if the work is long."""
+        if self.start is None or share <= self.start[1]:  # it may be compiling, or a sweep that resumes
+            self.start = now, share
+        spent, moved = now - self.start[0], share - self.start[1]
+        left = spent * (1 - share) / moved if moved > 0 else 0
+        urgent = self.logged is None and spent > _SECONDS_TO_JUDGE and left > _LONG_SECONDS
+        if urgent or now - (self.logged or self.began) > _LOG_SECONDS:
             self.logged = now
-            moved = share - self.first_share  # a resumed sweep does not start at zero
-            left = f", about {(now - self.began) * (1 - share) / moved:,.0f} s left" if moved > 0 else ""
-            print(f"{self.label}: {share:.0%} after {now - self.began:,.0f} s{left}", file=sys.stderr)
+            estimate = f", about {_duration(left)} left" if left else ""
+            print(f"{self.label}: {share:.0%} after {_duration(now - self.began)}{estimate}", file=sys.stderr)
 
     def _open(self, share: float) -> None:
         from rich import console, markup, progress

@@ -12,9 +12,9 @@ from hopinion.analysis.points import require_samples
 from hopinion.errors import InputError
 from hopinion.plot.estimates import curves, heatmap, outcomes
 from hopinion.plot.measures import scaling, scaling_axis, survival
-from hopinion.plot.network import network, recorded_network
+from hopinion.plot.network import last_picture, network
 from hopinion.plot.recordings import states, trajectories
-from hopinion.plot.selection import at, caption, one_sample, parameters_of, values_of
+from hopinion.plot.selection import at, caption, parameters_of, values_of
 
 _FEW = 6  # curves that are easily told apart
 _MOST_PANELS = 12
@@ -26,8 +26,9 @@ def auto(result: xr.Dataset, outcome: str | None = None, *, sample: int = 0, ax:
 
     A sweep gets curves, or a heat map if two parameters both have many values. If that leaves parameters
     over, each of their values gets a panel, and the first panel is returned. One model gets its recorded
-    states, else the trajectories of `sample`, else its recorded network, else its outcomes. Unless an outcome
-    is named, a run with `until` gets its survival curves, and a sweep with `average_from` its scaling.
+    states, else its recorded ties, else the trajectories of `sample`, else the network with its recorded
+    opinions, else its outcomes. Unless an outcome is named, a run with `until` gets its survival curves, and
+    a sweep with `average_from` its scaling.
     """
     require_samples(result, "a picture")
     varied = sorted(parameters_of(result), key=lambda name: -len(values_of(result, name)))
@@ -61,11 +62,11 @@ def _one_model(result: xr.Dataset, outcome: str | None, sample: int, ax: Axes | 
         return curves(result, outcome, ax=ax)
     if "state" in result and "neuron" in result["state"].dims and "person" in result["state"].dims:
         return states(result, sample=sample, ax=ax)
+    prefers_network = "tie_speaker" in result or "overlap_history" not in result
+    if prefers_network and (step := last_picture(result, sample)) is not None:
+        return network(result, sample=sample, step=step, ax=ax)
     if "overlap_history" in result:
         return trajectories(result, sample=sample, ax=ax)
-    if recorded_network(result):
-        history = one_sample(result, recorded_network(result), sample, "record_every")
-        return network(result, sample=sample, step=int(history["step"].max()), ax=ax)
     recorded = [str(name) for name, variable in result.data_vars.items() if variable.dims[-1:] == ("step",)]
     recorded += ["share_history"] * ("share_history" in result)
     if recorded:

@@ -1,6 +1,7 @@
 """Where to draw each person. The same network always gets the same places."""
 
 import math
+from collections.abc import Iterable
 
 import numpy as np
 from scipy.sparse import csr_array
@@ -12,6 +13,9 @@ from hopinion.ties.network import Source, Ties
 _PIVOTS = 40
 _ROUNDS = 150
 _PAIRS = 200_000  # whose repulsion is felt in one round
+_FOES_APART = 4.0  # the length of a hostile tie, where a friendly one has 1
+_ROUNDS_A_FRAME = 40
+_INERTIA = 5.0  # the pull towards one's place in the frame before
 
 
 def layout(source: Source, ties: Ties) -> np.ndarray:
@@ -23,8 +27,7 @@ def layout(source: Source, ties: Ties) -> np.ndarray:
     if isinstance(source, Ring | SmallWorld) or ties.offsets is None:
         angle = 2 * np.pi * people / ties.people
         return np.c_[np.sin(angle), np.cos(angle)]
-    matrix = csr_array((np.ones(len(ties.sources)), ties.sources, ties.offsets), (ties.people,) * 2)
-    matrix = (matrix + matrix.T).sign()
+    matrix = _lengths(ties)
     component = connected_components(matrix)[1]
     order = np.argsort(component, kind="stable")
     groups = sorted(np.split(order, np.flatnonzero(np.diff(component[order])) + 1), key=len, reverse=True)
@@ -39,6 +42,30 @@ def layout(source: Source, ties: Ties) -> np.ndarray:
         room = _room(len(group))
         places[group] = corner + room / 2 + inside * (room - 1) / max(2 * abs(inside).max(), 1e-9)
     return places * [1, -1]
+
+
+def moving_layout(networks: Iterable[Ties]) -> np.ndarray:
+    """Places (frames, k, 2) for ties that move. Each frame starts from the one before, and keeps near it."""
+    frames: list[np.ndarray] = []
+    draws, before = np.random.default_rng(0), None
+    for ties in networks:
+        matrix = _lengths(ties)
+        if not frames:
+            places = layout(ties, ties) @ [1, 1j]
+            places = _relax(matrix, _scattered(places - places.mean(), draws), draws, _ROUNDS)
+        elif ties != before:
+            places = _relax(matrix, places, draws, _ROUNDS_A_FRAME, _INERTIA)
+        frames.append(np.c_[places.real, places.imag])
+        before = ties
+    return np.array(frames)
+
+
+def _lengths(ties: Ties) -> csr_array:
+    """The length that each tie would like, whatever its direction."""
+    speakers, listeners = ties.arcs()
+    lengths = np.where(ties.hostile, _FOES_APART, 1) if len(ties.hostile) else np.ones(len(speakers))
+    matrix = csr_array((lengths, (listeners, speakers)), (ties.people,) * 2)
+    return matrix.maximum(matrix.T)
 
 
 def _room(people: int) -> float:
@@ -62,30 +89,47 @@ def _shelved(sides: list[float]) -> list[np.ndarray]:
 
 
 def _spread(matrix: csr_array) -> np.ndarray:
-    """The forces of Fruchterman and Reingold on one component.
+    """The places of one component."""
+    draws = np.random.default_rng(0)
+    places = _relax(matrix, _scattered(_by_distances(matrix, draws) @ [1, 1j], draws), draws, _ROUNDS)
+    return np.c_[places.real, places.imag]
+
+
+def _scattered(places: np.ndarray, draws: np.random.Generator) -> np.ndarray:
+    """Complex places at the scale of the forces, with no two alike."""
+    people = len(places)
+    return places * math.sqrt(people) / (abs(places).max() or 1) + 0.1 * draws.normal(size=(people, 2)) @ [
+        1,
+        1j,
+    ]
+
+
+def _relax(
+    matrix: csr_array, start: np.ndarray, draws: np.random.Generator, rounds: int, inertia: float = 0
+) -> np.ndarray:
+    """Move complex places by the forces of Fruchterman and Reingold.
 
     NetworkX's version takes minutes for thousands of people. Here each feels a sample of the others.
     """
-    people, draws = matrix.shape[0], np.random.default_rng(0)
-    places = _by_distances(matrix, draws) @ [1, 1j]
-    places = places * math.sqrt(people) / abs(places).max() + 0.1 * draws.normal(size=(people, 2)) @ [1, 1j]
-    ends, others = matrix.tocoo().coords
+    people, places, arcs = len(start), start.copy(), matrix.tocoo()
+    (ends, others), stiffness = arcs.coords, arcs.data**-3.0
     felt = min(people, max(8, _PAIRS // people))
-    for stride in np.geomspace(0.1 * math.sqrt(people), 0.02, _ROUNDS):
+    for stride in np.geomspace(0.1 * math.sqrt(people), 0.02, rounds):
         sample = np.arange(people) if felt == people else draws.integers(people, size=(people, felt))
         apart, along = places[:, None] - places[sample], places[others] - places[ends]
-        pull = along * abs(along)
+        pull = stiffness * along * abs(along)
         force = (apart / (apart.real**2 + apart.imag**2 + 0.01)).mean(axis=1) * people
         force += np.bincount(ends, pull.real, people) + 1j * np.bincount(ends, pull.imag, people)
         force -= places - places.mean()  # or long tails would leave the rest a dot
+        force -= inertia * (places - start)
         places += force * np.minimum(1, stride / (abs(force) + 1e-12))
-    return np.c_[places.real, places.imag]
+    return places
 
 
 def _by_distances(matrix: csr_array, draws: np.random.Generator) -> np.ndarray:
     """An untangled start: the scaling of Brandes and Pich, from the distances to a few people."""
     pivots = draws.permutation(matrix.shape[0])[:_PIVOTS]
-    squares = shortest_path(matrix, unweighted=True, indices=pivots).T ** 2
+    squares = shortest_path(matrix, indices=pivots).T ** 2
     squares -= squares.mean(axis=0)
     squares -= squares.mean(axis=1, keepdims=True)
     return squares @ np.linalg.eigh(squares.T @ squares)[1][:, :-3:-1]

@@ -5,7 +5,6 @@ import os
 from collections.abc import Callable, Iterator
 from itertools import cycle
 from pathlib import Path
-from typing import Any
 
 import matplotlib.pyplot as plt
 import numpy as np
@@ -19,7 +18,7 @@ from PIL import Image
 from hopinion.errors import InputError, unknown
 from hopinion.plot import scales, style
 from hopinion.plot.network import film_of_network, recorded_network
-from hopinion.plot.selection import one_sample, require_step, shown
+from hopinion.plot.selection import MOST_FRAMES, evenly, one_sample, require_step, shown
 from hopinion.runs.writing import PICTURE, replacing, require_writable
 
 _DASHES = ("-", "--", ":", "-.")
@@ -28,7 +27,7 @@ _MOST_STEPS = 6
 _MOST_TITLES = 64
 _MOST_PEOPLE = 1000
 _MOST_PIXELS = 2000  # along a row of tiles; beyond it, only every few neurons are drawn
-_MOST_FRAMES = 200
+_MOST_OWN = 4  # patterns that are shown for each person
 
 
 def trajectories(result: xr.Dataset, *, sample: int = 0, ax: Axes | None = None) -> Axes:
@@ -64,15 +63,18 @@ def trajectories(result: xr.Dataset, *, sample: int = 0, ax: Axes | None = None)
 def states(result: xr.Dataset, *, sample: int = 0, step: int | None = None, ax: Axes | None = None) -> Axes:
     """People's neurons as L × L images, black for +1, in one sample that was run with `record_states`.
 
-    The stored patterns come first if all share them. Without `step`, up to 8 people get a row for each of up
-    to 6 recorded steps, and more people are shown at the last one.
+    The stored patterns come first, and learned ones below each step's states. Of private and learned patterns
+    it shows the first 4, for up to 64 people. Without `step`, up to 8 people get a row for each of up to 6
+    recorded steps (3 if they learn), and more people are shown at the last one.
     """
     state = _state(result, sample)
     steps = state["state_step"].values.tolist()
     require_step(step, steps)
     if step is not None or state.sizes["person"] > _IN_A_ROW:
         steps = steps[-1:] if step is None else [step]
-    return _draw_states(result, sample, state, _evenly(steps, _MOST_STEPS), ax)
+    patterns = _patterns(result, sample, state.sizes["person"])
+    learned = patterns is not None and "state_step" in patterns.dims
+    return _draw_states(state, patterns, evenly(steps, _MOST_STEPS // 2 if learned else _MOST_STEPS), ax)
 
 
 def _state(result: xr.Dataset, sample: int) -> xr.DataArray:
@@ -86,26 +88,56 @@ def _state(result: xr.Dataset, sample: int) -> xr.DataArray:
     return state.transpose("state_step", "person", "neuron")
 
 
-def _evenly(items: list[Any], most: int) -> list[Any]:
-    return [items[place] for place in np.unique(np.linspace(0, len(items) - 1, most).round().astype(int))]
+def _patterns(result: xr.Dataset, sample: int, people: int) -> xr.DataArray | None:
+    """Those to show: by step if they are learned, and by person if they are private."""
+    learned = "learned_pattern" in result and result["learned_pattern"].sel(sample=sample).notnull().any()
+    name = "learned_pattern" if learned else "stored_pattern"
+    if name not in result or ("person" in result[name].dims and people > _MOST_TITLES):
+        return None
+    patterns = one_sample(result, name, sample, "record_states")
+    return patterns.isel(pattern=slice(_MOST_OWN if "person" in patterns.dims else max(_width(people), 4)))
+
+
+def _width(people: int) -> int:
+    return people if people <= _IN_A_ROW else math.ceil(math.sqrt(people * 1.5))
+
+
+def _rows(
+    state: xr.DataArray, patterns: xr.DataArray | None, steps: list[int]
+) -> list[tuple[str, list[str], np.ndarray]]:
+    """The heading, the titles and the neurons of each row."""
+    people = [f"person {shown(person)}" for person in state["person"].values]
+    rows, blocks = [], [(f"step {step:,}", state.sel(state_step=step)) for step in steps]
+
+    def own(copies: xr.DataArray) -> list[tuple[str, xr.DataArray]]:
+        return [(f"pattern {label}", copies.sel(pattern=label)) for label in copies["pattern"].values]
+
+    if patterns is not None:
+        if "person" not in patterns.dims:
+            rows.append(
+                ("stored", [f"pattern {label}" for label in patterns["pattern"].values], patterns.values)
+            )
+        elif "state_step" not in patterns.dims:
+            blocks = own(patterns) + blocks
+        else:
+            by_step = zip(blocks, steps, strict=True)
+            blocks = [
+                block for first, step in by_step for block in (first, *own(patterns.sel(state_step=step)))
+            ]
+    width = _width(len(people))
+    for number, (heading, neurons) in enumerate(blocks):
+        for first in range(0, len(people), width):
+            titles = people[first : first + width] if not number and len(people) <= _MOST_TITLES else []
+            rows.append((heading * (not first), titles, neurons.values[first : first + width]))
+    return rows
 
 
 def _draw_states(
-    result: xr.Dataset, sample: int, state: xr.DataArray, steps: list[int], ax: Axes | None
+    state: xr.DataArray, patterns: xr.DataArray | None, steps: list[int], ax: Axes | None
 ) -> Axes:
-    people = [f"person {shown(person)}" for person in state["person"].values]
-    width = len(people) if len(people) <= _IN_A_ROW else math.ceil(math.sqrt(len(people) * 1.5))
-    rows: list[tuple[str, list[str], np.ndarray]] = []  # heading, titles, neurons
-    if "stored_pattern" in result and "person" not in result["stored_pattern"].dims:
-        stored = one_sample(result, "stored_pattern", sample, "record_states")[: max(width, 4)]
-        rows.append(("stored", [f"pattern {label}" for label in stored["pattern"].values], stored.values))
-    for number, step in enumerate(steps):
-        neurons = state.sel(state_step=step).values
-        for first in range(0, len(people), width):
-            titles = people[first : first + width] if not number and len(people) <= _MOST_TITLES else []
-            rows.append((f"step {step:,}" * (not first), titles, neurons[first : first + width]))
+    rows = _rows(state, patterns, steps)
     width = max(len(neurons) for *_, neurons in rows)
-    inches = min(1.3, 10 / width)
+    inches = min(1.3, 10 / width, 12 / len(rows))
     ax = style.axes(ax, size=(0.9 + inches * width, 0.2 + 1.15 * inches * len(rows)))
     top = 0.0
     for heading, titles, neurons in rows:
@@ -163,7 +195,7 @@ def animate(
     if kind not in films:
         raise unknown("kind of film", kind, films)
     ax, steps, show = films[kind](result, sample)
-    steps = _evenly(steps, _MOST_FRAMES)
+    steps = evenly(steps, MOST_FRAMES)
     figure = ax.get_figure(root=True)
     assert figure is not None
     plt.close(figure)
@@ -187,13 +219,14 @@ Film = tuple[Axes, list[int], Callable[[int], None]]
 
 def _film_of_states(result: xr.Dataset, sample: int) -> Film:
     state = _state(result, sample)
-    steps = _evenly(state["state_step"].values.tolist(), _MOST_FRAMES)
-    ax = _draw_states(result, sample, state, steps[-1:], None)
+    steps = evenly(state["state_step"].values.tolist(), MOST_FRAMES)
+    patterns = _patterns(result, sample, state.sizes["person"])
+    ax = _draw_states(state, patterns, steps[-1:], None)
 
     def show(step: int) -> None:
         for artist in (*ax.images, *ax.texts, *ax.collections):
             artist.remove()
-        _draw_states(result, sample, state, [step], ax)
+        _draw_states(state, patterns, [step], ax)
 
     return ax, steps, show
 
@@ -204,4 +237,4 @@ def _film_of_overlaps(result: xr.Dataset, sample: int) -> Film:
     curtain = ax.axvspan(
         steps[0], steps[-1] + 1, color="white", zorder=2.4
     )  # over the lines, under the frame
-    return ax, _evenly(steps, _MOST_FRAMES), curtain.set_x
+    return ax, evenly(steps, MOST_FRAMES), curtain.set_x

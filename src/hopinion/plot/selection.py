@@ -18,6 +18,8 @@ from hopinion.sweeps.dataset import stored_study
 from hopinion.sweeps.grid import plain
 from hopinion.sweeps.rerun import base_model, stored_values
 
+MOST_FRAMES = 200
+
 
 def parameters_of(result: xr.Dataset) -> list[str]:
     """The swept parameters that have not been narrowed down to one value."""
@@ -95,6 +97,11 @@ def require_step(step: int | None, recorded: list[int]) -> None:
     """Raise if a step is asked for that was not recorded."""
     if step is not None and step not in recorded:
         raise InputError(f"step {step} was not recorded; choose among {', '.join(map(str, recorded[:20]))}")
+
+
+def evenly(items: list[Any], most: int) -> list[Any]:
+    """At most so many, with the first and the last."""
+    return [items[place] for place in np.unique(np.linspace(0, len(items) - 1, most).round().astype(int))]
 
 
 def shown(label: Any) -> str:

@@ -38,13 +38,18 @@ def tie_snapshot(phases: list[Any], plan: Plan) -> Snapshot:
     variables = {
         name: Variable(text, float if floats else dtype, sizes) for name, (text, dtype, _) in _COLUMNS.items()
     }
+    variables["tie_person"] = Variable(
+        "the place by which the ties name each person",
+        float if floats else np.int32,
+        {"tie_step": len(steps), "person": phases[0].people},
+    )
 
     def take(stepper: Any) -> dict[str, np.ndarray]:
         ties, society = stepper.ties(), stepper.society
         ties = ties.among(people.core(society, ties)) if society.core_size else ties
         speakers, listeners = ties.arcs()
         columns = speakers, listeners, np.ones(len(speakers)) if ties.weights is None else ties.weights
-        return {
+        return {"tie_person": np.arange(ties.people)} | {
             name: np.append(column, np.full(room - len(column), filler))
             for (name, (_, _, filler)), column in zip(_COLUMNS.items(), columns, strict=True)
         }
@@ -52,34 +57,72 @@ def tie_snapshot(phases: list[Any], plan: Plan) -> Snapshot:
     return Snapshot(variables, take, () if plan.record_ties is True else steps)
 
 
-def ties_at(result: "xr.Dataset", step: int | None = None, sample: int = 0) -> "nx.DiGraph":
+class KeptTies:
+    """The ties that a result holds of one sample."""
+
+    def __init__(self, result: "xr.Dataset", sample: int | None) -> None:
+        if not hasattr(result, "data_vars"):
+            raise InputError(f"expected the result of simulate, sweep or load, not {type(result).__name__}")
+        if "tie_speaker" not in result:
+            raise InputError(
+                "the result holds no ties; run it with record_ties=True, or with a list of steps"
+            )
+        record = result[[name for name in (*_COLUMNS, "tie_person", "stop_step") if name in result]]
+        record = record.expand_dims([dim for dim in ("sample", "tie_step") if dim not in record.dims])
+        if sample is not None and sample not in record["sample"].values:
+            raise InputError(f"the result has no sample {sample}")
+        record = record.isel(sample=0) if sample is None else record.sel(sample=sample)
+        swept = [str(dim) for dim in record.dims if dim not in ("tie_step", "tie", "person")]
+        if varied := [dim for dim in swept if record.sizes[dim] > 1]:
+            raise InputError(f"choose one point of the sweep first, as in result.sel({{{varied[0]!r}: ...}})")
+        record = record.squeeze(swept)
+        self._record = record = record.isel(tie_step=(record["tie_person"] >= 0).any("person"))
+        # `record_ties=True` keeps the last state under the plan's last step, even if the sample stops sooner.
+        self.steps = (
+            np.fmin(record["tie_step"].values, float(record.get("stop_step", np.nan))).astype(int).tolist()
+        )
+
+    def labels(self) -> np.ndarray:
+        """People's labels by place. A sweep's `person` also holds those of its other points, in any order."""
+        places = self._record["tie_person"].isel(tie_step=0)
+        places = places[places >= 0]
+        if max(places.max(), self._record["tie_speaker"].max(), self._record["tie_listener"].max()) >= len(
+            places
+        ):
+            raise InputError("the ties need all their people, but some were taken out of the result")
+        return places["person"].values[np.argsort(places.values)]
+
+    def arcs(self, step: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """The speaker, the listener and the weight of every tie, sorted by listener."""
+        record = self._record.isel(tie_step=self.steps.index(step))
+        real = record["tie_weight"].notnull().values
+        speakers, listeners, weights = (record[name].values[real] for name in _COLUMNS)
+        return speakers.astype(np.int32), listeners.astype(np.int32), weights
+
+
+def ties_at(result: "xr.Dataset", step: int | None = None, sample: int | None = None) -> "nx.DiGraph":
     """The ties that `record_ties` kept, as a DiGraph in which u→v means that v hears u.
 
     Args:
         result: That of `simulate`, or one point of a sweep.
         step: One of the kept steps; by default the last that the sample reached.
-        sample: The sample's number.
+        sample: The sample's number; by default the first in the result.
     """
     import networkx as nx
 
-    if "tie_speaker" not in result:
-        raise InputError("the result holds no ties; run it with record_ties=True, or with a list of steps")
-    columns = result[list(_COLUMNS)]
-    if "sample" in columns.dims:
-        if sample not in result["sample"]:
-            raise InputError(f"the result has no sample {sample}")
-        columns = columns.sel(sample=sample)
-    if others := sorted(map(str, set(columns.dims) - {"tie_step", "tie"})):
-        raise InputError(f"choose one point of the sweep first, as in result.sel({others[0]}=...)")
-    kept = columns["tie_step"].values[columns["tie_speaker"].notnull().any("tie").values].tolist()
-    if not kept or step not in (None, *kept):
-        raise InputError(f"the ties of sample {sample} were kept at the steps {kept}")
-    speakers, listeners, weights = (
-        columns[name].sel(tie_step=kept[-1] if step is None else step).values for name in _COLUMNS
+    kept = KeptTies(result, sample)
+    if not kept.steps:
+        raise InputError("that sample has no ties, as it stopped before their first record or was not run")
+    if step not in (None, *kept.steps):
+        known = ", ".join(map(str, kept.steps[:20]))
+        raise InputError(f"the ties of step {step!r} were not kept; choose among {known}")
+    labels, (speakers, listeners, weights) = (
+        kept.labels(),
+        kept.arcs(kept.steps[-1] if step is None else step),
     )
-    labels, real = result["person"].values, ~np.isnan(weights)
     graph = nx.DiGraph()
     graph.add_nodes_from(labels.tolist())
-    ends = (labels[column[real].astype(int)].tolist() for column in (speakers, listeners))
-    graph.add_weighted_edges_from(zip(*ends, weights[real].tolist(), strict=True))
+    graph.add_weighted_edges_from(
+        zip(labels[speakers].tolist(), labels[listeners].tolist(), weights.tolist(), strict=True)
+    )
     return graph

@@ -24,12 +24,13 @@ class Outcome(NamedTuple):
     bounds: tuple[float, float] | None = None
 
     def __or__(self, other: "Outcome") -> "Outcome":
-        """With a type and bounds that hold the values of both."""
-        if self.dims != other.dims:
+        """With dimensions, a type and bounds that hold the values of both."""
+        fewer, dims = sorted((self.dims, other.dims), key=len)
+        if dims[len(dims) - len(fewer) :] != fewer:
             raise InputError(f"{self.name} has other dimensions at some points; sweep those apart")
         ends = self.bounds and other.bounds and (*self.bounds, *other.bounds)
         dtype = np.promote_types(self.dtype, other.dtype).str
-        return self._replace(dtype=dtype, bounds=(min(ends), max(ends)) if ends else None)
+        return self._replace(dims=dims, dtype=dtype, bounds=(min(ends), max(ends)) if ends else None)
 
 
 @dataclass(frozen=True)

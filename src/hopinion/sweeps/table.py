@@ -96,10 +96,13 @@ class Table:
         samples = slice(piece.samples.start, piece.samples.stop)
         count = len(self.done[row, samples])
         moved = self._moved(piece.schema)
-        for name, dims, *_ in piece.schema.outcomes:
-            if name in self.arrays:
-                target = self.arrays[name][row, samples]
-                _copy(piece.arrays[name][:count], target, [moved.get(dim) for dim in dims])
+        for name, dims, *_ in self.frame.schema.outcomes:
+            if name in piece.arrays:
+                source = piece.arrays[name][:count]
+                if source.ndim != 1 + len(dims):
+                    labels = self.frame.schema.labels | piece.schema.labels
+                    source = _reshaped(source, [len(labels[dim]) for dim in dims])
+                _copy(source, self.arrays[name][row, samples], [moved.get(dim) for dim in dims])
         self.done[row, samples] = True
         return count == len(piece.samples)
 
@@ -151,6 +154,19 @@ class Table:
         for piece in self.pieces():
             table.put(piece)
         return table
+
+
+def _reshaped(source: np.ndarray, shape: list[int]) -> np.ndarray:
+    """Rows of samples with their leading axes added or dropped.
+
+    What has an axis at some points only, as patterns have one for people where they are private, is
+    repeated along it at the others.
+    """
+    added = 1 + len(shape) - source.ndim
+    axes = tuple(range(1, 1 + abs(added)))
+    if added < 0:
+        return np.fmax.reduce(source, axes)  # any value beats a blank
+    return np.broadcast_to(np.expand_dims(source, axes), (len(source), *shape))
 
 
 def _copy(source: np.ndarray, target: np.ndarray, places: list[np.ndarray | None]) -> None:

@@ -1,0 +1,149 @@
+"""What a result knows of one sample at each step: its opinions, its ties and its zealots."""
+
+import json
+import math
+from typing import Any
+
+import numpy as np
+import xarray as xr
+
+from hopinion.analysis.points import people_at, require_samples, swept_values
+from hopinion.errors import InputError
+from hopinion.plot.selection import one_sample, require_step
+from hopinion.runs.provenance import decode
+from hopinion.runs.results import given_arrays
+from hopinion.society import people
+from hopinion.society.tie_records import KeptTies
+from hopinion.ties.network import Ties, offsets_of
+from hopinion.ties.zealots import place_zealots
+
+
+class Timeline:
+    """One sample. Ties are built again from the parameters, until unfollowing may have moved them."""
+
+    def __init__(self, result: xr.Dataset, sample: int) -> None:
+        require_samples(result, "a picture")
+        self._result, self._sample, self.kind = result, sample, result.attrs.get("model")
+        self._name = "culture" if self.kind == "axelrod" else "opinion"
+        self.no_records = f"no step was recorded; run it with record_every and record={self._name!r}"
+        if not {self._name, f"{self._name}_history", "tie_speaker"} & result.keys():
+            raise InputError(f"the result has no {self._name}; run it with per_person=True")
+        self._by_step, self._at_end = self._read(f"{self._name}_history"), self._read(self._name)
+        self._read("tie_person")  # for its checks of the point and the sample
+        self._kept = KeptTies(result, sample) if "tie_speaker" in result else None
+        self._phases, self.last = _phases(result)
+        if "stop_step" in result:
+            self.last = math.ceil(np.fmin(self.last, result["stop_step"].sel(sample=sample).item()))
+        self._seed = int(result["seed"].item() if "seed" in result else result.attrs["seed"])
+        self._built: dict[int, tuple[Ties, Ties]] = {}
+        self.first = self.ties(0)
+        self.kept = self._kept.steps if self._kept else []
+        self.recorded = [] if self._by_step is None else self._by_step["step"].values.tolist()
+
+    def _read(self, name: str) -> xr.DataArray | None:
+        return one_sample(self._result, name, self._sample, "") if name in self._result else None
+
+    def model(self, step: int) -> Any:
+        """A change at a step acts on the following ones."""
+        return self._phases[max(start for start in self._phases if start < step)][0]
+
+    def has_moved(self, step: int) -> bool:
+        """Whether the ties may be others than the parameters give."""
+        moved = False
+        for start, (model, change) in self._phases.items():
+            if max(start, 0) < step and not (start < 0 and 0 in self._phases):
+                moved &= not any(name.split(".")[0] == "ties" for name in change)
+                moved |= self._unfollows(model)
+        return moved
+
+    def _unfollows(self, model: Any) -> bool:
+        if not getattr(model, "unfollow", 0) or model.tolerates_all:
+            return False
+        degrees = self._given_ties(model)[0].degrees
+        return bool(((degrees > 0) & (degrees < model.people - 1)).any())
+
+    def steps(self) -> list[int]:
+        """The steps of the opinions' records, or else of the ties', at which the ties are known."""
+        if not self.recorded:
+            return self.kept
+        kept = set(self.kept)
+        return [step for step in self.recorded if step in kept or not self.has_moved(step)]
+
+    def require(self, step: int) -> None:
+        """Raise unless there is something to show of this step."""
+        known = sorted({*self.recorded, *self.kept})
+        if not known and step != self.last:
+            raise InputError(self.no_records)
+        require_step(step, known + [self.last] * (self._at_end is not None and self.last not in known))
+
+    def ties(self, step: int) -> Ties:
+        """Who hears whom after this step."""
+        if not self.has_moved(step):
+            return self._given_ties(self.model(step))[1]
+        if not self._kept or step not in self.kept:
+            option = "record_ties=True" if step == self.last else "record_ties at that step"
+            raise InputError(
+                f"the ties move by unfollowing, but those of step {step} were not kept; run it with {option}"
+            )
+        speakers, listeners, weights = self._kept.arcs(step)
+        count = self.first.people
+        return Ties(
+            people=count,
+            sources=speakers,
+            offsets=offsets_of(listeners, count),
+            weights=weights,
+            directed=True,
+        )
+
+    def _given_ties(self, model: Any) -> tuple[Ties, Ties]:
+        """A phase's ties, before and after they are cut for a core."""
+        if id(model) not in self._built:
+            ties = model.ties.build(model.people, self._seed, self._sample)
+            self._built[id(model)] = (
+                ties,
+                ties.among(people.core(model, ties)) if getattr(model, "core", 0) else ties,
+            )
+        return self._built[id(model)]
+
+    def opinions(self, steps: list[int]) -> dict[int, np.ndarray]:
+        """Everyone's opinion or culture in turn order, at those of the steps where it is known."""
+        found = (
+            {}
+            if self._at_end is None or self.last not in steps
+            else {self.last: self._in_turn_order(self._at_end)}
+        )
+        if self._by_step is not None:
+            history = self._in_turn_order(self._by_step.transpose("person", "step", ...))
+            found |= {step: history[:, place] for place, step in enumerate(self.recorded) if step in steps}
+        return found
+
+    def _in_turn_order(self, values: xr.DataArray) -> np.ndarray:
+        places = [self.first.index(label) for label in values["person"].values]
+        if len(places) != self.first.people:
+            raise InputError("a picture of the network needs the opinions of all its people")
+        return values.transpose("person", ...).values[np.argsort(places)].astype(int)
+
+    def zealots(self, step: int) -> np.ndarray:
+        """Who is held."""
+        model = self.model(step)
+        if not getattr(model, "zealots", 0):
+            return np.zeros(self.first.people, bool)
+        return place_zealots(model, self._given_ties(model)[0], self._seed, self._sample) != 0
+
+
+def _phases(result: xr.Dataset) -> tuple[dict[int, tuple[Any, dict]], int]:
+    """The model and its change after each step that has one, with −1 for the start; and the last step."""
+    model, stored = people_at(result, {}), json.loads(result.attrs["plan"])
+    changes = decode(_without_rules(stored.get("changes")), given_arrays(result))
+    plan = {"steps": stored["steps"], "changes": changes} | swept_values(result, {})
+    phases: dict[int, tuple[Any, dict]] = {-1: (model, {})}
+    for step, change in sorted((plan["changes"] or {}).items()):
+        model = model.changed(change)
+        phases[step] = model, change
+    return phases, plan["steps"]
+
+
+def _without_rules(data: Any) -> Any:
+    if isinstance(data, dict):
+        return {name: _without_rules(item) for name, item in data.items() if name != "rule"}
+    return list(map(_without_rules, data)) if isinstance(data, list) else data
