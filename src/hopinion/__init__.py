@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from hopinion.analysis.scaling import critical_point, scaling
     from hopinion.analysis.survival import survival
     from hopinion.analysis.threshold import threshold
+    from hopinion.beliefs.model import Beliefs
     from hopinion.hopfield import DenseMemory, Hopfield
     from hopinion.runs.files import save
     from hopinion.runs.simulate import simulate
@@ -23,6 +24,7 @@ if TYPE_CHECKING:
     from hopinion.sweeps.sweep import sweep
 
 __all__ = [
+    "Beliefs",
     "DenseMemory",
     "Hopfield",
     "InputError",
@@ -50,6 +52,7 @@ __all__ = [
 
 # Names are imported on first use, so that the command starts without Numba, xarray and Matplotlib.
 _HOMES = {
+    "Beliefs": "beliefs.model",
     "DenseMemory": "hopfield",
     "Hopfield": "hopfield",
     "Run": "society.run",

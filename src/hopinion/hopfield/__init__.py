@@ -3,6 +3,7 @@
 from hopinion.hopfield.cues import damage
 from hopinion.hopfield.dense_memory import DenseMemory
 from hopinion.hopfield.experiment import Retrieval
+from hopinion.hopfield.fitting.answers import read_answers
 from hopinion.hopfield.images import letters, read_image, read_images
 from hopinion.hopfield.landscape import Landscape
 from hopinion.hopfield.network import Hopfield
@@ -16,6 +17,7 @@ __all__ = [
     "Retrieval",
     "damage",
     "letters",
+    "read_answers",
     "read_image",
     "read_images",
 ]

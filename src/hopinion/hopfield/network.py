@@ -9,6 +9,8 @@ from hopinion.display import html_table
 from hopinion.errors import InputError
 from hopinion.hopfield import bits, mean_field, running, update
 from hopinion.hopfield.base import Network
+from hopinion.hopfield.fitting.fit import RIDGE, fit
+from hopinion.hopfield.fitting.report import Report
 from hopinion.hopfield.inputs import arrangement_of, as_names, as_patterns, as_thresholds
 from hopinion.hopfield.learning import make_rule
 from hopinion.hopfield.memory import Memory
@@ -47,6 +49,8 @@ class Hopfield(Network[Memory]):
         symmetric: False allows asymmetric weights, which have no energy.
         names: One for each neuron.
     """
+
+    report: Report | None = None  # of `fit`; it is not saved
 
     def __init__(
         self,
@@ -113,6 +117,23 @@ class Hopfield(Network[Memory]):
                 numbers; the labels become `names`, sorted if they can be.
         """
         return cls._holding(from_qubo(qubo))
+
+    @classmethod
+    def fit(cls, answers: Any, *, sparse: bool = False, ridge: float = RIDGE, **coding: Any) -> Self:
+        """The network whose states at T = 1 are most like these answers, by pseudo-likelihood.
+
+        It holds no respondent's answers. `print(net.report)` says what was done and how well it fits.
+
+        Args:
+            answers: A file, a DataFrame or an array, with a row for each respondent and a column for each
+                neuron, which takes its name. Ids, and rows with a gap, are left out with a warning.
+            sparse: Add an L1 penalty on the weights, chosen by the extended BIC, which makes weak ones 0.
+            ridge: The penalty ridge/2 · (Σ w² + Σ θ²), over pairs and neurons, that keeps them finite.
+            coding: `cut`, `columns`, `ignore`, `yes`, `no` and `missing`, as in `hopfield.read_answers`.
+        """
+        network, report = fit(cls, answers, sparse, ridge, coding)
+        network.report = report
+        return network
 
     @property
     def learning(self) -> str | None:

@@ -4,6 +4,7 @@ from hopinion.plot.choice import auto
 from hopinion.plot.estimates import curves, heatmap, outcomes
 from hopinion.plot.measures import scaling, survival
 from hopinion.plot.memories import animate_recall, energy, landscape, overlaps, patterns, recall, weights
+from hopinion.plot.mind import mind
 from hopinion.plot.network import network
 from hopinion.plot.recordings import animate, states, trajectories
 from hopinion.plot.style import save
@@ -16,6 +17,7 @@ __all__ = [
     "energy",
     "heatmap",
     "landscape",
+    "mind",
     "network",
     "outcomes",
     "overlaps",

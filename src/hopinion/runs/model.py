@@ -23,6 +23,7 @@ MODELS = {
     "voter": "hopinion.classic.models:Voter",
     "sznajd": "hopinion.classic.models:Sznajd",
     "axelrod": "hopinion.classic.models:Axelrod",
+    "beliefs": "hopinion.beliefs.model:Beliefs",
     "hopfield": "hopinion.hopfield.experiment:Retrieval",
 }
 

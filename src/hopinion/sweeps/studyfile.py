@@ -16,7 +16,7 @@ from hopinion.runs.model import TYPED_PLAN, Model, model_class
 from hopinion.sweeps.grid import Named, choices, label_of, named
 
 _OPTIONS = [*TYPED_PLAN, "samples", "paired", "per_person", "workers"]  # which `sweep` checks
-_FILE_KEYS = ("ties", "path", "people", "table")
+_FILE_KEYS = ("ties", "path", "people", "table", "mind", "answers")
 _BYTES_PER_BYTE = 30  # the memory that reading takes, for each byte of TOML
 
 

@@ -1,0 +1,1 @@
+"""Networks of beliefs inside a social network."""

@@ -1,0 +1,154 @@
+"""`Beliefs` and a plan, checked and ready to run."""
+
+from collections.abc import Callable, Collection, Mapping
+from typing import Any
+
+import numpy as np
+
+from hopinion.beliefs import process
+from hopinion.beliefs.bias import is_personal
+from hopinion.beliefs.couplings import couplings_of, shape_of
+from hopinion.beliefs.outcomes import OUTCOMES
+from hopinion.beliefs.population import WORD, Couplings, Population, Setting
+from hopinion.beliefs.setting import setting_of
+from hopinion.beliefs.turns import taking_turns
+from hopinion.errors import InputError, unknown
+from hopinion.hopfield import bits
+from hopinion.kernels.reals import GROUP
+from hopinion.kernels.records import aligned_zeros
+from hopinion.kernels.streams import STREAM, WIDE_STREAM
+from hopinion.runs.model import Plan, Variable
+from hopinion.runs.outcomes import Outcome, recorded
+from hopinion.runs.stepping import Snapshot, SteppedJob, Stepper
+from hopinion.ties.network import Ties
+from hopinion.ties.zealots import zealots_vary
+
+
+class BeliefsStepper(Stepper):
+    """See `runs.stepping.Stepper`."""
+
+    def __init__(
+        self, model: Any, outcomes: Mapping[str, Outcome], settings: Callable[[Any, int, int], Setting]
+    ) -> None:
+        self.model, self.outcomes, self._settings = model, outcomes, settings
+        beliefs, (words, width) = model.mind.neurons, shape_of(model.mind.neurons)
+        states = aligned_zeros(model.people, words, dtype=np.int64)
+        room = max(process.STRETCH, beliefs) + WORD  # whole groups are read after the last belief
+        self.process = Population(
+            begin=process.begin,
+            leave=process.leave,
+            enter=process.enter,
+            take_step=process.take_step,
+            survey=process.survey,
+            line_up=process.LINE_UPS[model.order],
+            take_turns=taking_turns(beliefs, width // GROUP),
+            states=states,
+            seen=states.copy() if model.order == "synchronous" else states,
+            used=_packed(np.ones((1, beliefs)))[0],
+            starts=_packed(model.starts(model.ties.build(model.people))),
+            turns=np.arange(model.people, dtype=np.int32),
+            everyone=np.arange(model.people, dtype=np.int32),
+            stream=aligned_zeros(STREAM),
+            noise_stream=aligned_zeros(WIDE_STREAM),
+            listening_stream=aligned_zeros(WIDE_STREAM),
+            drawn=aligned_zeros(room),
+            noise=aligned_zeros(room, dtype=float),
+            chances=aligned_zeros(room, dtype=float),
+            in_clique=aligned_zeros(words * width, dtype=float),
+            ups=aligned_zeros(words * width, dtype=float),
+        )
+        if model.answers is not None:
+            self.process.cumulative = model.answers.counts.cumsum(dtype=np.int64)
+
+    def tune(self, model: Any, sample: int, changes: Collection[str] = ()) -> None:
+        self.model, self.process.setting = model, self._settings(model, self.process.seed, sample)
+
+    def view(self) -> "Sample":
+        return Sample(self)
+
+
+def _packed(rows: np.ndarray) -> np.ndarray:
+    return bits.pack(rows.astype(np.int8)).view(np.int64)
+
+
+class Sample:
+    """What a function in `observe` is given. Each outcome is an attribute too."""
+
+    def __init__(self, stepper: BeliefsStepper) -> None:
+        self._stepper, self.step, self.beliefs = stepper, stepper.process.step, stepper.model.mind.labels
+
+    @property
+    def state(self) -> np.ndarray:
+        """A copy of every belief, as ±1 of shape (k, N)."""
+        return bits.unpack(self._stepper.process.states.view(np.uint64), len(self.beliefs))
+
+    @property
+    def ties(self) -> Ties:
+        """The ties of this sample."""
+        model, population = self._stepper.model, self._stepper.process
+        return model.ties.build(model.people, population.seed, population.sample)
+
+    @property
+    def zealots(self) -> np.ndarray:
+        """1 or -1 for each zealot, and 0 for the others."""
+        return self._stepper.process.setting.zealot.copy()
+
+    def __getattr__(self, name: str) -> Any:
+        if name not in self._stepper.outcomes:
+            raise AttributeError(unknown("outcome", name, self._stepper.outcomes))
+        return self._stepper.measure(name)[()]
+
+
+class BeliefsJob(SteppedJob):
+    """See `runs.stepping.SteppedJob`."""
+
+    engine = "compiled"
+
+    def __init__(self, model: Any, plan: Plan) -> None:
+        if plan.engine not in ("auto", self.engine):
+            raise InputError(f"the beliefs model has one engine, not {plan.engine!r}; leave engine out")
+        plan.refuse(model.kind, "record_ties")
+        super().__init__(model, plan)
+        self._couplings: dict[int, Couplings] = {}
+        self._settings: dict[int, Setting] = {}
+        phases, sizes = [model, *self.phases.values()], {"person": model.people, "belief": model.mind.neurons}
+        places = np.prod(shape_of(model.mind.neurons)).item()
+        self.working_bytes = model.people * (100 + places // 4)
+        self.working_bytes += 32 * places**2 * len({id(phase.mind) for phase in phases})
+        self.working_bytes += sum(
+            model.people * (50 + 16 * places * is_personal(each.bias)) for each in phases
+        )
+        snapshots = []
+        if steps := plan.record_states:
+            state = Variable("every belief of every person", np.int8, sizes)
+            kept = {"state": recorded(plan, state, state_step=len(steps))}
+            snapshots.append(Snapshot(kept, lambda stepper: {"state": stepper.view().state}, steps))
+            self.working_bytes += 2 * state.nbytes
+        self.lay_out(
+            OUTCOMES.of(phases, **sizes), usual="activity", varies=_varies(model), snapshots=snapshots
+        )
+
+    def labels(self, dim: str) -> Any:
+        match dim:
+            case "belief":
+                names = self.model.mind.names
+                return np.array(names, object) if names else np.arange(self.model.mind.neurons)
+            case "person":
+                return self.model.ties.build(self.model.people).coordinate()
+        return np.array(self.plan.record_states)
+
+    def stepper(self, threads: int) -> BeliefsStepper:
+        return BeliefsStepper(self.model, self.known, self._setting)
+
+    def _setting(self, model: Any, seed: int, sample: int) -> Setting:
+        """Samples share a mind's tables, and a phase's setting where they can."""
+        if id(model.mind) not in self._couplings:
+            self._couplings[id(model.mind)] = couplings_of(model.mind)
+        if _varies(model) or id(model) not in self._settings:
+            setting = setting_of(model, self._couplings[id(model.mind)], seed, sample)
+            return setting if _varies(model) else self._settings.setdefault(id(model), setting)
+        return self._settings[id(model)]
+
+
+def _varies(model: Any) -> bool:
+    return model.ties.fresh or zealots_vary(model)

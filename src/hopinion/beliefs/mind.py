@@ -1,0 +1,64 @@
+"""The mind that everyone has, in the form in which a model holds it and a result stores it."""
+
+import os
+from typing import Any, ClassVar
+
+import numpy as np
+
+from hopinion.errors import InputError
+from hopinion.hopfield import Hopfield
+from hopinion.parameters import Parameters, frozen
+
+
+class Mind(Parameters):
+    """What `Beliefs` takes from a `Hopfield`: never its patterns."""
+
+    kind: ClassVar[str] = "mind"
+
+    weights: np.ndarray
+    thresholds: np.ndarray
+    names: tuple[str, ...] | None = None
+    constant: float = 0.0  # of the energy
+
+    def model_post_init(self, _: Any) -> None:
+        count = self.thresholds.size  # kernels check no bounds, and a stored mind may be damaged
+        if (self.weights.shape, self.thresholds.ndim, len(self.labels)) != ((count, count), 1, count):
+            raise InputError("the arrays of this mind do not fit together")
+        if self.weights.diagonal().any():
+            raise InputError("no belief of a mind may be coupled to itself; zero the diagonal of its weights")
+
+    @property
+    def neurons(self) -> int:
+        """The number of beliefs."""
+        return self.thresholds.size
+
+    @property
+    def labels(self) -> tuple[Any, ...]:
+        """The beliefs' names, or else their places from 0."""
+        return self.names or tuple(range(self.neurons))
+
+    @property
+    def symmetric(self) -> bool:
+        """Whether it has an energy."""
+        return np.array_equal(self.weights, self.weights.T)
+
+    def __repr_args__(self) -> Any:
+        yield "beliefs", self.neurons
+
+
+def as_mind(value: Any) -> Mind:
+    """From a network, or the file of one."""
+    if isinstance(value, Mind):
+        return value
+    network = Hopfield.load(value) if isinstance(value, str | os.PathLike) else value
+    if not isinstance(network, Hopfield):
+        raise ValueError("must be a Hopfield network, or the file of one")
+    weights, thresholds, constant = frozen(network.weights), frozen(network.thresholds), 0.0
+    if network.energy_name:  # a network made from a QUBO has a constant
+        plain = thresholds.sum() - weights.sum() / 2
+        constant = network.energy(np.ones(network.neurons)) - plain
+        constant *= abs(constant) > 1e-12 * (abs(thresholds).sum() + abs(weights).sum())
+    names = network.names and tuple(map(str, network.names))
+    if names and len(set(names)) < len(names):
+        raise InputError("two beliefs of the mind have names that are spelled alike")
+    return Mind(weights=weights, thresholds=thresholds, names=names, constant=constant + 0.0)

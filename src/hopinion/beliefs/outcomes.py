@@ -1,0 +1,96 @@
+"""The outcomes of `Beliefs`. Each is measured after `process.survey`."""
+
+import math
+
+import numpy as np
+
+from hopinion.beliefs.population import WORD, Population, count_ups, table_place
+from hopinion.kernels.calls import inline, kernel
+from hopinion.kernels.machine import local_floats, popcount
+from hopinion.kernels.neighbours import is_hostile
+from hopinion.kernels.reals import GROUP, masked, read, write
+from hopinion.kernels.views import Floats
+from hopinion.runs.outcomes import SIGNED, Outcomes
+
+OUTCOMES = Outcomes()
+
+
+@OUTCOMES.add(float, "mean", SIGNED, dims=("belief",), cheap=True)
+@kernel
+def activity(population: Population, out: Floats) -> None:
+    """The mean of each belief over people, from -1 to 1."""
+    people = len(population.states)
+    for belief in range(len(out)):
+        out[belief] = (2 * population.ups[belief] - people) / people
+
+
+@OUTCOMES.add(float, "mean", SIGNED, cheap=True)
+@kernel
+def magnetization(population: Population, out: Floats) -> None:
+    """The mean of all beliefs of all people."""
+    count, ups = len(population.states) * population.setting.mind.beliefs, 0.0
+    for of_belief in population.ups:
+        ups += of_belief
+    out[0] = (2 * ups - count) / count
+
+
+@OUTCOMES.add(float, "mean", SIGNED)
+@kernel
+def alignment(population: Population, out: Floats) -> None:
+    """The mean over ties of the overlap between a person and what they see of the other."""
+    ties, states, differing = population.setting.ties, population.states, 0.0
+    pairs = members = len(ties.sources)
+    if ties.clique:
+        count_ups(states, ties.sources, population.in_clique)
+        pairs *= members - 1
+        for ups in population.in_clique:
+            differing += 2 * ups * (members - ups)
+    else:
+        for person in range(len(states)):
+            for tie in range(ties.first[person], ties.last[person]):
+                turned = -np.int64(is_hostile(ties, tie))
+                for word in range(states.shape[1]):
+                    unlike = states[person, word] ^ states[ties.sources[tie], word] ^ turned
+                    differing += popcount(np.uint64(unlike & population.used[word]))
+    out[0] = 1 - 2 * differing / (float(pairs) * population.setting.mind.beliefs) if pairs else math.nan
+
+
+@inline
+def _exerted(table: np.ndarray, groups: int, bits: int, group: int) -> float:
+    fields = masked(0, 0.0)
+    for nibble in range(2 * groups):
+        fields = fields + read(table, table_place(groups, bits, nibble, group))
+    return fields
+
+
+@OUTCOMES.add(float, "mean", applies=lambda model: model.mind.symmetric)
+@kernel
+def energy(population: Population, out: Floats) -> None:
+    """The mean over people of the mind's own energy."""
+    mind, sums, lanes = population.setting.mind, masked(0, 0.0), local_floats(GROUP)
+    for person in range(len(population.states)):
+        own = population.states[person]
+        for word in range(len(own)):
+            for group in range(mind.groups):
+                fields = _exerted(mind.earlier[word], mind.groups, own[word], group)
+                for other in range(len(own)):
+                    fields = fields + _exerted(mind.others[word, other], mind.groups, own[other], group)
+                spins = masked(own[word] >> GROUP * group, 2.0) - 1.0
+                sums = sums + spins * (read(mind.thresholds, WORD * word + GROUP * group) - fields * 0.5)
+    write(lanes, 0, sums)
+    total = 0.0
+    for lane in lanes:
+        total += lane
+    out[0] = total / len(population.states) + mind.constant
+
+
+@OUTCOMES.add(dims=("person",), bounds=SIGNED)
+@kernel
+def leaning(population: Population, out: Floats) -> None:
+    """The mean of each person's beliefs."""
+    beliefs = population.setting.mind.beliefs
+    for person in range(len(out)):
+        ups = 0
+        for bits in population.states[person]:
+            ups += popcount(np.uint64(bits))
+        out[person] = (2 * ups - beliefs) / beliefs

@@ -1,0 +1,68 @@
+"""From a survey to a network."""
+
+import warnings
+from collections.abc import Callable
+from typing import Annotated, Any, TypeVar
+
+import numpy as np
+from pydantic import Field, StrictBool
+
+from hopinion.errors import InputError
+from hopinion.hopfield.fitting.answers import Answers, read_answers
+from hopinion.hopfield.fitting.columns import Coding
+from hopinion.hopfield.fitting.likelihood import maximise
+from hopinion.hopfield.fitting.report import Report
+from hopinion.parameters import Number, Parameters
+from hopinion.runs import memory
+
+RIDGE = 0.1
+_BYTES_PER_WEIGHT = 600  # most of it the search's memory of its last steps
+_MOST_NAMED = 10
+
+Made = TypeVar("Made")
+
+
+class _Options(Parameters):
+    sparse: StrictBool
+    ridge: Annotated[Number, Field(ge=1e-6, le=1e12)]
+
+
+def fit(
+    make: Callable[..., Made], table: Any, sparse: bool, ridge: float, coding: dict[str, Any]
+) -> tuple[Made, Report]:
+    """See `Hopfield.fit`. `make` is that class."""
+    options = _Options(sparse=sparse, ridge=ridge)
+    if isinstance(table, Answers):
+        for name in coding:
+            raise InputError(f"these answers are read already; give {name} to read_answers")
+        answers = table
+    else:
+        answers = read_answers(table, **dict(Coding(**coding)))
+    count = len(answers.labels)
+    memory.require(_BYTES_PER_WEIGHT * count**2, f"a fit of {count:,} beliefs")
+    _require_distinct(answers)
+    weights, thresholds, penalty = maximise(answers.rows, answers.counts, options.ridge, options.sparse)
+    network = make(weights, thresholds=thresholds, names=answers.names)
+    if answers is not table and (left_out := [note for note in answers.notes if "left out" in note]):
+        warnings.warn(". ".join(left_out), stacklevel=3)
+    return network, Report(network, answers, options.ridge, penalty)
+
+
+def _require_distinct(answers: Answers) -> None:
+    """Such columns would get couplings that only the ridge decides, and that mean nothing."""
+    rows, faults = answers.rows, []
+    firsts: dict[bytes, int] = {}
+    if len(rows) < 2:
+        raise InputError(f"a fit needs complete rows that differ, but all {answers.total:,} are alike")
+    for place, (label, column) in enumerate(zip(answers.labels, (rows == rows[0]).T, strict=True)):
+        if column.all():
+            faults.append(f"column {label!r} is constant")
+        elif (first := firsts.setdefault(np.packbits(column).tobytes(), place)) != place:
+            kind = "a copy" if rows[0, place] == rows[0, first] else "the opposite"
+            faults.append(f"column {label!r} is {kind} of {answers.labels[first]!r}")
+    if faults:
+        more = f", and {len(faults) - _MOST_NAMED:,} more" * (len(faults) > _MOST_NAMED)
+        among = f"in the {answers.total:,} rows without gaps, " * bool(answers.with_gaps)
+        raise InputError(
+            f"{among}{', '.join(faults[:_MOST_NAMED])}{more}; leave such columns out with ignore"
+        )
