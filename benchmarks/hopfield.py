@@ -1,19 +1,30 @@
 """The single network beside its peers, on one core, in one run.
 
     pip install . hopfieldkit openjij dwave-samplers threadpoolctl
-    python benchmarks/hopfield.py [recall] [store] [anneal] [glass] [synchronous]
+    python benchmarks/hopfield.py [CASE...] [--gset FOLDER] [--baseline SRC]
+
+FOLDER holds G1.txt, G22.txt and G70.txt of the Gset; without it, random graphs of their sizes are cut.
+SRC is the src folder of version 0.1.0, against which `experiments` and `first` are timed.
 
 Each time is the best of a few, after a first call that is not timed. The product is timed through its public
 interface, checks of the input included. The annealers are timed without building their model.
 """
 
+import argparse
+import itertools
+import os
+import subprocess
 import sys
+import tempfile
 import time
 import tracemalloc
 from collections.abc import Callable
+from functools import partial
+from pathlib import Path
 from typing import Any
 
 import numpy as np
+from scipy import sparse
 from threadpoolctl import threadpool_limits
 
 import hopinion as hp
@@ -30,7 +41,7 @@ def best(work: Callable[[], Any], repeats: int = 5) -> tuple[float, Any]:
 
 
 def compare(work: str, own: float, peer: str, theirs: float, target: float | None, unit: str = "ms") -> None:
-    scale = 1e3 if unit == "ms" else 1e-6
+    scale = {"ms": 1e3, "µs": 1e6, "MB": 1e-6}[unit]
     verdict = f"target {target:g}x: {'met' if theirs / own >= target else 'MISSED'}" if target else ""
     figures = f"{own * scale:8.3f} {unit}   {peer:<16} {theirs * scale:8.2f} {unit}"
     print(f"{work:<28} {figures} {theirs / own:6.1f}x  {verdict}")
@@ -65,9 +76,7 @@ def recall() -> None:
     import hopfieldkit
 
     patterns = random_patterns(400, 4096)
-    cues = np.stack(
-        [hp.hopfield.damage(pattern, 0.1, seed=seed) for seed, pattern in enumerate(patterns[:100])]
-    )
+    cues = np.stack([hp.hopfield.damage(each, 0.1, seed=seed) for seed, each in enumerate(patterns[:100])])
     net, weights = hp.Hopfield.store(patterns), numpy_store(patterns)
     kit = hopfieldkit.HopfieldNetwork(4096)
     kit.weights = np.array(net.weights)
@@ -147,8 +156,174 @@ def synchronous() -> None:
     compare("  memory, storing included", own, "NumPy float32", plain, 10, "MB")
 
 
+def graph(name: str, nodes: int, edges: int) -> sparse.csr_array:
+    if ARGUMENTS.gset:
+        ends = np.loadtxt(ARGUMENTS.gset / f"{name}.txt", int, skiprows=1)[:, :2].T - 1
+    else:
+        first, gap = np.random.default_rng(1).integers([[0], [1]], nodes, (2, edges))
+        ends = np.array([first, (first + gap) % nodes])
+    half = sparse.csr_array((np.ones(edges), tuple(ends)), (nodes, nodes))
+    return half + half.T
+
+
+def max_cut(name: str, nodes: int, edges: int, reads: int) -> None:
+    """The peers run their defaults. Ours is doubled in length until it has the better one's mean."""
+    import dimod
+    import openjij
+    from dwave.samplers import SimulatedAnnealingSampler
+
+    ties = graph(name, nodes, edges)
+    upper = sparse.triu(ties).tocoo()
+    model = dimod.BQM.from_numpy_vectors(np.zeros(nodes), (upper.row, upper.col, upper.data), 0, "SPIN")
+    jij = openjij.SASampler().sample(model, num_reads=reads, sparse=True)
+    wave = SimulatedAnnealingSampler().sample(model, num_reads=reads, seed=1)
+    theirs = min(jij.info["execution_time"] / 1e6, wave.info["timing"]["sampling_ns"] / 1e9 / reads)
+    goal = min(jij.record.energy.mean(), wave.record.energy.mean())
+    hp.Hopfield(-ties).anneal(restarts=8, steps=4)
+    for steps in (None, 4000, 8000):
+        began = time.perf_counter()
+        ours = hp.Hopfield(-ties).anneal(restarts=64, steps=steps, seed=1, workers=1).energy
+        own = (time.perf_counter() - began) / 64
+        if ours.mean() <= goal:
+            break
+    compare(f"max-cut {name}, {steps or 2000} steps", own, "the faster peer", theirs, 4)
+    cuts = (
+        f"{(edges - energies.mean()) / 2:,.0f}" for energies in (ours, jij.record.energy, wave.record.energy)
+    )
+    peak = peak_bytes(lambda: hp.Hopfield(-ties).anneal(restarts=64, steps=20).energy)
+    print("  mean cuts (ours, OpenJij, dwave-samplers):", *cuts, f"  our memory: {peak / 1e6:.1f} MB")
+
+
+def cuts() -> None:
+    for problem in (("G1", 800, 19176, 64), ("G22", 2000, 19990, 64), ("G70", 10000, 9999, 16)):
+        max_cut(*problem)
+
+
+def salesman() -> None:
+    """Ten problems of ten cities, with the longest distance as the penalty."""
+    from dwave.samplers import SimulatedAnnealingSampler
+
+    one, excess = np.eye(10), []
+    tours = np.array([(0, *rest) for rest in itertools.permutations(range(1, 10))], np.int8)
+    for seed in range(20, 30):
+        cities = np.random.default_rng(seed).random((10, 2))
+        distances = np.linalg.norm(cities[:, None] - cities, axis=2)
+        once = np.kron(one, 1 - 2 * one) + np.kron(1 - 2 * one, one)
+        qubo = np.kron(distances, np.roll(one, 1, 1)) + distances.max() * once
+        terms = {pair: value for pair, value in np.ndenumerate(qubo) if value}
+        ours = hp.Hopfield.from_qubo(qubo).anneal(restarts=100, seed=1, workers=1).best.energy
+        theirs = SimulatedAnnealingSampler().sample_qubo(terms, num_reads=100, seed=1).first.energy
+        shortest = distances[tours, np.roll(tours, 1, 1)].sum(1).min()
+        excess.append((np.array([ours, theirs]) + 20 * distances.max()) / shortest - 1)
+    print(
+        "salesman, best of 100 above the optimum: ours {:.1%}, dwave-samplers {:.1%}".format(
+            *np.mean(excess, 0)
+        )
+    )
+
+
+def softmax(scores: np.ndarray) -> np.ndarray:
+    scores -= scores.max(1, keepdims=True)
+    np.exp(np.maximum(scores, -50, out=scores), out=scores)  # denormal numbers would slow the peer down
+    return scores / scores.sum(1, keepdims=True)
+
+
+def numpy_dense(
+    patterns: np.ndarray, cues: np.ndarray, slope: Callable[[np.ndarray], np.ndarray]
+) -> np.ndarray:
+    """The usual form with the derivative of F. Cues that have stopped are left out."""
+    states, moving = cues.astype(np.float32), np.arange(len(cues))
+    while moving.size:
+        new = np.where(slope(states[moving] @ patterns.T) @ patterns >= 0, np.float32(1), np.float32(-1))
+        changed = (new != states[moving]).any(1)
+        states[moving], moving = new, moving[changed]
+    return states
+
+
+def dense() -> None:
+    patterns = random_patterns(5000, 784)
+    values = patterns.astype(np.float32)
+    for kind, slope in (({"degree": 3}, np.square), ({"beta": 1}, softmax)):
+        net = hp.DenseMemory(patterns, **kind)
+        cues = net.damage(patterns[:100], 0.1, seed=1)
+        plain, theirs = best(partial(numpy_dense, values, cues, slope), 3)
+        for order, target in (("synchronous", 3), ("random", 1 / 5)):
+            own, ours = best(partial(net.recall, cues, order=order, seed=1, workers=1))
+            compare(f"{net.learning}, {order}", own, "NumPy float32", plain, target)
+            assert np.array_equal(ours.state, theirs)
+
+
+def continuous() -> None:
+    for count, neurons, beta in ((5000, 784, 0.005), (5000, 784, 1), (10**6, 64, 1)):
+        patterns = np.random.default_rng(1).standard_normal((count, neurons), np.float32)
+        net, cues = hp.DenseMemory(patterns, beta=beta), patterns[:100] + patterns[100:200] / 2
+        own = best(partial(net.recall, cues, steps=1), 2)[0]
+        plain = best(lambda x=patterns, s=cues, beta=beta: softmax(beta * s @ x.T) @ x, 2)[0]
+        compare(f"{count:,} real, beta {beta}", own, "NumPy float32", plain, 1)
+    print(f"  memory of the last: {peak_bytes(lambda: net.recall(cues, steps=1).found) / 1e6:.1f} MB")
+
+
+def in_both(code: str, **environment: str) -> list[np.ndarray]:
+    """What a program prints last, under this version and under the baseline."""
+    figures = []
+    for source in (Path(hp.__file__).parents[1], ARGUMENTS.baseline.resolve()):
+        with tempfile.TemporaryDirectory() as folder:
+            given = os.environ | environment | {"PYTHONPATH": str(source), "OMP_NUM_THREADS": "1"}
+            printed = subprocess.check_output([sys.executable, "-c", code], cwd=folder, env=given, text=True)
+        figures.append(np.array(printed.splitlines()[-1].split(), float))
+    return figures
+
+
+EXPERIMENTS = {
+    "neurons=50, learning='storkey'": (2000, 10),
+    "neurons=50, learning='pseudo-inverse'": (2000, 10),
+    "neurons=50": (50_000, None),
+    "neurons=1000": (3000, None),
+    "neurons=1000, order='synchronous'": (3000, None),
+    "neurons=2000, temperature=0.5": (20, None),
+    "neurons=3001, learning='storkey'": (1, None),
+    "neurons=16384, patterns=200, learning='pseudo-inverse'": (1, None),
+}
+
+
+def experiments() -> None:
+    code = "import timeit, hopinion as hp\ntimes = []\n"
+    for parameters, (samples, _) in EXPERIMENTS.items():
+        call = f"hp.simulate(hp.hopfield.Retrieval({parameters}), samples={samples}, seed=1, workers=1)"
+        code += f"times.append(min(timeit.repeat(lambda: {call}, number=1, repeat=2)) / {samples})\n"
+    for (parameters, (_, target)), own, old in zip(
+        EXPERIMENTS.items(), *in_both(code + "print(*times)"), strict=True
+    ):
+        compare(f"{parameters}\n{'':28}", own, "version 0.1.0", old, target, "µs")
+
+
+FIRST_RUNS = {
+    "hopinion recall": ("execute(['recall'])", 2.5),
+    "Retrieval": ("hp.simulate(hp.hopfield.Retrieval(), samples=2)", 2.5),
+    "reproduce lecture": ("execute(['reproduce', 'lecture', '--out', 'out'])", 3),
+}
+
+
+def first() -> None:
+    """The processor time that an empty cache adds to a first run."""
+    for name, (call, target) in FIRST_RUNS.items():
+        code = f"import time, hopinion as hp\nfrom hopinion.cli.main import execute\n{call}\n"
+        with tempfile.TemporaryDirectory() as cache:
+            cold, warm = (
+                in_both(code + "print(time.process_time())", NUMBA_CACHE_DIR=cache) for _ in range(2)
+            )
+        own, old = np.subtract(cold, warm).ravel()
+        compare(f"compiling for {name}", own, "version 0.1.0", old, target)
+
+
 if __name__ == "__main__":
-    cases = {case.__name__: case for case in (recall, store, anneal, glass, synchronous)}
+    alone = recall, store, anneal, glass, synchronous, cuts, salesman, dense, continuous
+    cases = {case.__name__: case for case in (*alone, experiments, first)}
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("cases", nargs="*", metavar="CASE", help=", ".join(cases))
+    parser.add_argument("--gset", type=Path, metavar="FOLDER")
+    parser.add_argument("--baseline", type=Path, metavar="SRC")
+    ARGUMENTS = parser.parse_args()
     with threadpool_limits(1):
-        for name in sys.argv[1:] or cases:
+        for name in ARGUMENTS.cases or list(cases)[: None if ARGUMENTS.baseline else len(alone)]:
             cases[name]()

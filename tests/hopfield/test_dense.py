@@ -49,6 +49,15 @@ def test_a_neuron_takes_the_value_of_lower_energy(kind, count, neurons):
             )
 
 
+@pytest.mark.parametrize("kind", [{"degree": 2}, {"degree": 3}, {"beta": 0.01}], ids=str)
+def test_many_patterns_of_many_neurons(kind):
+    patterns, cues = spins(1, 1500, 1100), spins(2, 9, 1100)
+    patterns[:600] = patterns[0]
+    net = DenseMemory(patterns, **kind)
+    assert np.array_equal(net.overlap(cues), cues @ patterns.T / 1100)
+    assert np.array_equal(net.recall(cues, order="synchronous", steps=1).state > 0, net.field(cues) >= 0)
+
+
 @given(st.integers(0, 2**32), st.sampled_from(KINDS), st.integers(1, 300), st.integers(2, 100))
 def test_the_energy_is_finite_and_never_rises(seed, kind, count, neurons):
     net = DenseMemory(spins(seed, count, neurons), **kind)

@@ -9,9 +9,10 @@ from hopinion.hopfield.vectors import firing_bits, transpose_square
 from hopinion.kernels.calls import inline, kernel
 from hopinion.kernels.machine import local_words, popcount
 from hopinion.kernels.records import aligned_zeros
-from hopinion.kernels.views import Int32s3, Words3
+from hopinion.kernels.views import Int32s3, Ints, Words2, Words3
 
 _BLOCK = 2**21  # values worked on at once, which bounds every temporary array
+_MANY_STATES, _LONG_ROW = 8, 64
 _FEW_WORDS = 2**15  # NumPy compares so many in under a millisecond, with nothing to compile
 
 
@@ -63,10 +64,18 @@ def products(states: np.ndarray, patterns: np.ndarray, neurons: int) -> np.ndarr
     if states.shape[1] * patterns.size <= _FEW_WORDS:
         return (neurons - 2 * counts(states[:, :, None] ^ patterns[:, None])).astype(np.int32)
     out = np.empty((*states.shape[:2], patterns.shape[1]), np.int32)
+    if len(patterns) > 1:
+        _products(np.ascontiguousarray(states), patterns, neurons, out)
+        return out
+    # With short rows, vectors do better across patterns than along each.
+    across = states.shape[1] >= _MANY_STATES and patterns.shape[2] < min(patterns.shape[1], _LONG_ROW)
+    by_word = np.ascontiguousarray(patterns[0].T) if across else None
     for block in blocks(states.shape[1], patterns.size // 16):
-        part = np.empty_like(out[:, block])
-        _products(np.ascontiguousarray(states[:, block]), patterns, neurons, part)
-        out[:, block] = part
+        part = np.ascontiguousarray(states[:, block])
+        if by_word is None:
+            _products(part, patterns, neurons, out[:, block])
+        else:
+            products_by_word(part[0], by_word, neurons, np.empty(patterns.shape[1], np.int64), out[0, block])
     return out
 
 
@@ -99,6 +108,20 @@ def _products(states: Words3, patterns: Words3, neurons: int, out: Int32s3) -> N
     for network in range(len(states)):
         for index in range(states.shape[1]):
             multiply(states[network, index], patterns[network], neurons, out[network, index])
+
+
+@kernel
+def products_by_word(rows: Words2, by_word: Words2, length: int, differing: Ints, out: np.ndarray) -> None:
+    """out[i,j] = the product, as ±1, of row i with column j of `by_word`. `differing` is room for one row."""
+    for index in range(len(rows)):
+        for other in range(len(differing)):
+            differing[other] = 0
+        for word in range(len(by_word)):
+            own, others = rows[index, word], by_word[word]
+            for other in range(len(others)):
+                differing[other] += popcount(own ^ others[other])
+        for other in range(len(differing)):
+            out[index, other] = length - 2 * differing[other]
 
 
 @kernel

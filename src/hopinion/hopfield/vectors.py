@@ -206,6 +206,19 @@ def masked_sum(_: Any, values: Any, bits: Any) -> Any:
 
 
 @intrinsic
+def add_where(_: Any, sums: Any, word: Any, bits: Any, value: Any) -> Any:
+    """Among 64 int32, add the value to those whose bit is set."""
+
+    def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        totals = _Row(context, builder, sums, args[0], 64)
+        old = totals[args[1]]
+        totals[args[1]] = _where_set(builder, args[2], builder.add(old, _repeated(builder, args[3], 64)), old)
+        return context.get_dummy_value()
+
+    return types.none(sums, types.intp, types.uint64, types.int32), build
+
+
+@intrinsic
 def move_by_two(_: Any, sums: Any, word: Any, bits: Any, used: Any, sign: Any) -> Any:
     """Among the first `used` of 64 int32, add 2 × sign where the bit is set, and take it off elsewhere."""
 

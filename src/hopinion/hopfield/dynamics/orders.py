@@ -18,10 +18,11 @@ _SMALL_PLACES = 2**10  # three draws below it are uniform to within 2^−34
 
 @inline
 def _take_turns(batch: Batch, turns: Int32s) -> int:
-    first = flips = 0
+    engine, first, flips = batch.engine, 0, 0
+    update = engine.update_warm if engine.temperature > 0 else engine.update_cold
     while first < len(turns) and not stopped(batch.pulse):
         piece = turns[first : first + (batch.wait if batch.wait < PIECE else PIECE)]
-        flips += batch.engine.update(batch.engine, piece)
+        flips += update(engine, piece)
         first += len(piece)
         count_updates(batch, len(piece))
     return flips

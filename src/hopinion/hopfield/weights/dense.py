@@ -21,15 +21,18 @@ import numpy as np
 from hopinion.hopfield import bits
 from hopinion.hopfield.vectors import MASKED_TERMS, masked_sum
 from hopinion.hopfield.weights.base import Weights
+from hopinion.hopfield.weights.counting import Counter, in_chunks, sort_by_key, sum_chunk
 from hopinion.hopfield.weights.engine import Engine, hooks
 from hopinion.hopfield.weights.packed import PatternEngine, enter_flip, pattern_tallies
 from hopinion.kernels.calls import inline, kernel
-from hopinion.kernels.views import Floats2, Int16s, Int32s, Words
+from hopinion.kernels.chunks import BITS, LANES
+from hopinion.kernels.views import Floats, Floats2, Int16s, Int32s, Words, Words3
 from hopinion.runs import memory
 
+_PATTERNS_FOR_COUNTING = 40  # times √N, which is about the number of different products
 _LARGEST_EXPONENT = 700  # of e, in a float64
 
-_UNKNOWN, _LED, _ROUNDED = range(3)  # the ways
+_UNKNOWN, _LED, _ROUNDED, _EXACT = range(4)  # the ways
 
 
 class DenseEngine(PatternEngine):
@@ -40,6 +43,8 @@ class DenseEngine(PatternEngine):
     shape: Floats2  # (N + 1, 2) slope and bend in a unit of their own, from x = N down by twos
     votes: Int32s  # N + 1 zeros
     levels: Int32s  # room for P + 1
+    patterns: Words3  # by network, in whole chunks; these two serve `_sum_by_counting` alone
+    counter: Counter
     # What is known of one state:
     known: int  # its number
     way: int
@@ -52,18 +57,57 @@ class DenseEngine(PatternEngine):
 
 
 @inline
+def _way(engine: DenseEngine, tally: Int32s) -> int:
+    if engine.temperature > 0:
+        return _EXACT
+    if engine.way == _UNKNOWN or engine.known != engine.cue:
+        _choose_way(engine, tally)
+    return engine.way
+
+
+@inline
 def _summed(engine: DenseEngine, tally: Int32s, row: int, neuron: int, value: int) -> float:
-    column = engine.columns[row]
-    if engine.temperature == 0:
-        if engine.way == _UNKNOWN or engine.known != engine.cue:
-            _choose_way(engine, tally)
-        if engine.way == _LED:
-            repelling = tally[engine.leader] < 0 and engine.degree > 0 and engine.degree & 1 == 0
-            return 1.0 if _bit(column, engine.leader) != repelling else -1.0
-        about = 2 * masked_sum(engine.rounded, column) - engine.total + value * engine.bend
-        if abs(about) > engine.doubt:
-            return about
+    column, way = engine.columns[row], _way(engine, tally)
+    if way == _LED:
+        repelling = tally[engine.leader] < 0 and engine.degree > 0 and engine.degree & 1 == 0
+        return 1.0 if _bit(column, engine.leader) != repelling else -1.0
+    if way == _ROUNDED:
+        return _checked(engine, tally, row, value, masked_sum(engine.rounded, column))
     return _exact_sum(engine, tally, column, value)
+
+
+@inline
+def _checked(engine: DenseEngine, tally: Int32s, row: int, value: int, slopes: int) -> float:
+    """A sum of the right sign, from the rounded slopes of the patterns in which the neuron is +1."""
+    about = 2 * slopes - engine.total + value * engine.bend
+    return about if abs(about) > engine.doubt else _exact_sum(engine, tally, engine.columns[row], value)
+
+
+@kernel
+def _sum_by_counting(engine: DenseEngine, first: int, sums: Floats) -> None:
+    tally, state, top = engine.tallies[engine.cue], engine.states[engine.cue], engine.cue * engine.apart
+    if _way(engine, tally) != _ROUNDED:
+        for neuron in range(first, first + len(sums)):
+            sums[neuron - first] = _summed(engine, tally, top + neuron, neuron, state[neuron])
+        return
+    counter, patterns = engine.counter, engine.patterns[engine.cue if engine.apart else 0]
+    if first == 0:
+        neurons, mirrored = engine.neurons, engine.degree & 1  # x and −x then have one slope
+        for pattern in range(engine.count):
+            counter.keys[pattern] = (neurons - (abs(tally[pattern]) if mirrored else tally[pattern])) >> 1
+        sort_by_key(counter)
+    for neuron in range(first, first + len(sums)):
+        if not neuron & (BITS - 1):
+            sum_chunk(
+                counter,
+                patterns,
+                engine.rounded,
+                neuron // BITS,
+                min(LANES, (engine.neurons - neuron + 63) >> 6),
+            )
+        sums[neuron - first] = _checked(
+            engine, tally, top + neuron, state[neuron], counter.sums[neuron & (BITS - 1)]
+        )
 
 
 @inline
@@ -105,7 +149,8 @@ def _choose_way(engine: DenseEngine, tally: Int32s) -> None:
     if _outweighs(engine, tally):
         return
     origin = neurons if folded else top  # an exponential has one shape everywhere
-    largest = shape[(origin - top) >> 1, 0] + MASKED_TERMS * shape[(origin - runner_up) >> 1, 0]
+    terms = MASKED_TERMS + (engine.count >> 15)  # so many must fit an int16, and all an int32
+    largest = shape[(origin - top) >> 1, 0] + terms * shape[(origin - runner_up) >> 1, 0]
     unit, total, bend = (2**15 - MASKED_TERMS) / (largest + 1e-280), 0, 0.0
     for pattern in range(engine.count):
         level = (origin - tally[pattern]) >> 1
@@ -182,6 +227,10 @@ class Dense(Weights):
         return bits.by_neuron(self.patterns, self.neurons)
 
     @cached_property
+    def _chunks(self) -> np.ndarray:
+        return in_chunks(self.patterns)
+
+    @cached_property
     def _shape(self) -> np.ndarray:
         top = self.neurons + 2
         products = np.arange(top, -top - 1, -2)
@@ -190,7 +239,7 @@ class Dense(Weights):
         return np.stack([above - below, 2 * at - above - below], axis=1)
 
     def bare_engine(self) -> Engine:
-        return DenseEngine(
+        engine = DenseEngine(
             columns=self._columns,
             count=self.count,
             degree=self.degree,
@@ -201,6 +250,10 @@ class Dense(Weights):
             levels=np.empty(self.count + 1, np.int32),
             **_HOOKS,
         )
+        if self.count > _PATTERNS_FOR_COUNTING * math.sqrt(self.neurons):
+            counter = Counter.of(self.count, self.neurons + 1)
+            engine.set(sum_piece=_sum_by_counting, patterns=self._chunks, counter=counter)
+        return engine
 
     def tallies(self, states: np.ndarray) -> np.ndarray:
         return pattern_tallies(self.patterns, states)

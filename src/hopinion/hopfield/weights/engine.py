@@ -21,7 +21,7 @@ from hopinion.kernels.firing import fires
 from hopinion.kernels.machine import local_words
 from hopinion.kernels.records import Record
 from hopinion.kernels.streams import STREAM, copy_stream, draw_word
-from hopinion.kernels.views import Bools2, Floats, Int32s, Spins, Spins2, View, Words2
+from hopinion.kernels.views import Bools2, Floats, Int32s, Spins, Spins2, View, Words, Words2
 
 PIECE = 1024  # neurons between two looks at the pulse
 _FORESIGHT = 8  # turns
@@ -30,7 +30,8 @@ _FORESIGHT = 8  # turns
 class Engine(Record):
     """Weights and some states, on one thread."""
 
-    update: Callable[[Any, Int32s], int]  # update these neurons one after another, and count the flips
+    update_cold: Callable[[Any, Int32s], int]  # update these neurons one after another, and count the flips
+    update_warm: Callable[[Any, Int32s], int]
     sum_piece: Callable[[Any, int, Floats], None]  # the sums from this neuron on; a pass starts at neuron 0
     adopt: Callable[[Any, Spins], None]  # enter that this state is to replace the one at hand
     neurons: int
@@ -54,28 +55,42 @@ def _no_foresight(engine: Any, row: int) -> None:
     pass
 
 
+@inline
+def _follows(field: float, temperature: float, stream: Words) -> bool:
+    return field >= 0
+
+
+@inline
+def _gambles(field: float, temperature: float, stream: Words) -> bool:
+    return fires(field, temperature, draw_word(stream))
+
+
 def hooks(record: type[Engine], summed: Any, flip: Any, foresee: Any = _no_foresight) -> dict[str, Any]:
     """The kernels of an engine of this class. Each is compiled when it is first used."""
 
-    def update(engine: Any, turns: Int32s) -> int:
-        cue, temperature, bars, stream = engine.cue, engine.temperature, engine.bars, local_words(STREAM)
-        state, tally, top = engine.states[cue], engine.tallies[cue], cue * engine.apart
-        clamped, own_bar, flips = engine.clamped[cue % len(engine.clamped)], -int(len(bars) > 1), 0
-        copy_stream(engine.noises[cue], stream)
-        for turn in range(len(turns)):
-            if turn + _FORESIGHT < len(turns):
-                foresee(engine, top + turns[turn + _FORESIGHT])
-            neuron = turns[turn]
-            field = (
-                summed(engine, tally, top + neuron, neuron, state[neuron]) - bars[(top + neuron) & own_bar]
-            )
-            firing = fires(field, temperature, draw_word(stream)) if temperature > 0 else field >= 0
-            if firing != (state[neuron] > 0) and not (len(clamped) and clamped[neuron]):
-                state[neuron] = -state[neuron]
-                flip(engine, tally, top + neuron, state[neuron])
-                flips += 1
-        copy_stream(stream, engine.noises[cue])
-        return flips
+    def updater(decide: Any, name: str) -> Any:
+        def update(engine: Any, turns: Int32s) -> int:
+            cue, temperature, bars, stream = engine.cue, engine.temperature, engine.bars, local_words(STREAM)
+            state, tally, top = engine.states[cue], engine.tallies[cue], cue * engine.apart
+            clamped, own_bar, flips = engine.clamped[cue % len(engine.clamped)], -int(len(bars) > 1), 0
+            copy_stream(engine.noises[cue], stream)
+            for turn in range(len(turns)):
+                if turn + _FORESIGHT < len(turns):
+                    foresee(engine, top + turns[turn + _FORESIGHT])
+                neuron = turns[turn]
+                row, value = top + neuron, state[neuron]
+                field = summed(engine, tally, row, neuron, value) - bars[row & own_bar]
+                if decide(field, temperature, stream) != (value > 0) and not (
+                    len(clamped) and clamped[neuron]
+                ):
+                    state[neuron] = -value
+                    flip(engine, tally, row, -value)
+                    flips += 1
+            copy_stream(stream, engine.noises[cue])
+            return flips
+
+        update.__name__ = name
+        return update
 
     def sum_piece(engine: Any, first: int, sums: Floats) -> None:
         state, tally, top = engine.states[engine.cue], engine.tallies[engine.cue], engine.cue * engine.apart
@@ -88,7 +103,7 @@ def hooks(record: type[Engine], summed: Any, flip: Any, foresee: Any = _no_fores
             if new[neuron] != state[neuron]:
                 flip(engine, tally, top + neuron, new[neuron])
 
-    made: list[Any] = [update, sum_piece, adopt]
+    made: list[Any] = [updater(_follows, "update_cold"), updater(_gambles, "update_warm"), sum_piece, adopt]
     for function in made:
         function.__annotations__["engine"] = record
         function.__module__, function.__qualname__ = record.__module__, function.__name__  # for the cache

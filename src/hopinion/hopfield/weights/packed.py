@@ -12,8 +12,8 @@ from hopinion.hopfield.weights.base import Pairwise
 from hopinion.hopfield.weights.engine import Engine, hooks
 from hopinion.hopfield.weights.matrix import Matrix
 from hopinion.kernels.calls import inline, kernel
-from hopinion.kernels.machine import fetch, popcount
-from hopinion.kernels.views import Floats, Int32s, Int32s2, Ints, Spins, Words, Words2, Words3
+from hopinion.kernels.machine import fetch
+from hopinion.kernels.views import Floats, Int32s, Int32s2, Spins, Words, Words2, Words3
 from hopinion.runs import memory
 
 
@@ -29,8 +29,10 @@ class PatternEngine(Engine):
 def enter_flip(engine: PatternEngine, tally: Int32s, row: int, value: int) -> None:
     """The `flip` of any such engine."""
     column, count = engine.columns[row], engine.count
-    for word in range(len(column)):
-        move_by_two(tally, word, column[word], count - 64 * word, value)
+    last = len(column) - 1
+    for word in range(last):
+        move_by_two(tally, word, column[word], 64, value)
+    move_by_two(tally, last, column[last], count - 64 * last, value)
 
 
 class PackedEngine(PatternEngine):
@@ -172,7 +174,7 @@ class Packed(Pairwise):
         outgoing = bits.padded_zeros(self.neurons, self.neurons, self.whole_type)
         differing = np.empty(self.neurons, np.int64)
         for rows in bits.blocks(self.neurons, by_word.size // 16):
-            _write_out(self._columns[0][rows], by_word, self.count, differing, outgoing[rows])
+            bits.products_by_word(self._columns[0][rows], by_word, self.count, differing, outgoing[rows])
         np.fill_diagonal(outgoing, outgoing.diagonal() - self.removed)
         return outgoing
 
@@ -181,20 +183,6 @@ class Packed(Pairwise):
 
     def has_diagonal(self) -> bool:
         return not self.removed
-
-
-@kernel
-def _write_out(columns: Words2, by_word: Words2, patterns: int, differing: Ints, rows: np.ndarray) -> None:
-    for index in range(len(rows)):
-        for neuron in range(len(differing)):
-            differing[neuron] = 0
-        for word in range(len(by_word)):
-            own, others = columns[index, word], by_word[word]
-            for neuron in range(len(others)):
-                differing[neuron] += popcount(own ^ others[neuron])
-        row = rows[index]
-        for neuron in range(len(differing)):
-            row[neuron] = patterns - 2 * differing[neuron]
 
 
 class WrittenOut(Matrix):

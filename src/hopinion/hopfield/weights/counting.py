@@ -1,0 +1,101 @@
+"""Σ_μ value[μ] × (bit i of pattern μ) for all neurons i at once, where many patterns have equal values.
+
+The patterns are sorted by a key, and those with one key are counted bitwise, 512 neurons at a time.
+"""
+
+from typing import Any, Self
+
+import numpy as np
+
+from hopinion.hopfield.vectors import add_where
+from hopinion.kernels.calls import inline, kernel
+from hopinion.kernels.chunks import BITS, LANES, Chunk, fill, load, repeat, store
+from hopinion.kernels.machine import local_words
+from hopinion.kernels.records import Record, aligned_zeros
+from hopinion.kernels.views import Int16s, Int32s, Words2
+
+_DIGITS = 8  # of a count
+_DIGIT_WORDS = _DIGITS * LANES
+_MOST_COUNTED = 2**_DIGITS - 4
+
+
+class Counter(Record):
+    """Room for one thread."""
+
+    keys: Int32s  # by pattern; the caller fills them
+    ends: Int32s  # by key: where its patterns end in `order`
+    order: Int32s
+    sums: Int32s  # of one chunk's neurons
+
+    @classmethod
+    def of(cls, patterns: int, keys: int) -> Self:
+        rows = (np.empty(length, np.int32) for length in (patterns, keys, patterns))
+        return cls(*rows, aligned_zeros(BITS, dtype=np.int32))
+
+
+def in_chunks(patterns: np.ndarray) -> np.ndarray:
+    """Rows of bits along the last axis, padded to whole chunks."""
+    padded = aligned_zeros(*patterns.shape[:-1], -(-patterns.shape[-1] // LANES) * LANES)
+    padded[..., : patterns.shape[-1]] = patterns
+    return padded
+
+
+@kernel
+def sort_by_key(counter: Counter) -> None:
+    ends, place = counter.ends, 0
+    for key in range(len(ends)):
+        ends[key] = 0
+    for key in counter.keys:
+        ends[key] += 1
+    for key in range(len(ends)):
+        place, ends[key] = place + ends[key], place
+    for pattern in range(len(counter.keys)):
+        key = counter.keys[pattern]
+        counter.order[ends[key]] = pattern
+        ends[key] += 1
+
+
+@inline
+def _add_three(first: Chunk, second: Chunk, third: Chunk) -> tuple[Chunk, Chunk]:
+    """Bit by bit, the sum and the carry."""
+    return first ^ second ^ third, (first & second) | (third & (first ^ second))
+
+
+@inline
+def _chunk_at(patterns: Words2, chosen: Int32s, place: int, chunk: int) -> Any:
+    return load(patterns[chosen[place]], chunk) if place < len(chosen) else repeat(0)
+
+
+@kernel
+def sum_chunk(counter: Counter, patterns: Words2, values: Int16s, chunk: int, words: int) -> None:
+    """Fill `sums` for the neurons in the first words of this chunk."""
+    sums, first, digits = counter.sums, 0, local_words(_DIGIT_WORDS)
+    for neuron in range(BITS):
+        sums[neuron] = 0
+    while first < len(counter.order):
+        chosen = counter.order[first : counter.ends[counter.keys[counter.order[first]]]][:_MOST_COUNTED]
+        fill(digits, False, _DIGITS)
+        ones = twos = repeat(0)
+        for place in range(0, len(chosen), 4):
+            ones, early = _add_three(
+                ones, _chunk_at(patterns, chosen, place, chunk), _chunk_at(patterns, chosen, place + 1, chunk)
+            )
+            ones, late = _add_three(
+                ones,
+                _chunk_at(patterns, chosen, place + 2, chunk),
+                _chunk_at(patterns, chosen, place + 3, chunk),
+            )
+            twos, carry = _add_three(twos, early, late)
+            for digit in range(2, _DIGITS):
+                old = load(digits, digit)
+                store(digits, digit, old ^ carry)
+                carry &= old
+        store(digits, 0, ones)
+        store(digits, 1, twos)
+        value, used = values[chosen[0]], 1
+        while len(chosen) >> used:
+            used += 1
+        for word in range(words):
+            for digit in range(used):
+                add_where(sums, word, digits[LANES * digit + word], value << digit)
+        first += len(chosen)
