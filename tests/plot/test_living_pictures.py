@@ -4,11 +4,13 @@ import matplotlib.pyplot as plt
 import numpy as np
 import pytest
 from matplotlib.collections import LineCollection, PathCollection
+from matplotlib.colors import to_rgba
 from PIL import Image
 
 import hopinion as hp
 from hopinion.plot.layout import layout, moving_layout
 from hopinion.plot.network import film_of_network
+from hopinion.plot.style import COLOURS
 
 CAMPS = hp.Society(
     ties="random_regular(90, degree=6)", neurons=256, p=0.7, tolerance=0.3, unfollow=1, start=[1, 2] * 45
@@ -140,3 +142,29 @@ def test_private_and_learned_patterns_are_shown_with_their_people():
         learned.state[0], learned.learned_pattern[0].transpose(..., "person", "neuron"), strict=True
     )
     assert (tiles(hp.plot.states(learned)) == [row for state, own in by_step for row in (state, *own)]).all()
+
+
+def test_beliefs_are_coloured_by_leaning_or_by_one_of_them(cli, tmp_path):
+    def colours(ax):
+        return next(each for each in ax.collections if isinstance(each, PathCollection)).get_facecolors()
+
+    mind = hp.Hopfield([[0, 0.2], [0.2, 0]], names=["tax", "$aid$"])
+    result = run(hp.Beliefs(mind=mind, ties="ring(30)"), record_states=[0, 10], changes={5: {"pressure": 1}})
+    yes, no = (to_rgba(colour) for colour in COLOURS[:2])
+    ax = hp.plot.network(result, step=10, belief="$aid$")
+    held = result.state.sel(sample=0, state_step=10)
+    assert list(map(tuple, colours(ax))) == [yes if value > 0 else no for value in held.sel(belief="$aid$")]
+    assert legend(ax) == [r"yes: \$aid\$", r"no: \$aid\$"]
+    for ax, leaning in (
+        (hp.plot.auto(result), held.mean("belief")),
+        (hp.plot.network(result), result.leaning[0]),
+    ):
+        for value, colour in (1, yes), (-1, no):
+            assert (np.isclose(colours(ax), colour).all(axis=1) == (leaning == value)).all()
+    hp.save(result, file := tmp_path / "a.nc")
+    assert cli("plot", file, "--belief", "tax")[0] == cli("plot", file, "--step", 0)[0] == 0
+    assert cli("plot", file, "--belief", "tax", "--out", tmp_path / "a.gif")[0] == 0
+    assert cli("plot", file, "--out", tmp_path / "b.gif")[0] == 0
+    assert "did you mean 'tax'" in cli("plot", file, "--belief", "taxx")[2]
+    with pytest.raises(hp.InputError, match="not of the society model"):
+        hp.plot.network(run(), belief="tax")

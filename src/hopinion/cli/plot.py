@@ -18,7 +18,7 @@ _KINDS = {
     "outcomes": (),
     "trajectories": ("sample",),
     "states": ("sample", "step"),
-    "network": ("sample", "step"),
+    "network": ("sample", "step", "belief"),
     "survival": ("outcome",),
     "scaling": ("x", *_OF_SCALING),
 }
@@ -40,6 +40,7 @@ _KINDS = {
 @click.option("--at", multiple=True, metavar="NAME=VALUE", help="Show only this value of a parameter.")
 @click.option("--sample", type=int, help="The sample of a recorded run.  [default: 0]")
 @click.option("--step", type=int, help="The step at which to show states or the network.")
+@click.option("--belief", metavar="NAME", help="The belief by which to colour a network of beliefs.")
 @click.option("--size", type=click.Choice(["people", "neurons"]), help="What counts as the size in scaling.")
 @click.option("--nu", type=float, help="The exponent ν, for a collapse of the scaling curves.")
 @click.option("--beta", type=float, help="The exponent β of the magnetization.")
@@ -67,11 +68,12 @@ def command(file: Path, out: str | None, kind: str | None, at: tuple[str, ...], 
         result = selection.at(result, {name: text if as_typed else parse(text)})
     out = out or str(unused(file.with_suffix(".png")))
     options = {name: value for name, value in flags.items() if value is not None}
-    implied = {"y": "heatmap", "x": "curves", "step": "states" if "state" in result else "network"}
+    implied = {"y": "heatmap", "x": "curves", "belief": "network"}
+    implied["step"] = "states" if selection.has_neurons(result) else "network"
     implied = dict.fromkeys(_OF_SCALING, "scaling") | implied
     kind = kind or next((implied[name] for name in implied if name in options), "auto")
     is_film = out.lower().endswith(".gif")
-    for name in options.keys() - {*(("sample",) if is_film else _KINDS[kind])}:
+    for name in options.keys() - {*(("sample", "belief") if is_film else _KINDS[kind])}:
         raise InputError(f"--{name} has no meaning for {'a film' if is_film else kind}")
     if is_film:
         plot.animate(result, out, kind=kind, **options)

@@ -14,7 +14,7 @@ from hopinion.plot.estimates import curves, heatmap, outcomes
 from hopinion.plot.measures import scaling, scaling_axis, survival
 from hopinion.plot.network import last_picture, network
 from hopinion.plot.recordings import states, trajectories
-from hopinion.plot.selection import at, caption, parameters_of, values_of
+from hopinion.plot.selection import at, caption, has_neurons, parameters_of, values_of
 
 _FEW = 6  # curves that are easily told apart
 _MOST_PANELS = 12
@@ -60,7 +60,7 @@ def auto(result: xr.Dataset, outcome: str | None = None, *, sample: int = 0, ax:
 def _one_model(result: xr.Dataset, outcome: str | None, sample: int, ax: Axes | None) -> Axes:
     if outcome:
         return curves(result, outcome, ax=ax)
-    if "state" in result and "neuron" in result["state"].dims and "person" in result["state"].dims:
+    if has_neurons(result):
         return states(result, sample=sample, ax=ax)
     prefers_network = "tie_speaker" in result or "overlap_history" not in result
     if prefers_network and (step := last_picture(result, sample)) is not None:

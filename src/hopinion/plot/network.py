@@ -6,7 +6,6 @@ from typing import Any
 import numpy as np
 import xarray as xr
 from matplotlib.axes import Axes
-from matplotlib.colors import hsv_to_rgb, to_rgb
 from matplotlib.lines import Line2D
 
 from hopinion.errors import InputError
@@ -26,11 +25,12 @@ def network(
     *,
     sample: int = 0,
     step: int | None = None,
+    belief: str | int | None = None,
     labels: bool | None = None,
     positions: Mapping[Any, Any] | None = None,
     ax: Axes | None = None,
 ) -> Axes:
-    """The people and ties of one sample, coloured by opinion (in Axelrod's model, by culture).
+    """The people and ties of one sample, coloured by opinion (or by culture, or leaning, in those models).
 
     Hostile ties are red and dashed. Ties that move by `unfollow` must have been kept with `record_ties`.
 
@@ -38,19 +38,20 @@ def network(
         result: A result of `simulate`, or one point of a sweep made with `per_person=True`.
         sample: The sample.
         step: A step recorded with `record="opinion"` (or "culture") or `record_ties`; by default, the end.
+        belief: In the beliefs model, the one to colour by. It needs `record_states`.
         labels: Whether to write people's labels; by default, if there are at most 40.
         positions: Each person's (x, y) by label, as NetworkX's layouts give them.
         ax: The axes to draw on.
     """
-    timeline = Timeline(result, sample)
-    step = timeline.last if step is None else step
-    timeline.require(step)
-    return _Scene(timeline, [step], labels, positions).draw(ax)
+    timeline = Timeline(result, sample, belief)
+    return _Scene(timeline, [timeline.shown_step(step)], labels, positions).draw(ax)
 
 
 def recorded_network(result: xr.Dataset) -> bool:
     """Whether opinions or ties were recorded over time, as a film of the network needs."""
-    return "opinion_history" in result or "culture_history" in result or result.sizes.get("tie_step", 0) > 1
+    histories = {"opinion_history", "culture_history", "leaning_history"} & result.keys()
+    beliefs = "state" in result and "belief" in result["state"].dims
+    return bool(histories) or beliefs or result.sizes.get("tie_step", 0) > 1
 
 
 def last_picture(result: xr.Dataset, sample: int) -> int | None:
@@ -64,9 +65,11 @@ def last_picture(result: xr.Dataset, sample: int) -> int | None:
     return None
 
 
-def film_of_network(result: xr.Dataset, sample: int) -> tuple[Axes, list[int], Callable[[int], None]]:
+def film_of_network(
+    result: xr.Dataset, sample: int, belief: Any = None
+) -> tuple[Axes, list[int], Callable[[int], None]]:
     """The axes, the recorded steps, and a function that shows one of them."""
-    timeline = Timeline(result, sample)
+    timeline = Timeline(result, sample, belief)
     steps = timeline.steps()
     if any(map(timeline.has_moved, timeline.recorded)) and not any(map(timeline.has_moved, steps)):
         raise InputError("the ties move by unfollowing; a film needs record_ties at the opinions' steps")
@@ -83,7 +86,7 @@ class _Scene:
     def __init__(
         self, timeline: Timeline, steps: list[int], labels: bool | None = None, positions: Any = None
     ) -> None:
-        self.timeline, self.steps, self.kind, first = timeline, steps, timeline.kind, timeline.first
+        self.timeline, self.steps, first = timeline, steps, timeline.first
         if first.people > _MOST_PEOPLE:
             raise InputError(f"a picture holds at most {_MOST_PEOPLE:,} people, not {first.people:,}")
         self.labelled = first.people <= _MOST_LABELS if labels is None else labels
@@ -91,8 +94,10 @@ class _Scene:
         self.ties = {step: timeline.ties(step) for step in steps}
         self.places = np.broadcast_to(self._places(positions), (len(steps), first.people, 2))
         opinions = timeline.opinions(steps)
-        self.values = np.array(list(opinions.values()), int)
-        self.colours = dict(zip(opinions, self._colours(), strict=True)) if opinions else {}
+        self.values = np.array(list(opinions.values()))
+        self.colours = (
+            dict(zip(opinions, timeline.colouring.colours(self.values), strict=True)) if opinions else {}
+        )
         self.area = 0.0  # of a person's mark, in square points
         self._people: list[Any] = []
         self._lines: list[Any] = []
@@ -122,7 +127,7 @@ class _Scene:
             xlim=(low[0] - margin, high[0] + margin), ylim=(low[1] - margin, high[1] + margin), aspect="equal"
         )
         ax.set_axis_off()
-        if handles := self._legend():
+        if handles := self._legend(ax):
             style.legend_below(ax, handles, 0, ncols=4, fontsize="small", handletextpad=0.1, columnspacing=1)
         self.redraw(self.steps[-1], ax)
         return ax
@@ -156,36 +161,8 @@ class _Scene:
             for label, place in zip(self.timeline.first.labels, places, strict=True)
         ]
 
-    def _colours(self) -> np.ndarray:
-        """By step and person."""
-        if self.kind != "axelrod":
-            known, places = np.unique(self.values, return_inverse=True)
-            return np.array([self._colour(opinion) for opinion in known])[places.reshape(self.values.shape)]
-        # The golden angle keeps the hues of the commonest cultures far apart.
-        cultures = self.values.reshape(-1, self.values.shape[2])
-        _, places, counts = np.unique(cultures, axis=0, return_inverse=True, return_counts=True)
-        rank = np.argsort(np.argsort(-counts, kind="stable"))
-        hues = np.c_[(0.57 + 0.618 * rank) % 1, 0.85 - 0.25 * (rank // 5 % 3), 0.9 - 0.3 * (rank // 3 % 2)]
-        return hsv_to_rgb(hues)[places.reshape(self.values.shape[:2])]
-
-    def _colour(self, opinion: int) -> np.ndarray:
-        if self.kind != "society":
-            return np.array(to_rgb(style.COLOURS[int(opinion < 0)]))
-        if not opinion:
-            return np.array(to_rgb(style.GREY))
-        full = np.array(to_rgb(style.COLOURS[(abs(opinion) - 1) % len(style.COLOURS)]))
-        return full if opinion > 0 else 0.5 + full / 2  # a complement is the same opinion, paler
-
-    def _legend(self) -> list[Line2D]:
-        handles = []
-        # Beyond the palette, colours repeat.
-        if self.kind != "axelrod" and abs(self.values).max(initial=0) <= len(style.COLOURS):
-            names = {0: "undecided"} if self.kind == "society" else {1: "up", -1: "down"}
-            for opinion in sorted(np.unique(self.values), key=lambda held: (not held, abs(held), -held)):
-                name = names.get(opinion, f"opinion {opinion}".replace("-", "−"))
-                handles.append(
-                    Line2D([], [], marker="o", ls="", color=tuple(self._colour(opinion)), label=name)
-                )
+    def _legend(self, ax: Axes) -> list[Line2D]:
+        handles = self.timeline.colouring.explain(self.values, ax)
         hollow: dict[str, Any] = {"ls": "", "mfc": "white", "mec": "black"}
         if len(self.colours) < len(self.steps):
             handles.append(Line2D([], [], marker="o", label="opinion not recorded", **hollow))

@@ -3,6 +3,7 @@
 import math
 import os
 from collections.abc import Callable, Iterator
+from functools import partial
 from itertools import cycle
 from pathlib import Path
 
@@ -18,7 +19,7 @@ from PIL import Image
 from hopinion.errors import InputError, unknown
 from hopinion.plot import scales, style
 from hopinion.plot.network import film_of_network, recorded_network
-from hopinion.plot.selection import MOST_FRAMES, evenly, one_sample, require_step, shown
+from hopinion.plot.selection import MOST_FRAMES, evenly, has_neurons, one_sample, require_step, shown
 from hopinion.runs.writing import PICTURE, replacing, require_writable
 
 _DASHES = ("-", "--", ":", "-.")
@@ -177,11 +178,17 @@ def _draw_row(ax: Axes, neurons: np.ndarray, top: float, pixels: int) -> None:
 
 
 def animate(
-    result: xr.Dataset, path: str | os.PathLike, *, sample: int = 0, fps: float = 8, kind: str = "auto"
+    result: xr.Dataset,
+    path: str | os.PathLike,
+    *,
+    sample: int = 0,
+    fps: float = 8,
+    kind: str = "auto",
+    belief: str | int | None = None,
 ) -> None:
     """Write a GIF of one sample: its recorded "states", its "network" or its "trajectories" as they unfold.
 
-    By default the `kind` is the first of these that was recorded.
+    By default the `kind` is the first of these that was recorded. `belief` is as in `network`.
     It has `fps` frames a second, and at most 200 frames, spread evenly over the records.
     """
     if Path(path).suffix.lower() != ".gif":
@@ -189,11 +196,19 @@ def animate(
     if not 0 < fps <= 50:
         raise InputError(f"fps must be above 0 and at most 50, not {fps}")
     require_writable(path, PICTURE)
-    films = {"states": _film_of_states, "network": film_of_network, "trajectories": _film_of_overlaps}
-    if kind == "auto":
-        kind = "states" if "state" in result else "network" if recorded_network(result) else "trajectories"
+    films: dict[str, Callable[..., Film]] = {
+        "states": _film_of_states,
+        "network": partial(film_of_network, belief=belief),
+        "trajectories": _film_of_overlaps,
+    }
+    if kind == "auto" and belief is not None:
+        kind = "network"
+    elif kind == "auto":
+        kind = "states" if has_neurons(result) else "network" if recorded_network(result) else "trajectories"
     if kind not in films:
         raise unknown("kind of film", kind, films)
+    if belief is not None and kind != "network":
+        raise InputError(f"belief is for a film of a network of beliefs, not of {kind}")
     ax, steps, show = films[kind](result, sample)
     steps = evenly(steps, MOST_FRAMES)
     figure = ax.get_figure(root=True)

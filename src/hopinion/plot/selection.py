@@ -93,6 +93,11 @@ def one_sample(result: xr.Dataset, name: str, sample: int, option: str) -> xr.Da
     return variable
 
 
+def has_neurons(result: xr.Dataset) -> bool:
+    """Whether it holds the recorded neurons of a society."""
+    return "state" in result and {"person", "neuron"} <= set(result["state"].dims)
+
+
 def require_step(step: int | None, recorded: list[int]) -> None:
     """Raise if a step is asked for that was not recorded."""
     if step is not None and step not in recorded:

@@ -9,6 +9,7 @@ import xarray as xr
 
 from hopinion.analysis.points import people_at, require_samples, swept_values
 from hopinion.errors import InputError
+from hopinion.plot.colouring import colouring_of
 from hopinion.plot.selection import one_sample, require_step
 from hopinion.runs.provenance import decode
 from hopinion.runs.results import given_arrays
@@ -21,15 +22,16 @@ from hopinion.ties.zealots import place_zealots
 class Timeline:
     """One sample. Ties are built again from the parameters, until unfollowing may have moved them."""
 
-    def __init__(self, result: xr.Dataset, sample: int) -> None:
+    def __init__(self, result: xr.Dataset, sample: int, belief: Any = None) -> None:
         require_samples(result, "a picture")
-        self._result, self._sample, self.kind = result, sample, result.attrs.get("model")
-        self._name = "culture" if self.kind == "axelrod" else "opinion"
-        self.no_records = f"no step was recorded; run it with record_every and record={self._name!r}"
-        if not {self._name, f"{self._name}_history", "tie_speaker"} & result.keys():
-            raise InputError(f"the result has no {self._name}; run it with per_person=True")
-        self._by_step, self._at_end = self._read(f"{self._name}_history"), self._read(self._name)
-        self._read("tie_person")  # for its checks of the point and the sample
+        self._sample, self.colouring = sample, colouring_of(result, belief)
+        self.no_records = f"no step was recorded; run it with {self.colouring.recording}"
+        self._by_step = self.colouring.by_step(result, sample)
+        self._at_end = self.colouring.at_end(result, sample)
+        if "tie_person" in result:
+            one_sample(result, "tie_person", sample, "record_ties")  # for its checks of the point and sample
+        elif self._by_step is None and self._at_end is None:
+            raise InputError(f"the result has no {self.colouring.name}; run it with per_person=True")
         self._kept = KeptTies(result, sample) if "tie_speaker" in result else None
         self._phases, self.last = _phases(result)
         if "stop_step" in result:
@@ -39,9 +41,6 @@ class Timeline:
         self.first = self.ties(0)
         self.kept = self._kept.steps if self._kept else []
         self.recorded = [] if self._by_step is None else self._by_step["step"].values.tolist()
-
-    def _read(self, name: str) -> xr.DataArray | None:
-        return one_sample(self._result, name, self._sample, "") if name in self._result else None
 
     def model(self, step: int) -> Any:
         """A change at a step acts on the following ones."""
@@ -69,12 +68,13 @@ class Timeline:
         kept = set(self.kept)
         return [step for step in self.recorded if step in kept or not self.has_moved(step)]
 
-    def require(self, step: int) -> None:
-        """Raise unless there is something to show of this step."""
-        known = sorted({*self.recorded, *self.kept})
-        if not known and step != self.last:
+    def shown_step(self, asked: int | None) -> int:
+        """That step, if there is something to show of it. By default the end, or else the last record."""
+        known = sorted({*self.recorded, *self.kept, *[self.last] * (self._at_end is not None)})
+        if not known or (asked not in (None, *known) and not self.recorded and not self.kept):
             raise InputError(self.no_records)
-        require_step(step, known + [self.last] * (self._at_end is not None and self.last not in known))
+        require_step(asked, known)
+        return known[-1] if asked is None else asked
 
     def ties(self, step: int) -> Ties:
         """Who hears whom after this step."""
@@ -106,7 +106,7 @@ class Timeline:
         return self._built[id(model)]
 
     def opinions(self, steps: list[int]) -> dict[int, np.ndarray]:
-        """Everyone's opinion or culture in turn order, at those of the steps where it is known."""
+        """What colours each person, in turn order, at those of the steps where it is known."""
         found = (
             {}
             if self._at_end is None or self.last not in steps
@@ -121,7 +121,7 @@ class Timeline:
         places = [self.first.index(label) for label in values["person"].values]
         if len(places) != self.first.people:
             raise InputError("a picture of the network needs the opinions of all its people")
-        return values.transpose("person", ...).values[np.argsort(places)].astype(int)
+        return values.transpose("person", ...).values[np.argsort(places)]
 
     def zealots(self, step: int) -> np.ndarray:
         """Who is held."""
