@@ -3,6 +3,7 @@ import pytest
 from PIL import Image, ImageSequence
 
 from hopinion.hopfield import letters, read_image
+from hopinion.hopfield.arrays import read_patterns
 
 
 @pytest.fixture(autouse=True)
@@ -49,6 +50,61 @@ def test_hebbs_failure_is_explained(cli):
     assert "need --learning pseudo-inverse" in out
 
 
+@pytest.mark.parametrize("flags", [(), ("--degree", 20), ("--beta", 1), ("--learning", "mpf")])
+def test_patterns_from_an_array(cli, flags):
+    patterns = letters("ABC", size=12)
+    np.save("abc.npy", patterns > 0)
+    np.savetxt("b.csv", patterns[1], delimiter=";")
+    status, out, _ = cli(
+        "recall", "--store", "abc.npy", "--cue", "b.csv", "--noise", 0.03, "--seed", 1, *flags
+    )
+    assert status == 0
+    assert "Found pattern 1 of abc.npy, exactly." in out
+
+
+def test_real_patterns_and_a_sequence(cli):
+    np.save("real.npy", np.random.default_rng(1).normal(size=(5, 50)))
+    assert (
+        "Found pattern 0 of real.npy"
+        in cli("recall", "--store", "real.npy", "--beta", 1, "--seed", 1, "--gif")[1]
+    )
+    assert "need --beta" in cli("recall", "--store", "real.npy")[2]
+    np.save("signs.npy", np.load("real.npy") > 0)
+    assert "a 5-cycle" in cli("recall", "--store", "signs.npy", "--learning", "sequence", "--noise", 0)[1]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "1,0,0,1,1\n0,1,0,1,0\n",
+        "My patterns\n\na;b;c;d;e\r\n1,0;0;0;1;1\r\n;;;;\r\n0;1;0;1;0\r\n",
+        ",0,1,2,3,4\n0,1,0,0,1,1\n1,0,1,0,1,0\n",
+        "0,1,2,3,4\nTrue,False,False,True,True\nFALSE,TRUE,FALSE,TRUE,FALSE\n",
+        "Label,a,b,c,d,e\n7,1,0,0,1,1\n2,0,1,0,1,0\n",
+        "cat 1 0 0 1 1\ndog 0 1 0 1 0\n",
+    ],
+)
+def test_tables_as_people_save_them(text, tmp_path):
+    (tmp_path / "a.csv").write_text(text, newline="")
+    assert read_patterns(tmp_path / "a.csv").tolist() == [[1, 0, 0, 1, 1], [0, 1, 0, 1, 0]]
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "message"),
+    [
+        ("a.csv", "1,0,1\n1,,1\n", "value 2 of pattern 2 is missing"),
+        ("a.csv", "1,x,1\n1,0,1\n", "value 2 of pattern 1 is 'x'"),
+        ("a.csv", "a,b,c\n", "no patterns"),
+        ("a.npy", "1,0", "not a NumPy array"),
+    ],
+)
+def test_a_bad_table_is_named(cli, name, text, message, tmp_path):
+    (tmp_path / name).write_text(text)
+    status, _, err = cli("recall", "--store", name)
+    assert status == 2
+    assert message in err
+
+
 @pytest.mark.parametrize(
     ("flags", "message"),
     [
@@ -60,6 +116,9 @@ def test_hebbs_failure_is_explained(cli):
         (("--store", "in", "--cue", "torn.png", "in/a.png"), "unexpected extra argument"),
         (("--size", 0), "size must be at least 1"),
         (("--anneal", "--temperature", 1), "not both"),
+        (("--anneal", "--degree", 3), "needs symmetric weights"),
+        (("--learning", "hebb", "--beta", 3), "for a dense memory"),
+        (("--store", "torn.png", "a.npy"), "no other file"),
     ],
 )
 def test_bad_input_gives_one_line(cli, flags, message):

@@ -88,6 +88,69 @@ def test_records_and_workers_change_nothing(learning, temperature):
     assert some.overlap_history.equals(each.overlap_history.sel(step=[0, 4, 8, 11]))
 
 
+TIMED = [
+    Retrieval(neurons=60, patterns=7, noise=0.3),
+    Retrieval(neurons=60, patterns=7, noise=0.3, order="synchronous"),
+    Retrieval(neurons=30, patterns=2, noise=0.3, temperature=0.5, learning="storkey"),
+    Retrieval(neurons=60, patterns=7, noise=0.3, order="synchronous", learning="sequence"),
+]
+
+
+@pytest.mark.parametrize("model", TIMED)
+@pytest.mark.parametrize(("steps", "start"), [(9, 0), (9, 3), (5000, 4000)])
+def test_averages_and_listed_steps_are_those_of_the_history(model, steps, start):
+    names, shared = ["overlap", "retrieved"], {"steps": steps, "samples": 20, "seed": 1}
+    whole = hp.simulate(model, record_every=1, record=names, **shared)
+    result = hp.simulate(model, average_from=start, average=names, **shared)
+    assert result.overlap.equals(whole.overlap)
+    for name in names:
+        assert np.allclose(result[f"{name}_mean"], whole[f"{name}_history"][:, start + 1 :].mean("step"))
+    listed = hp.simulate(model, record_at=[2, 6, steps - 1], **shared).overlap_history
+    assert listed.equals(whole.overlap_history.sel(step=[2, 6, steps - 1]))
+
+
+@pytest.mark.parametrize("model", TIMED)
+@pytest.mark.parametrize("until", ["retrieved", "overlap < 0.4", "overlap <= 0.4"])
+def test_stopping_is_what_the_history_gives(model, until):
+    shared = {"steps": 60, "samples": 40, "seed": 1, "record_every": 1}
+    history, result = (
+        hp.simulate(model, **shared).overlap_history.values,
+        hp.simulate(model, until=until, **shared),
+    )
+    holds = {"retrieved": history >= 0.9, "overlap < 0.4": history < 0.4, "overlap <= 0.4": history <= 0.4}[
+        until
+    ]
+    ends = np.where(holds.any(1), holds.argmax(1), 60)
+    assert np.array_equal(result.stop_step, np.where(holds.any(1), ends, np.nan), equal_nan=True)
+    assert np.array_equal(result.overlap, history[np.arange(40), ends])
+    assert np.array_equal(
+        result.overlap_history, np.where(np.arange(61) > ends[:, None], np.nan, history), equal_nan=True
+    )
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"until": "stable"}, "outcome to stop at"),
+        ({"record_ties": True}, "record_ties"),
+        ({"average_from": 0, "average": "persistence"}, "to average"),
+    ],
+)
+def test_what_does_not_apply_is_refused(options, message):
+    with pytest.raises(hp.InputError, match=message):
+        hp.simulate(Retrieval(), **options)
+
+
+def test_other_rules_carry_their_own_theory():
+    assert Retrieval(learning="pseudo-inverse").theory("patterns", "stable") == {
+        "theory, about 1": (1000, None)
+    }
+    sequence = Retrieval(learning="sequence", order="synchronous")
+    assert list(sequence.theory("load", "retrieved")) == ["capacity 0.269, N → ∞"]
+    for model in (Retrieval(self_coupling=True), Retrieval(activity=0.1), Retrieval(degree=3)):
+        assert model.theory("load", "overlap") == model.theory("temperature", "load") == {}
+
+
 @pytest.mark.parametrize(
     ("grid", "outcome", "label"),
     [

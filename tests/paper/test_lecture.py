@@ -12,10 +12,10 @@ def test_the_lectures_claims_hold_on_coarser_grids():
     }
     results = {}
     for name, study in lecture.studies(full=False).items():
-        over, samples = coarser[name]
+        over, samples = coarser.get(name, (study.over, 4))
         assert over.keys() == study.over.keys()
-        results[name] = hp.sweep(study.model, over, samples=samples, seed=1)
+        results[name] = hp.sweep(study.model, over, samples=samples, seed=1, **study.options)
     section = lecture.section(results)
     plt.close("all")
-    assert len(section.pictures) == 7
+    assert len(section.pictures) == 10
     assert [claim.statement for claim in section.claims if claim.verdict != "holds"] == []

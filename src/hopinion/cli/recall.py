@@ -243,7 +243,7 @@ def _stored_report(net: Any, stable: Any) -> str:
     what = (
         f"{count:,} {'picture' if len(net.shape) == 2 else 'pattern'}{'s' * (count > 1)} of {sides} neurons"
     )
-    how = f"in a memory that is {net.learning}" if hasattr(net, "beta") else f"with the {net.learning} rule"
+    how = f"in a memory ({net.learning})" if hasattr(net, "beta") else f"with the {net.learning} rule"
     if stable is None:
         return f"Stored {what} {how}."
     kept = stable.sum()

@@ -32,6 +32,14 @@ def blocks(count: int, each: int) -> Iterator[slice]:
     return (slice(first, min(first + size, count)) for first in range(0, count, size))
 
 
+def reuse_temporaries() -> None:
+    """Call before a loop over blocks. Once glibc has freed a large array, it keeps smaller ones for reuse.
+
+    Otherwise each block gets fresh pages from the system, which takes a quarter of the time.
+    """
+    np.empty(31 * 2**20, np.uint8)
+
+
 def no_rows(neurons: int) -> np.ndarray:
     """The patterns of a network that has none."""
     return np.empty((0, words_for(neurons)), np.uint64)
@@ -40,7 +48,7 @@ def no_rows(neurons: int) -> np.ndarray:
 def pack(spins: np.ndarray) -> np.ndarray:
     """(count, N) spins as rows."""
     rows = np.zeros((len(spins), words_for(spins.shape[1])), np.uint64)
-    packed = np.packbits(spins > 0, axis=1, bitorder="little")
+    packed = np.packbits(spins if spins.dtype == bool else spins > 0, axis=1, bitorder="little")
     rows.view(np.uint8)[:, : packed.shape[1]] = packed
     return rows
 

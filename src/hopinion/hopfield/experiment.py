@@ -61,9 +61,9 @@ class Retrieval(Model):
     def model_post_init(self, _: Any) -> None:
         if self.load and self.patterns:
             raise InputError("give load or patterns, not both")
-        if self._rule().shift and self.order != "synchronous":
+        if self.rule().shift and self.order != "synchronous":
             raise InputError(f"a sequence is replayed only in synchronous order, but order is {self.order}")
-        if self.thresholds and self._rule().name == "dense":
+        if self.thresholds and self.rule().name == "dense":
             raise InputError("a dense memory has no thresholds")
 
     @property
@@ -74,7 +74,8 @@ class Retrieval(Model):
             raise InputError(f"activity {self.activity:g} makes {active} of {self.neurons:,} neurons active")
         return active
 
-    def _rule(self) -> Rule:
+    def rule(self) -> Rule:
+        """The learning rule, with its options."""
         # Hebb's network is the dense memory of degree 2.
         dense = (self.degree or self.beta) and rule_class(self.learning).name == "hebb"
         learning = "dense" if dense else self.learning
@@ -92,7 +93,7 @@ class Retrieval(Model):
         plan.refuse(self.kind, "record_states", "record_ties", "changes", "observe")
         sizes = self.neurons, self.pattern_count, self._active, round(self.noise * self.neurons)
         return Trials(
-            Trial(self._rule(), *sizes, self.thresholds, self.temperature, self.order, self.match), plan
+            Trial(self.rule(), *sizes, self.thresholds, self.temperature, self.order, self.match), plan
         )
 
     def theory(self, x: str, y: str) -> dict[str, tuple]:
@@ -100,13 +101,18 @@ class Retrieval(Model):
 
         Each label has (xs, ys), (x, None) for a vertical line, or (None, y) for a horizontal one.
         """
-        if self._rule().name != "hebb" or self.activity or self.thresholds or self.self_coupling:
-            return {}
         if x == "temperature" and y in ("load", "patterns"):
             return {label: line[::-1] for label, line in self.theory(y, x).items()}
         if x == "patterns":
             lines = self.theory("load", y).items()
             return {label: (loads * self.neurons, values) for label, (loads, values) in lines}
+        rule = self.rule()
+        if self.thresholds is not None or (self.activity and rule.name != "covariance"):
+            return {}
+        if rule.name != "hebb":
+            return self._other_rule_against_load(rule, y) if x == "load" else {}
+        if self.self_coupling and (x != "load" or y not in ("stable", "one_step_error")):
+            return {}
         if x == "load":
             return _phase_lines() if y == "temperature" else self._against_load(y)
         load = self.pattern_count / self.neurons
@@ -120,7 +126,7 @@ class Retrieval(Model):
         if outcome in ("stable", "one_step_error"):
             counts = np.unique(np.geomspace(1, self.neurons, 400).round())
             loads = counts / self.neurons
-            error = theory.one_step_error(loads, self.neurons)
+            error = theory.one_step_error(loads, self.neurons, bool(self.self_coupling))
             if outcome == "stable":
                 return {"theory, independent neurons": (loads, (1 - error) ** self.neurons)}
             return {"theory": (loads, error)}
@@ -129,6 +135,19 @@ class Retrieval(Model):
             loads = limit * (1 - np.linspace(1, 0, 40) ** 2)
             return {"theory, N → ∞": (np.r_[loads, limit], np.r_[theory.overlap(loads, self.temperature), 0])}
         return {f"capacity {limit:.3f}, N → ∞": (limit, None)} if outcome in ("retrieved", "noise") else {}
+
+    def _other_rule_against_load(self, rule: Rule, outcome: str) -> dict[str, tuple]:
+        from hopinion import theory
+
+        if outcome == "stable" and self.neurons > 1 and (limit := rule.stable_load(self.neurons)):
+            return {f"theory, about {limit:.3g}": (limit, None)}
+        if not rule.shift or self.temperature or outcome not in ("overlap", "retrieved"):
+            return {}
+        limit = theory.sequence_capacity()
+        if outcome == "retrieved":
+            return {f"capacity {limit:.3f}, N → ∞": (limit, None)}
+        loads = limit * (1 - np.linspace(1, 0, 40) ** 2)
+        return {"theory, N → ∞": (np.r_[loads, limit], np.r_[theory.sequence_overlap(loads), 0])}
 
     def _against_noise(self, load: float, outcome: str) -> dict[str, tuple]:
         from hopinion import theory

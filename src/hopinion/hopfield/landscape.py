@@ -9,19 +9,21 @@ from hopinion.errors import InputError
 from hopinion.hopfield import bits
 from hopinion.hopfield.contents import FINDINGS
 from hopinion.hopfield.memory import Memory
-from hopinion.hopfield.running import Options, run
+from hopinion.hopfield.running import Options
 from hopinion.runs import memory
 
 MOST_ENUMERATED = 25
-_BLOCK = 2**14  # states
+_BLOCK = 2**13  # states
 
 
 class Landscape:
     """Every state of a small network at T = 0. State k has neuron i at +1 if bit i of k is set."""
 
     def __init__(self, net: Memory, order: Any) -> None:
-        self._net, self._options = net, Options(order=order, steps=1, seed=0, workers=1)
-        if self._options.order in ("random", "replacement"):
+        options = Options(order=order, steps=1, seed=0)
+        options.require_neurons(net.neurons)
+        self._net, self._order = net, options.order
+        if self._order in ("random", "replacement"):
             raise InputError(f"order must be 'fixed', 'synchronous' or a list of neurons, not {order!r}")
         if net.neurons > MOST_ENUMERATED:
             limit = f"at most {MOST_ENUMERATED} neurons, not {net.neurons:,}"
@@ -45,6 +47,7 @@ class Landscape:
         return self.state(np.arange(2**self._net.neurons, dtype=np.int32))
 
     def _of_each(self, function: Any, dtype: Any) -> np.ndarray:
+        bits.reuse_temporaries()
         values = np.empty(2**self._net.neurons, dtype)
         for first in range(0, len(values), _BLOCK):
             numbers = np.arange(first, min(first + _BLOCK, len(values)), dtype=np.uint64)
@@ -62,18 +65,27 @@ class Landscape:
         return self._net.energy_name
 
     @cached_property
+    def _wanted(self) -> np.ndarray:
+        """The number of the state that a synchronous step leads to."""
+        net = self._net
+        return self._of_each(lambda states: bits.pack(net.weights.firing(states, net.bars))[:, 0], np.int32)
+
+    @cached_property
     def following(self) -> np.ndarray:
         """The number of the state that one step leads to."""
-
-        def step(states: np.ndarray) -> np.ndarray:
-            return bits.pack(run(self._net, states, None, self._options, None).states)[:, 0]
-
-        return self._of_each(step, np.int32)
+        if self._order == "synchronous":
+            return self._wanted
+        following = np.arange(len(self._wanted), dtype=np.int32)
+        for first in range(0, len(following), _BLOCK):
+            numbers = following[first : first + _BLOCK]
+            for neuron in range(self._net.neurons) if self._order == "fixed" else self._order:
+                numbers ^= (numbers ^ self._wanted.take(numbers)) & (1 << neuron)
+        return following
 
     @cached_property
     def stable(self) -> np.ndarray:
         """Whether each state is a fixed point."""
-        return self.following == np.arange(len(self.following), dtype=np.int32)
+        return self._wanted == np.arange(len(self._wanted), dtype=np.int32)
 
     @cached_property
     def attractor(self) -> np.ndarray:

@@ -54,6 +54,10 @@ class Options(Parameters):
         if self.order == "synchronous" and self.record_every and self.record_every % 1:
             raise InputError(f"record_every must be whole in synchronous order, not {self.record_every}")
 
+    def require_neurons(self, neurons: int) -> None:
+        if not isinstance(self.order, str) and not 0 <= min(self.order) <= max(self.order) < neurons:
+            raise InputError(f"order must list neurons from 0 to {neurons - 1}")
+
     def require_heat(self, purpose: str) -> None:
         if not self.temperature:
             raise InputError(f"{purpose} needs a temperature above 0; at 0, use recall")
@@ -80,8 +84,7 @@ def run(
     drive = Drive(
         options.order, _temperatures([options.temperature] if schedule is None else schedule), options.seed
     )
-    if not isinstance(drive.order, str) and not 0 <= min(drive.order) <= max(drive.order) < neurons:
-        raise InputError(f"order must list neurons from 0 to {neurons - 1}")
+    options.require_neurons(neurons)
     together, turns = net.together(drive, count), drive.turns(neurons)
     drive, total = drive._replace(together=together), options.burn_in + options.steps
     stride = max(1, round(options.record_every * turns)) if options.record_every else NEVER

@@ -57,6 +57,7 @@ class Trials:
         return {"step": self.plan.recorded_steps}
 
     def run(self, samples: range, out: dict[str, np.ndarray], pulse: np.ndarray, threads: int = 1) -> None:
+        bits.reuse_temporaries()
         with suppress(StoppedError):
             for first in range(0, len(samples), self._stack):
                 part = slice(first, first + self._stack)

@@ -1,5 +1,7 @@
 """The single network, as in J. N. Kok's lecture: the figures that come from sweeps, and the section."""
 
+from typing import Any
+
 import matplotlib.pyplot as plt
 import numpy as np
 import xarray as xr
@@ -7,12 +9,24 @@ import xarray as xr
 import hopinion as hp
 from hopinion.paper import lecture_runs
 from hopinion.paper.parts import Claim, Picture, Results, Section, Study, verdict
+from hopinion.plot.style import COLOURS, MARKERS
+from hopinion.runs.intervals import of_rate
 
 _LECTURE_CAPACITY = 0.14
+# Each rule's parameters, and the loads between which its patterns stop being stable.
+_RULES: dict[str, tuple[dict[str, Any], float, float]] = {
+    "Hebb": ({}, 0.04, 0.4),
+    "sequence": ({"learning": "sequence", "order": "synchronous"}, 0.04, 0.4),
+    "covariance, activity 0.1": ({"learning": "covariance", "activity": 0.1}, 0.08, 1),
+    "Storkey": ({"learning": "storkey"}, 0.2, 1),
+    "pseudo-inverse": ({"learning": "pseudo-inverse"}, 0.7, 1.1),
+    "minimum probability flow": ({"learning": "mpf", "neurons": 24}, 1, 3),
+    "dense, degree 3": ({"degree": 3, "neurons": 50}, 1.2, 5.6),
+}
 
 
 def studies(full: bool) -> dict[str, Study]:
-    """Recall against load, against cue noise, and against load and temperature."""
+    """Recall against load, against cue noise, and against load and temperature; and each rule's stability."""
     model, effort = hp.hopfield.Retrieval(), 10 if full else 1
     capacity = {"neurons": [250, 1000, 4000], "load": _grid(0.02, 0.22, 0.01)}
     basins = {"load": [0.02, 0.06, 0.1, 0.13], "noise": _grid(0, 0.5, 0.02)}
@@ -21,7 +35,22 @@ def studies(full: bool) -> dict[str, Study]:
         "capacity": Study(model, capacity, 120 * effort, 0.003),
         "basins": Study(model, basins, 100 * effort, 0.0003),
         "phases": Study(model.replace(neurons=2000), phases, 5 * effort, 0.006),
-    }
+    } | {_study_name(label): _stability(label, effort) for label in _RULES}
+
+
+def _study_name(label: str) -> str:
+    return f"stable-{label.split()[0].strip(',').lower()}"
+
+
+def _stability(label: str, effort: int) -> Study:
+    parameters, low, high = _RULES[label]
+    model, slow = (
+        hp.hopfield.Retrieval(neurons=100).replace(**parameters),
+        parameters.get("learning") == "mpf",
+    )
+    counts = np.unique((np.geomspace(low, high, 6 if slow else 9) * model.neurons).round()).astype(int)
+    samples, seconds = (10, 0.02) if slow else (50, 0.0001)
+    return Study(model, {"patterns": counts.tolist()}, samples * effort, seconds, {"steps": 0})
 
 
 def _grid(first: float, last: float, step: float) -> list[float]:
@@ -29,12 +58,15 @@ def _grid(first: float, last: float, step: float) -> list[float]:
 
 
 def section(results: Results) -> Section:
-    """Seven pictures, each with the claims that it tests."""
+    """Ten pictures, each with the claims that it tests."""
     seed = int(results["capacity"].attrs["seed"])
     parts = [
         lecture_runs.recall(seed),
+        lecture_runs.weights(),
         lecture_runs.energy(seed),
+        lecture_runs.landscape(seed),
         _capacity(results["capacity"]),
+        _rules(results),
         _basins(results["basins"]),
         lecture_runs.firing(seed),
         lecture_runs.escape(seed),
@@ -88,6 +120,36 @@ def _capacity(result: xr.Dataset) -> tuple[Picture, list[Claim]]:
         f"patterns are exactly stable only up to {listed(stable)}.",
     )
     return Picture("capacity", figure, caption), [claim]
+
+
+def _rules(results: Results) -> tuple[Picture, list[Claim]]:
+    figure, ax = plt.subplots(figsize=(9, 4.2), layout="constrained")
+    for label, colour, marker in zip(_RULES, COLOURS, MARKERS, strict=False):
+        model: Any = _stability(label, 1).model
+        stable = results[_study_name(label)].stable
+        loads, shares = stable["patterns"] / model.neurons, stable.mean("sample").values
+        low, high = of_rate(shares, stable.sizes["sample"])
+        ax.fill_between(loads, low, high, color=colour, alpha=0.12, lw=0)
+        ax.plot(
+            loads, shares, color=colour, marker=marker, markersize=4, label=f"{label}; N = {model.neurons}"
+        )
+        ax.axvline(
+            model.rule().stable_load(model.neurons),
+            color=colour,
+            ls=":" if label == "sequence" else "--",
+            lw=1.2,
+        )
+    ax.set(xscale="log", xlabel="load (patterns per neuron)", ylabel="share of patterns that are stable")
+    ax.set_xticks(ticks := [0.05, 0.1, 0.2, 0.5, 1, 2, 5], [f"{tick:g}" for tick in ticks])
+    ax.legend(frameon=False, loc="center left", bbox_to_anchor=(1, 0.5))
+    caption = (
+        "The capacity of each rule: the share of random patterns that are stable in every neuron, with 95% "
+        "intervals. In a sequence, that is one step leading exactly to the next pattern. Upright lines are "
+        "the loads up to which theory, for large N, has most patterns stable: 1/(2 ln N) for Hebb's rule "
+        "and the sequence, 1/(8 a ln N) for activity a, 1/√(2 ln N) for Storkey's rule, 1 for the "
+        "pseudo-inverse, and N/(6 ln N) for degree 3. The line at 2 is the limit of any pairwise weights."
+    )
+    return Picture("rules", figure, caption), []
 
 
 def _basins(result: xr.Dataset) -> tuple[Picture, list[Claim]]:

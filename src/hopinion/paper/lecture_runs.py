@@ -8,6 +8,14 @@ from hopinion.paper.parts import Claim, Picture, verdict
 from hopinion.plot.style import COLOURS, MARKERS
 
 _CUES = 200
+_SMALL_LETTERS = [
+    [[mark == "#" for mark in row] for row in letter.split()]
+    for letter in (
+        "##### ..#.. ..#.. ..#.. ..#..",
+        "#...# .#.#. ..#.. .#.#. #...#",
+        "#.... #.... #.... #.... #####",
+    )
+]
 
 
 def _random_spins(seed: int | tuple[int, int], *shape: int) -> np.ndarray:
@@ -71,6 +79,37 @@ def energy(seed: int) -> tuple[Picture, list[Claim]]:
     )
     caption = "The energy after each update, from six random states of 100 neurons that store 5 patterns."
     return Picture("energy", figure, caption), [claim]
+
+
+def weights() -> tuple[Picture, list[Claim]]:
+    """Hebb's weights for three patterns of the lecture's 25 neurons."""
+    net = hp.Hopfield.store(_SMALL_LETTERS, scale="1/P")
+    figure, (left, right) = plt.subplots(1, 2, figsize=(6.4, 4.2), width_ratios=(1, 4), layout="constrained")
+    hp.plot.patterns(net.patterns, columns=1, ax=left)
+    hp.plot.weights(net, ax=right)
+    changed = (hp.Hopfield.store(-net.patterns, scale="1/P").weights != net.weights).sum()
+    claim = Claim(
+        "Opposite patterns give the same weights.",
+        "always",
+        f"{changed} of 625 weights differ",
+        verdict(not changed),
+    )
+    caption = (
+        "Three patterns of 25 neurons, numbered row by row, and their weights with the lecture's factor 1/P."
+    )
+    return Picture("weights", figure, caption), [claim]
+
+
+def landscape(seed: int) -> tuple[Picture, list[Claim]]:
+    """Every state of a network of 16 neurons."""
+    net = hp.Hopfield.store(_random_spins((seed, 2), 3, 4, 4))
+    figure, ax = plt.subplots(figsize=(8, 4.6), layout="constrained")
+    hp.plot.landscape(net.landscape(), ax=ax)
+    caption = (
+        "All 65,536 states of 16 neurons that store 3 random patterns, by where they end in fixed order. A "
+        "valley's width at an energy grows with the logarithm of the number of its states up to there."
+    )
+    return Picture("landscape", figure, caption), []
 
 
 def firing(seed: int) -> tuple[Picture, list[Claim]]:

@@ -166,7 +166,7 @@ def landscape(states: "Landscape", *, ax: Axes | None = None) -> Axes:
         counts, edges = np.histogram(own, _LEVELS)
         levels = np.clip(edges, own.min(), own.max())
         half = 0.46 * np.log1p(np.r_[0, counts.cumsum()]) / widest
-        kind = kind if states.stable[end] else "cycle"
+        kind = kind if states.following[end] == end else "cycle"
         colour, label = _KINDS[kind]
         known = label in ax.get_legend_handles_labels()[1]
         ax.fill_betweenx(

@@ -35,6 +35,10 @@ class Covariance(Rule):
         weights.offsets = -weights.times(np.ones((len(patterns), neurons))).ravel()
         return weights
 
+    def stable_load(self, neurons: int) -> float | None:
+        """With the usual threshold, a signal of ½ stands against a noise of √(load × activity)."""
+        return 1 / (8 * self.activity * np.log(neurons)) if self.activity else None
+
     def working_bytes(self, count: int, neurons: int) -> int:
         return 18 * neurons * (count + 8)
 

@@ -38,5 +38,10 @@ class DenseRule(Rule):
     def learn(self, patterns: np.ndarray, neurons: int, pause: Pause) -> Weights:
         return Dense(patterns, neurons, self.power, self.beta or 0.0)
 
+    def stable_load(self, neurons: int) -> float | None:
+        from hopinion import theory
+
+        return theory.dense_capacity(neurons, self.power) / neurons if self.power else None
+
     def working_bytes(self, count: int, neurons: int) -> int:
         return 8 * neurons * (bits.words_for(count) + 8) + 16 * count

@@ -46,5 +46,8 @@ class Hebb(Rule):
         outgoing[:, :neurons] = packed.whole_times(np.eye(neurons))
         return Matrix(outgoing, neurons, divisor)
 
+    def stable_load(self, neurons: int) -> float | None:
+        return None if self.self_coupling else 1 / (2 * np.log(neurons))
+
     def working_bytes(self, count: int, neurons: int) -> int:
         return 8 * neurons * bits.words_for(count) + 8 * count

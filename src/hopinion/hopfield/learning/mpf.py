@@ -49,5 +49,9 @@ class MinimumFlow(Fit):
         weights, thresholds = network(found.x)
         return Given(weights, offsets=thresholds)
 
+    def stable_load(self, neurons: int) -> float | None:
+        """No weights can hold more."""
+        return 2
+
     def working_bytes(self, count: int, neurons: int) -> int:
         return 8 * neurons * (24 * neurons + 5 * count)

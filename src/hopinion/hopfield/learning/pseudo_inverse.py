@@ -37,6 +37,9 @@ class PseudoInverse(Rule):
         used = basis.any((0, 2))
         return Factored(basis if used.all() else basis[:, used], self.self_coupling)
 
+    def stable_load(self, neurons: int) -> float | None:
+        return None if self.self_coupling else 1
+
     def working_bytes(self, count: int, neurons: int) -> int:
         return 8 * neurons * (3 * count + 8)
 

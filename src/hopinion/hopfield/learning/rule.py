@@ -29,6 +29,10 @@ class Rule(Parameters):
     def working_bytes(self, count: int, neurons: int) -> int:
         """The memory that learning so many patterns takes, for one network."""
 
+    def stable_load(self, neurons: int) -> float | None:
+        """About the load P/N up to which theory has a random pattern exactly stable, if it says anything."""
+        return None
+
     def learns_stacks(self) -> bool:
         """Whether `learn` takes more than one network."""
         return True

@@ -29,6 +29,9 @@ class Sequence(Rule):
         np.fill_diagonal(outgoing, 0)
         return Matrix(outgoing, neurons, packed.divisor, symmetric=False)
 
+    def stable_load(self, neurons: int) -> float | None:
+        return 1 / (2 * np.log(neurons))
+
     def working_bytes(self, count: int, neurons: int) -> int:
         return 24 * neurons * bits.words_for(count) + (0 if self.self_coupling else 3 * neurons**2)
 

@@ -43,6 +43,9 @@ class Storkey(Rule):
         sizes = np.abs(weights[:, :2]).sum((1, 2))
         return Matrix(outgoing, neurons, growth**-count, np.repeat(REAL_ROUNDING * sizes / neurons, neurons))
 
+    def stable_load(self, neurons: int) -> float | None:
+        return 1 / np.sqrt(2 * np.log(neurons))
+
     def working_bytes(self, count: int, neurons: int) -> int:
         return 8 * neurons * (neurons + 64 + 6 * min(count, _BLOCK))
 
