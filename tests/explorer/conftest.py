@@ -1,8 +1,12 @@
 import io
 import shlex
 import zipfile
+from pathlib import Path
 
+import numpy as np
 import pytest
+
+import hopinion as hp
 
 
 @pytest.fixture
@@ -34,3 +38,19 @@ def shell(cli):
         return out
 
     return run
+
+
+@pytest.fixture
+def repeats(python, shell):
+    """Checks that both programs of an unpacked download write its histories of these outcomes."""
+
+    def check(names):
+        for run, file in ((python, "repeat.py"), (shell, "repeat.sh")):
+            run(Path(file).read_text())
+            written, shown = hp.load("repeat.nc"), hp.load("run.nc")
+            for name in names:
+                np.testing.assert_array_equal(written[f"{name}_history"], shown[f"{name}_history"])
+                assert Path(f"repeat_{name}s.csv").read_text() == Path(f"{name}s.csv").read_text()
+            Path("repeat.nc").unlink()
+
+    return check

@@ -10,17 +10,19 @@ from hypothesis import strategies as st
 import hopinion as hp
 from hopinion.explorer import pictures
 from hopinion.explorer.curve import P_VALUES, Curve
-from hopinion.explorer.society import MOST_STEPS, PRESETS, Playback, Settings
+from hopinion.explorer.playback import MOST_STEPS
+from hopinion.explorer.society import PRESETS, SocietyPlayback, SocietySettings
 
 
 def started(**settings):
-    playback = Playback()
-    playback.start(Settings(**settings))
+    playback = SocietyPlayback()
+    playback.start(SocietySettings(**settings))
     return playback
 
 
 def move(playback, **values):
-    playback.configure(dict(playback.settings) | values)
+    for name, value in values.items():
+        playback.move(name, value)
 
 
 @pytest.mark.parametrize("side", [32, 100])
@@ -45,7 +47,7 @@ def test_random_patterns_are_seated_as_the_pictures(seed):
 
 def ending(name):
     """The preset's own outcomes, and those of other seeds, to show that its seed is not a freak."""
-    playback = started(**PRESETS[name].settings)
+    playback = started(**dict(PRESETS[name].settings))
     playback.advance(300)
     return playback, hp.simulate(playback.settings.society(), steps=300, samples=30, seed=0, engine="packed")
 
@@ -60,7 +62,7 @@ def test_chance_leaves_everyone_decided_and_apart():
 def test_deadlock_holds_until_p_is_raised():
     playback, others = ending("Deadlock")
     assert playback.verdict() == ("No consensus", "0 heart, 0 boat, 9 undecided")
-    assert others.undecided.mean() > 0.3 > others.consensus.mean()
+    assert (others.undecided == 1).mean() > 0.4 and others.consensus.mean() < 0.2
     move(playback, p=0.9)
     playback.advance(150)
     assert playback.outcomes["consensus_step"] > 300
@@ -103,7 +105,7 @@ def test_the_call_ends_in_the_state_shown(core, script):
         np.testing.assert_array_equal(names["result"][name][0], value, err_msg=name)
 
 
-def test_the_command_and_the_download_repeat_the_run(shell, python, unpack):
+def test_the_command_and_the_download_repeat_the_run(shell, repeats, unpack):
     playback = started(side=30, p=0.6, ties="ring", seed=7)
     playback.advance(7)
     move(playback, p=0.8, rule="sznajd", ties="small_world")
@@ -116,27 +118,51 @@ def test_the_command_and_the_download_repeat_the_run(shell, python, unpack):
     printed = json.loads(shell(snippet.command, "--json"))["outcomes"]
     assert printed["conviction"]["mean"] == playback.outcomes["conviction"]
 
-    unpack(playback.recipe.data())
+    unpack(playback.recipe.data(playback.shown))
     table = pd.read_csv("overlaps.csv")
     for step, _, overlap in playback.history:
         np.testing.assert_allclose(table.query(f"step == {step}").overlap, overlap.ravel(), atol=1e-7)
-    np.testing.assert_array_equal(python(Path("repeat.py").read_text()).overlap, hp.load("run.nc").overlap)
+    repeats(["overlap"])
 
 
 def test_the_start_can_be_downloaded(unpack):
     playback = started(side=10)
-    unpack(playback.recipe.data())
+    unpack(playback.recipe.data(playback.shown))
     np.testing.assert_array_equal(hp.load("run.nc").overlap[0], playback.run.overlap)
 
 
-def test_a_frozen_society_rests_until_something_changes():
+def test_a_frozen_society_rests_until_something_changes_and_then_rests_again():
     playback = started(p=0.9, side=20)
-    playback.play(True)
-    while playback.tick():
-        pass
-    assert playback.run.step == playback.outcomes["frozen_step"]
+
+    def rest():
+        while playback.tick():
+            assert playback.run.step < 1000
+        return playback.run.step
+
+    playback.toggle()
+    first = rest()
+    assert first == playback.outcomes["frozen_step"]
+    move(playback, p=0.5)  # which leaves it frozen
+    assert rest() == first + 1
     move(playback, temperature=0.5)
     assert playback.tick() and playback.tick()
+    move(playback, temperature=0)
+    assert rest() == playback.outcomes["frozen_step"] > first + 3
+
+
+def test_a_preset_is_in_force_only_in_its_own_run():
+    (playback := SocietyPlayback()).set_up("Deadlock")
+    playback.advance(3)
+    move(playback, p=0.9)
+    assert playback.preset is None
+    move(playback, p=PRESETS["Deadlock"].settings.p, speed=3)
+    assert playback.preset == "Deadlock"
+    for p in (0.9, PRESETS["Deadlock"].settings.p):
+        move(playback, p=p)
+        playback.step()
+    assert playback.preset is None
+    playback.reset()
+    assert playback.preset == "Deadlock"
 
 
 def test_only_a_new_society_starts_again():
@@ -155,19 +181,20 @@ def test_only_a_new_society_starts_again():
         ({"people": 0}, "people must be at least 1"),
         ({"people": 2.5}, "whole number"),
         ({"side": 501}, "from 10 to 500"),
-        ({"people": 100, "side": 200}, "at most 2,500,000 neurons"),
-        ({"zealots": 10}, "zealots is 10"),
+        ({"side": 500}, "at most 2,500,000 neurons"),
+        ({"core": 13}, "core"),
+        ({"zealots": 13}, "zealots is 13"),
         ({"seed": -1}, "seed must"),
-        ({"people": 8, "ties": "lattice"}, "do not fill a lattice"),
+        ({"ties": "lattice"}, "do not fill a lattice"),
         ({"ties": "friends.csv"}, "ties must be"),
     ],
 )
 def test_bad_settings_leave_the_run_alone(values, message):
-    playback = started(side=10)
+    playback = started(side=10, people=12)
     playback.advance(5)
     with pytest.raises(hp.InputError, match=message):
         move(playback, **values)
-    assert (playback.run.step, playback.settings) == (5, Settings(side=10))
+    assert (playback.run.step, playback.settings) == (5, SocietySettings(side=10, people=12))
 
 
 def test_a_run_has_an_end():
@@ -179,12 +206,13 @@ def test_a_run_has_an_end():
 
 
 def test_the_curve_is_the_sweep_that_it_shows(python, shell, unpack):
-    curve = Curve(Settings(people=3, side=10, zealots=1, seed=3), 8)
+    curve = Curve(SocietySettings(people=3, side=10, zealots=1, seed=3), 8)
     while curve.tick() is not None:
         pass
     unpack(curve.data())
-    shell(curve.snippet().command)
     shown = pd.read_csv("curve.csv")
     assert list(shown.p.unique()) == P_VALUES
-    for result in (python(curve.snippet().python), hp.load("curve.nc")):
-        np.testing.assert_allclose(shown["mean"], hp.summarize(result)["mean"])
+    for run, file in ((python, "repeat.py"), (shell, "repeat.sh")):
+        run(Path(file).read_text())
+        np.testing.assert_allclose(shown["mean"], pd.read_csv("repeat.csv")["mean"])
+        Path("repeat.csv").unlink()

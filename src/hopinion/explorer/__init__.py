@@ -1,5 +1,5 @@
 """The page behind `hopinion explore`. It runs the models through the public interface alone.
 
-`society` and `memory` hold what one browser tab is doing, and know nothing of the browser. The views lay out
-their controls with NiceGUI, and `server` serves them.
+`society`, `network` and `memory` hold what one browser tab is doing, and know nothing of the browser. A view
+sends them what the user asks through a `player`, and draws everything from them, its controls included.
 """

@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, Any
 
 import hopinion as hp
 from hopinion.explorer.snippets import Snippet, archive, call, flags
-from hopinion.explorer.society import Settings
+from hopinion.explorer.society import SocietySettings
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -21,7 +21,7 @@ class _Abandoned(Exception):
 class Curve:
     """A point's seed depends only on its values, so the points are those of the one sweep in `snippet`."""
 
-    def __init__(self, settings: Settings, samples: int) -> None:
+    def __init__(self, settings: SocietySettings, samples: int) -> None:
         self.arguments = {name: value for name, value in settings.arguments().items() if name != "p"}
         self.options: dict[str, Any] = {"steps": STEPS, "samples": samples, "seed": settings.seed}
         self.outcomes = ("victory", "undecided") if settings.core else ("consensus", "undecided", "unanimous")
@@ -66,4 +66,5 @@ class Curve:
 
     def data(self) -> bytes:
         """A zip archive with the summary and the code."""
-        return archive(self.snippet(), {"curve.csv": self.table().to_csv()})
+        saving = self.snippet().extended('hp.summarize(result).to_csv("repeat.csv")', "--summary repeat.csv")
+        return archive(saving, {"curve.csv": self.table().to_csv()})

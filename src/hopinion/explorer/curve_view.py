@@ -4,9 +4,10 @@ from nicegui import ui
 
 from hopinion.explorer import charts
 from hopinion.explorer.curve import P_VALUES, STEPS, Curve
+from hopinion.explorer.listing import Listing
 from hopinion.explorer.player import Player
-from hopinion.explorer.society import Settings
-from hopinion.explorer.widgets import Code, Notices, Verdict, box, button, choice, drawing
+from hopinion.explorer.society import SocietySettings
+from hopinion.explorer.widgets import Notices, Verdict, box, button, choice, drawing
 
 _LINES = {
     "consensus": ("consensus (share of samples, with 95% interval)", charts.COLOURS[2], ""),
@@ -20,7 +21,7 @@ class CurveView:
     """It computes only while it is open."""
 
     def __init__(self) -> None:
-        self._settings = Settings()
+        self._settings = SocietySettings()
         self._curve = Curve(self._settings, 1)
         with ui.dialog() as self._dialog, box("card curve"):
             with box("summary"):
@@ -30,17 +31,17 @@ class CurveView:
             self._legend = drawing("legend")
             self._chart = drawing("chart", "The consensus curve")
             notices = Notices()
-            self._code = Code("curve.zip")
+            self._listing = Listing("curve.zip")
         self._player = Player(lambda: self._curve.tick(), self._show, notices)
         self._dialog.on_value_change(self._follow_dialog)
-        ui.context.client.on_disconnect(self._abandon)
-        ui.context.client.on_connect(self._follow_dialog)
+        ui.context.client.on_disconnect(self._follow_connection)
+        ui.context.client.on_connect(self._follow_connection)
 
     @property
     def is_open(self) -> bool:
         return bool(self._dialog.value)
 
-    def open(self, settings: Settings) -> None:
+    def open(self, settings: SocietySettings) -> None:
         self._settings = settings
         self._dialog.open()
 
@@ -54,7 +55,11 @@ class CurveView:
         self._abandon()
         self._curve = Curve(self._settings, self._samples.value)
         self._show()
-        self._player.do(lambda: None)
+        self._player.refresh()
+
+    def _follow_connection(self) -> None:
+        self._curve.wanted = self.is_open and self._dialog.client.has_socket_connection
+        self._player.refresh()
 
     def _abandon(self) -> None:
         self._curve.wanted = False
@@ -66,10 +71,9 @@ class CurveView:
             rows = curve.table().xs(name, level="outcome")
             band = (rows["low"].values, rows["high"].values) if name == curve.outcomes[0] else None
             lines.append(charts.Line(rows.index.values, rows["mean"].values, *_LINES[name][1:], band))
-        size = f"{settings.people} people of {settings.side} × {settings.side} neurons"
         progress = "" if curve.complete else f" Computing point {done + 1} of {len(P_VALUES)}…"
         title = "How often the core wins" if settings.core else "How often they agree"
-        self._title.show(title, f"{size}, after {STEPS:,} steps.{progress}")
+        self._title.show(title, f"{settings.in_words()}; after {STEPS:,} steps.{progress}")
         self._legend.content = charts.legend(_LINES[name] for name in curve.outcomes)
         self._chart.content = charts.chart(lines, (0, 1), (0, 1), x_label="listening probability p")
-        self._code.show(curve.snippet(), (lambda _: curve.data()) if curve.complete else None)
+        self._listing.show(curve.snippet(), (lambda _: curve.data()) if curve.complete else None)

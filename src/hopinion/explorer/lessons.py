@@ -2,52 +2,67 @@
 
 from typing import NamedTuple
 
-from hopinion.explorer.memory import Lab
+from hopinion.explorer import pictures
+from hopinion.explorer.desk import DENSE, SIDE, Desk, Picture, Store, letters
 
 
 class Lesson(NamedTuple):
-    learning: str
-    random: int
-    letters: str
+    rules: tuple[
+        tuple[str, int], ...
+    ]  # learning and random patterns: to begin with, and as the story invites
     cue: str  # "damaged", "intact" or "mixed"
     story: str
+    letters: str = ""  # stored in place of the pictures
 
-    def set_up(self, lab: Lab, damage: float) -> None:
-        lab.begin(self.learning, self.random, self.letters)
-        if self.cue == "damaged":
-            lab.damage(damage)
-        elif self.cue == "mixed":
-            lab.mix()
+    def set_up(self, desk: Desk) -> Desk:
+        built_in = [Picture(name, pictures.picture(name, SIDE)) for name in pictures.NAMES]
+        desk = desk.afresh(Store(tuple(letters(self.letters) or built_in), *self.rules[0]))
+        return desk.damaged() if self.cue == "damaged" else desk.mixed() if self.cue == "mixed" else desk
+
+    def describes(self, desk: Desk) -> bool:
+        """Whether the story is about this desk."""
+        store = desk.store
+        return (
+            [picture.name for picture in store.pictures] == list(self.letters or pictures.NAMES)
+            and not store.own
+            and (store.learning, store.random) in self.rules
+            and (desk.cue, desk.temperature) == (self.cue, 0)
+            and (self.cue != "damaged" or desk.damage == desk.damaged_by == Desk.damage)
+        )
 
 
 LESSONS = {
     "Repair": Lesson(
-        "hebb",
-        0,
-        "",
+        (("hebb", 0),),
         "damaged",
         "Press Recall: neurons flip one at a time, each flip lowers the energy, and the picture returns.",
     ),
     "Letters": Lesson(
-        "pseudo-inverse",
-        0,
-        "HOPFIELD",
+        (("pseudo-inverse", 0), ("hebb", 0)),
         "damaged",
         "Letters resemble each other. The pseudo-inverse rule recalls them, but Hebb's rule fails.",
+        letters="HOPFIELD",
     ),
     "Overload": Lesson(
-        "hebb",
-        300,
-        "",
+        (("hebb", 300), ("hebb", 100)),
         "intact",
         "Among 300 random patterns, even the intact heart falls apart on Recall. "
         "Set 100, and click the heart to try again.",
     ),
     "Spurious": Lesson(
-        "hebb",
-        0,
-        "",
+        (("hebb", 0),),
         "mixed",
         "This mixture was never stored, yet Recall cannot leave it. Heat and cool shakes the network out.",
     ),
+    "Dense": Lesson(
+        ((DENSE, 300), ("hebb", 300)),
+        "damaged",
+        "A dense memory cubes each overlap in its energy. "
+        "It repairs a picture among the 300 random patterns that overload Hebb's rule.",
+    ),
 }
+
+
+def lesson_of(desk: Desk) -> str | None:
+    """The lesson that is in force, if any."""
+    return next((name for name, lesson in LESSONS.items() if lesson.describes(desk)), None)

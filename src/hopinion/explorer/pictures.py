@@ -17,6 +17,11 @@ _SAILS = (
 _HULL = [(0.05, 0.62), (0.96, 0.62), (0.83, 0.8), (0.18, 0.8)]
 
 
+def name(opinion: int) -> str:
+    """What the page calls a signed opinion."""
+    return "−" * int(opinion < 0) + NAMES[abs(opinion) - 1] if opinion else "undecided"
+
+
 def picture(name: str, side: int) -> np.ndarray:
     """One of NAMES as a ±1 pattern. Each is half dark, and they are nearly orthogonal, as random ones are."""
     depth = _depth(name, side)

@@ -2,19 +2,42 @@
 
 import asyncio
 import time
-from collections import deque
 from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
 from nicegui import background_tasks, run, ui
+from numba.core import event
 
 from hopinion.errors import InputError
 from hopinion.explorer.widgets import Notices
 
+RUNNING = "running"  # the topic of what goes wrong in a frame
 _PATIENCE = 0.7  # seconds of work before the page says so
+_LONGEST_PASS = 3  # seconds for which the compiler may give no sign of life
 _NEXT_PAINT = "return new Promise(requestAnimationFrame)"
+
+
+class _Compiler(event.Listener):
+    """Notes when any thread last compiled something."""
+
+    last = 0.0
+
+    def on_start(self, _: Any) -> None:
+        self.last = time.perf_counter()
+
+    def on_end(self, _: Any) -> None:
+        pass
+
+
+event.register("numba:run_pass", _compiler := _Compiler())
+
+
+class _Request(NamedTuple):
+    action: Callable[[], Any]
+    topic: str
+    then: Callable[[], Any] | None = None
 
 
 class Player:
@@ -29,30 +52,54 @@ class Player:
     def __init__(self, tick: Callable[[], float | None], show: Callable[[], None], notices: Notices) -> None:
         self._tick, self._show, self._notices = tick, show, notices
         self._client = ui.context.client
-        self._asked: deque[Callable[[], Any]] = deque()
+        self._asked: list[_Request] = []
         self._wake = asyncio.Event()
         self._client.on_delete(background_tasks.create(self._run(), name="player").cancel)
 
-    def do(self, action: Callable[..., Any], *arguments: Any, **options: Any) -> None:
-        """Queue an action, to be followed by a frame."""
-        self._asked.append(partial(action, *arguments, **options))
+    def do(
+        self,
+        action: Callable[..., Any],
+        *arguments: Any,
+        topic: str = "",
+        then: Callable[[], Any] | None = None,
+    ) -> None:
+        """Queue an action, to be followed by a frame.
+
+        Args:
+            topic: A refusal is shown until an action of the same topic succeeds; by default, the same action.
+            then: What to do to the page if it succeeds.
+        """
+        self._asked.append(_Request(partial(action, *arguments), topic or action.__name__, then))
+        self.refresh()
+
+    def refresh(self) -> None:
+        """Ask for a frame."""
         self._wake.set()
+
+    @property
+    def behind(self) -> bool:
+        """Whether something has been asked that is not yet done."""
+        return bool(self._asked)
 
     async def _run(self) -> None:
         await self._client.connected()
         try:
             await self._loop()
         except Exception:
-            self._notices.problem("the explorer failed; see its terminal, and reload the page")
+            self._notices.report(RUNNING, "The explorer failed; see its terminal, and reload the page")
             raise
 
     async def _loop(self) -> None:
         while await self._wake.wait():
             self._wake.clear()
-            began = time.perf_counter()
+            began, asked, self._asked = time.perf_counter(), self._asked, []
             # The browser paints the last frame while the next is computed.
-            pause, _ = await asyncio.gather(self._compute(), self._painted())
+            (pause, problems), _ = await asyncio.gather(self._compute(asked), self._painted())
             with self._client:
+                for request, problem in zip([*asked, _Request(self._tick, RUNNING)], problems, strict=False):
+                    self._notices.report(request.topic, problem)
+                    if request.then and not problem:
+                        request.then()
                 self._show()
             if pause is not None:
                 await asyncio.sleep(began + pause - time.perf_counter())
@@ -61,31 +108,34 @@ class Player:
     async def _painted(self) -> None:
         """A tab that is hidden or closed paints nothing, so its run stands still."""
         while True:
-            with suppress(TimeoutError):
-                await self._client.run_javascript(_NEXT_PAINT, timeout=10)
+            with suppress(TimeoutError):  # the answer may have been lost with the connection
+                await self._client.run_javascript(_NEXT_PAINT, timeout=1.5)
                 return
 
-    async def _compute(self) -> float | None:
-        actions = [self._asked.popleft() for _ in range(len(self._asked))]
-        slow = asyncio.get_running_loop().call_later(_PATIENCE, self._notices.busy, True)
+    async def _compute(self, asked: list[_Request]) -> tuple[float | None, list[str]]:
+        telling = asyncio.create_task(self._tell_of_wait(time.perf_counter()))
         try:
-            pause, problem = await run.io_bound(self._work, actions)
+            return await run.io_bound(self._work, asked)
         finally:
-            slow.cancel()
-        self._notices.busy(False)
-        if actions or problem:
-            self._notices.problem(problem)
-        return pause
+            telling.cancel()
+            self._notices.busy("")
 
-    def _work(self, actions: list[Callable[[], Any]]) -> tuple[float | None, str]:
-        problem, pause = "", None
-        for action in actions:
+    async def _tell_of_wait(self, began: float) -> None:
+        while True:
+            await asyncio.sleep(_PATIENCE)
+            compiling = _compiler.last > max(began, time.perf_counter() - _LONGEST_PASS)
+            self._notices.busy("Compiling for this computer, only this once…" if compiling else "Working…")
+
+    def _work(self, asked: list[_Request]) -> tuple[float | None, list[str]]:
+        """The pause, and each request's problem or "". The frame's own follows, if it has one."""
+        problems = []
+        for request in asked:
             try:
-                action()
+                request.action()
+                problems.append("")
             except InputError as error:
-                problem = str(error)
+                problems.append(str(error))
         try:
-            pause = self._tick()
+            return self._tick(), problems
         except InputError as error:
-            problem = str(error)
-        return pause, problem
+            return None, [*problems, str(error)]

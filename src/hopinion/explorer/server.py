@@ -1,6 +1,7 @@
 """The page, and the local server for it."""
 
 import socket
+from collections.abc import Callable
 from pathlib import Path
 
 import uvicorn
@@ -10,39 +11,52 @@ from starlette.middleware.body_limit import RequestBodyLimitMiddleware
 from starlette.middleware.trustedhost import TrustedHostMiddleware
 
 from hopinion.explorer import charts, pictures
-from hopinion.explorer.memory import MOST_UPLOAD
 from hopinion.explorer.memory_view import MemoryView
+from hopinion.explorer.network_view import NetworkView
 from hopinion.explorer.society_view import SocietyView
+from hopinion.explorer.uploads import MOST_UPLOAD
+from hopinion.explorer.view import View
 from hopinion.explorer.widgets import box
+
+_VIEWS: dict[str, Callable[[], View]] = {"Society": SocietyView, "Network": NetworkView, "Memory": MemoryView}
+
+# A closed dropdown keeps the focus, and would search its options for the key: hence the capture.
+_KEYS = """<script>
+addEventListener("keydown", e => {
+    const typing = e.target.matches("input:not([readonly]), [aria-expanded=true]");
+    if (typing || e.altKey || !window.socket || !/^(\\S|Escape)$/.test(e.key)) return;
+    if (e.key != "Escape") e.stopPropagation();
+    emitEvent("shortcut", (e.ctrlKey || e.metaKey ? "ctrl+" : "") + e.key.toLowerCase());
+}, true);
+</script>"""
 
 
 def page() -> None:
     """Lay out the page. It is called for each browser tab, which therefore has its own views."""
     ui.add_css(Path(__file__).with_name("style.css").read_text(encoding="utf-8"))
+    ui.add_head_html(_KEYS)
     ui.colors(primary="#1F3A5F")
     with box("top", "header"):
         ui.label("hopinion").classes("name")
         with ui.tabs().props("dense no-caps") as tabs:
-            for name in ("Society", "Memory"):
+            for name in _VIEWS:
                 ui.tab(name)
-        tabs.value = "Society"
         ui.label("Opinion dynamics with Hopfield networks").classes("motto")
-    views: dict[str, SocietyView | MemoryView] = {}
-    for name, view in (("Society", SocietyView), ("Memory", MemoryView)):
-        with box("sheet", "section").bind_visibility_from(tabs, "value", value=name):
-            views[name] = view()
+    sheets = {
+        name: box("sheet", "section").bind_visibility_from(tabs, "value", value=name) for name in _VIEWS
+    }
+    views: dict[str, View] = {}
 
     def switch(event: events.ValueChangeEventArguments) -> None:
-        views[event.previous_value].leave()
-        views[event.value].enter()
-
-    def press(event: events.KeyEventArguments) -> None:
-        held = event.modifiers
-        if event.action.keydown and not (held.ctrl or held.meta or held.alt):
-            views[str(tabs.value)].shortcuts().get(event.key.name.lower(), lambda: None)()
+        if event.previous_value:
+            views[event.previous_value].leave()
+        if event.value not in views:
+            with sheets[event.value]:
+                views[event.value] = _VIEWS[event.value]()
 
     tabs.on_value_change(switch)
-    ui.keyboard(press, ignore=["input"])
+    tabs.value = "Society"
+    ui.on("shortcut", lambda event: views[str(tabs.value)].press(event.args))
 
 
 def serve(listener: socket.socket) -> None:

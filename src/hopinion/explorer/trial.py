@@ -18,7 +18,7 @@ _RECORD_EVERY = 0.025  # a cold recall is over in two or three steps
 class Trial:
     """One call of `recall`, or of `anneal` if the temperature is None."""
 
-    net: hp.Hopfield
+    net: Any  # an hp.Hopfield or an hp.DenseMemory
     cue: np.ndarray
     temperature: float | None
     seed: int
@@ -35,15 +35,19 @@ class Trial:
     def snippet(self) -> Snippet:
         """The code that makes this run from the files in `data`."""
         (method, options), note = self._method(), "# Download has the files"
+        if isinstance(self.net, hp.DenseMemory):
+            maker, kind = "hp.DenseMemory", {"degree": self.net.degree}
+        else:
+            maker, kind = "hp.Hopfield.store", {"learning": self.net.learning}
         python = (
             f"import glob, hopinion as hp  {note}\n"
             'files = sorted(glob.glob("stored/*.png"))\n'
             'cue, *stored = hp.hopfield.read_images(["cue.png", *files])\n'
-            f"net = {call('hp.Hopfield.store', 'stored', learning=self.net.learning)}\n"
+            f"net = {call(maker, 'stored', **kind)}\n"
             f"result = {call(f'net.{method}', 'cue', **options)}"
         )
         anneal = " --anneal" * options.pop("keep_cue", False)
-        typed = flags({"store": "stored", "cue": "cue.png", "learning": self.net.learning} | options)
+        typed = flags({"store": "stored", "cue": "cue.png"} | kind | options)
         return Snippet(python, f"{note}\nhopinion recall {typed}{anneal}")
 
     def data(self, progress: Progress | None = None) -> bytes:
@@ -55,7 +59,9 @@ class Trial:
             f"{step},{energy}\n" for step, energy in zip(result.times, result.energy_history, strict=True)
         ]
         files = {name: pictures.as_png(spins > 0) for name, spins in images.items()}
-        return archive(self.snippet(), {**files, "energy.csv": "".join(["step,energy\n", *rows])})
+        saving = 'from PIL import Image\nImage.fromarray(result.state < 0).save("repeat.png")'
+        snippet = self.snippet().extended(saving, "--result repeat.png")
+        return archive(snippet, {**files, "energy.csv": "".join(["step,energy\n", *rows])})
 
     def _method(self) -> tuple[str, dict[str, Any]]:
         if self.temperature is None:

@@ -1,15 +1,12 @@
-"""Parts that the views share."""
+"""Small parts that the views share."""
 
-import asyncio
-import re
-from collections.abc import Callable, Iterable
-from html import escape
+from collections.abc import Callable
 from typing import Any
 
-from nicegui import run, ui
+from nicegui import ui
 
-from hopinion.explorer.snippets import Snippet
-from hopinion.runs.threads import Progress
+# Where an event `e` is in its element, as shares of the width and height.
+POINTER = "e.offsetX / e.target.clientWidth, e.offsetY / e.target.clientHeight"
 
 
 def box(classes: str, tag: str = "div") -> ui.element:
@@ -23,20 +20,14 @@ def drawing(classes: str, description: str = "") -> ui.html:
     return element.props(f'role=img aria-label="{description}"') if description else element
 
 
-def button(text: str, action: Callable[[], Any], *, icon: str | None = None, key: str = "") -> ui.button:
-    """A plain button. `key` names its shortcut."""
-    element = ui.button(text, on_click=lambda: action(), icon=icon, color=None).props(
-        "no-caps unelevated dense"
-    )
-    return element.props(f'aria-keyshortcuts={key} title="Key: {key}"') if key else element
-
-
-def number(label: str) -> ui.number:
-    return ui.number(label, value=0).props("dense outlined debounce=400")
+def button(text: str, action: Callable[[], Any] | None = None, *, icon: str | None = None) -> ui.button:
+    element = ui.button(text, icon=icon, color=None).props("no-caps unelevated dense")
+    return element.on_click(lambda: action()) if action else element
 
 
 def choice(label: str, options: Any) -> ui.select:
-    return ui.select(options, label=label, value=next(iter(options))).props("dense outlined options-dense")
+    element = ui.select(options, label=label, value=next(iter(options)))
+    return element.props("dense outlined options-dense behavior=menu")
 
 
 def toggle(options: dict[Any, str]) -> ui.toggle:
@@ -48,32 +39,10 @@ def keys(*entries: tuple[str, str]) -> None:
     drawing("keys").content = " ".join(f"<span><kbd>{key}</kbd> {action}</span>" for key, action in entries)
 
 
-class _Slider(ui.slider):
-    LOOPBACK = False  # a busy server's late echo of one value would undo the key presses that followed it
-
-
-def slider(label: str, most: float, step: float, form: str = "{:.2f}") -> ui.slider:
-    """A slider from 0, under its name and value."""
-    with box("slider"):
-        ui.label(label)
-        shown = ui.label(form.format(0)).classes("value")
-        element = _Slider(min=0, max=most, step=step, value=0).props(f'dense aria-label="{label}"')
-    return element.on_value_change(lambda event: shown.set_text(form.format(event.value)))
-
-
-class Presets:
-    """A button for each named setting, of which the last one used is marked."""
-
-    def __init__(self, names: Iterable[str], action: Callable[[str], None]) -> None:
-        with box("pairs presets"):
-            self._buttons = {
-                name: button(name, lambda name=name: action(name), key=str(key))  # type: ignore[misc]
-                for key, name in enumerate(names, 1)
-            }
-
-    def mark(self, chosen: str) -> None:
-        for name, element in self._buttons.items():
-            element.props(f"aria-pressed={str(name == chosen).lower()}")
+def mark(element: ui.element, pressed: bool) -> None:
+    """Show a button as pressed, or not."""
+    if element.props.get("aria-pressed") != (value := str(pressed).lower()):
+        element.props["aria-pressed"] = value
 
 
 class Verdict:
@@ -89,55 +58,25 @@ class Verdict:
 
 
 class Notices:
-    """Messages over a view's picture."""
+    """Messages in front of the page. A problem stays until it is dismissed, or its own topic succeeds."""
 
     def __init__(self) -> None:
+        self._problems: dict[str, str] = {}
         with box("notices"):
-            self._problem = ui.label().classes("problem").props("role=alert")
+            with box("problem"):
+                self._text = ui.label().props("role=alert")
+                button("", self.clear, icon="close").props('aria-label=Dismiss title="Key: Esc"')
             self._busy = ui.label().classes("busy").props("role=status")
 
-    def problem(self, message: str) -> None:
-        self._problem.text = message and f"Not done: {message}."
+    def report(self, topic: str, problem: str) -> None:
+        """Give the latest problem of one topic, or "" if it has none any more."""
+        self._problems.pop(topic, None)
+        if problem:
+            self._problems[topic] = f"{problem}."
+        self._text.text = "\n".join(reversed(self._problems.values()))
 
-    def busy(self, busy: bool) -> None:
-        self._busy.text = busy * "Working… On its first use an engine is compiled, which takes about 20 s."
+    def clear(self) -> None:
+        self._problems, self._text.text = {}, ""
 
-
-class Code:
-    """The Python call and the command for what a view shows, and the download of its data."""
-
-    def __init__(self, file: str) -> None:
-        self._file, self._snippet = file, Snippet("", "")
-        self._data: Callable[[Progress], bytes] | None = None
-        with box("card code"):
-            with box("bar"):
-                self._kind = toggle({"python": "Python", "command": "Command"}).on_value_change(self._list)
-                button("Copy", lambda: ui.clipboard.write(self._text), icon="content_copy")
-                self._download = button("Download", self._send, icon="download")
-            self._listing = drawing("listing").props("tabindex=0")
-        self._download.disable()
-
-    @property
-    def _text(self) -> str:
-        return getattr(self._snippet, self._kind.value)
-
-    def show(self, snippet: Snippet, data: Callable[[Progress], bytes] | None) -> None:
-        self._snippet, self._data = snippet, data
-        self._download.enabled = data is not None
-        self._list()
-
-    def _list(self) -> None:
-        # A browser would otherwise break lines at the hyphens of an option.
-        self._listing.content = re.sub(r"--[\w-]+", r"<span>\g<0></span>", escape(self._text))
-
-    def _poll(self, _: float) -> None:
-        if not self._download.client.has_socket_connection:
-            raise asyncio.CancelledError  # the tab has closed
-
-    async def _send(self) -> None:
-        if self._data:
-            self._download.props("loading")
-            try:
-                ui.download.content(await run.io_bound(self._data, self._poll), self._file, "application/zip")
-            finally:
-                self._download.props(remove="loading")
+    def busy(self, message: str) -> None:
+        self._busy.text = message
