@@ -21,6 +21,15 @@ def society(engine, **parameters):
     return hp.Society(**usual | parameters), engine, "overlap"
 
 
+def beliefs(count, **parameters):
+    weights = (np.multiply.outer(np.arange(count), np.arange(count)) % 7 - 3) * (1 - np.eye(count)) / 20
+    return (
+        hp.Beliefs(mind=hp.Hopfield(weights, thresholds=0.1), pressure=0.5, **parameters),
+        "auto",
+        "activity",
+    )
+
+
 def cases():
     for engine in ("packed", "counts", "plain", "diffusion"):
         for order in ("shuffled", "sequential", "synchronous", "random"):
@@ -43,6 +52,12 @@ def cases():
         yield f"noisy voter {name}", (hp.classic.Voter(people=6, ties=ties, noise=0.2), "auto", "opinion")
         yield f"sznajd {name}", (hp.classic.Sznajd(people=6, ties=ties, zealots=1), "auto", "opinion")
         yield f"axelrod {name}", (hp.classic.Axelrod(people=6, ties=ties, traits=3), "auto", "culture")
+    for order in ("shuffled", "sequential", "synchronous", "random"):
+        yield f"beliefs {order}", beliefs(20, order=order, ties=WEIGHTS, p=0.2, zealots=1)
+    yield "beliefs wide", beliefs(70, people=20)
+    yield "beliefs answers", beliefs(3, people=30, answers=np.tri(4, 3, -1))
+    yield "one belief", beliefs(1, people=600, p=0.2)
+    yield "one belief lattice", beliefs(1, ties="lattice(25)")
 
 
 CASES = dict(cases())

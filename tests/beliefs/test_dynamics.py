@@ -206,6 +206,15 @@ def test_many_people_move_as_few_do():
     assert (state == np.where(np.roll(start, 1, 0) + np.roll(start, -1, 0) >= 0, 1, -1)).all()
 
 
+@pytest.mark.parametrize("ties", ["lattice(7)", "ring", "random_regular(degree=7)"])
+@pytest.mark.parametrize("order", ["shuffled", "synchronous"])
+def test_the_loop_for_lattices_gives_the_general_loops_states(ties, order):
+    model = hp.Beliefs(mind=ONE, ties=ties, pressure=0.9, temperature=0.6, order=order)
+    general = model.replace(bias=np.zeros((model.people, 1)))
+    states = [hp.simulate(each, steps=20, samples=3, seed=1).leaning for each in (model, general)]
+    assert states[0].equals(states[1])
+
+
 def test_one_belief_on_a_lattice_is_the_ising_model():
     """Onsager's T_c, and the cumulant of Kamieniarz and Blöte. So small a lattice shifts them by under 1%."""
     model = hp.Beliefs(mind=hp.Hopfield([[0]]), ties=hp.ties.lattice(8), pressure=2, start=1)

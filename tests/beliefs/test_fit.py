@@ -132,6 +132,13 @@ def test_a_scale_needs_a_cut():
         assert "column 'tax' was cut into no: 1, 2, 3; yes: 4, 5" in str(mind.report)
 
 
+def test_a_code_for_a_gap_is_not_taken_for_a_high_answer():
+    table = TABLE.assign(tax=[1, 2, 3, 4, 5, 8, 9, 5] * 25, war=[*range(10)] * 20)
+    with pytest.raises(hp.InputError, match="column 'tax' holds 8, 9 apart from its scale"):
+        hp.Hopfield.fit(table, cut=4)
+    assert hp.Hopfield.fit(table, cut=4, missing={"Tax": [8, 9]}).report.rows_with_gaps == 50
+
+
 def test_ids_and_gaps_are_left_out_and_named():
     words = TABLE.map({1: "Agree", -1: "disagree"}.get)
     gaps = pd.DataFrame(
@@ -177,7 +184,7 @@ def test_the_report_compares_means_and_correlations(count):
     parts = [planted(8, seed=seed) for seed in range(count // 8)]
     answers = np.hstack([drawn(part, 20_000, seed) for seed, part in enumerate(parts)])
     report = hp.Hopfield.fit(answers).report
-    assert report.exact == (count == 8)
+    assert report.exact == (count == 8) and report.forgets_start and "moves away" not in str(report)
     assert report.means.answers.values == pytest.approx(answers.mean(0))
     assert report.correlations.answers.values == pytest.approx(
         np.corrcoef(answers.T)[np.triu_indices(count, 1)]
@@ -189,6 +196,16 @@ def test_the_report_compares_means_and_correlations(count):
 def test_twin_the_report_shows_a_poor_fit():
     pairs = hp.Hopfield.fit(TABLE, ridge=1e4).report.correlations
     assert abs(pairs.fitted).max() < 0.02 < 0.2 < abs(pairs.answers).max()
+
+
+@pytest.mark.parametrize(
+    ("count", "message"), [(12, "moves away from the survey"), (30, "depends on its start")]
+)
+def test_the_report_says_when_two_camps_defeat_the_fit(count, message):
+    """Nobody stands between the camps, so the conditional chances hardly tell how large each is."""
+    draws = np.random.default_rng(0)
+    answers = (draws.random((3000, 1)) < 0.8) ^ (draws.random((3000, count)) < 0.05)
+    assert message in str(hp.Hopfield.fit(answers).report)
 
 
 def test_a_saved_mind_holds_no_answers(tmp_path):

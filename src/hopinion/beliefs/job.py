@@ -11,10 +11,8 @@ from hopinion.beliefs.couplings import couplings_of, shape_of
 from hopinion.beliefs.outcomes import OUTCOMES
 from hopinion.beliefs.population import WORD, Couplings, Population, Setting
 from hopinion.beliefs.setting import setting_of
-from hopinion.beliefs.turns import taking_turns
 from hopinion.errors import InputError, unknown
 from hopinion.hopfield import bits
-from hopinion.kernels.reals import GROUP
 from hopinion.kernels.records import aligned_zeros
 from hopinion.kernels.streams import STREAM, WIDE_STREAM
 from hopinion.runs.model import Plan, Variable
@@ -33,6 +31,7 @@ class BeliefsStepper(Stepper):
         self.model, self.outcomes, self._settings = model, outcomes, settings
         beliefs, (words, width) = model.mind.neurons, shape_of(model.mind.neurons)
         states = aligned_zeros(model.people, words, dtype=np.int64)
+        seen = states.copy() if model.order == "synchronous" else states
         room = max(process.STRETCH, beliefs) + WORD  # whole groups are read after the last belief
         self.process = Population(
             begin=process.begin,
@@ -41,9 +40,10 @@ class BeliefsStepper(Stepper):
             take_step=process.take_step,
             survey=process.survey,
             line_up=process.LINE_UPS[model.order],
-            take_turns=taking_turns(beliefs, width // GROUP),
             states=states,
-            seen=states.copy() if model.order == "synchronous" else states,
+            seen=seen,
+            flat_states=states.reshape(-1),
+            flat_seen=seen.reshape(-1),
             used=_packed(np.ones((1, beliefs)))[0],
             starts=_packed(model.starts(model.ties.build(model.people))),
             turns=np.arange(model.people, dtype=np.int32),

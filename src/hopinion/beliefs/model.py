@@ -66,7 +66,7 @@ class Beliefs(OnTies):
     p: Annotated[Any, _by_person("p")] = 0.0
     """The probability that a belief copies a neighbour instead of firing; or one for each person."""
     temperature: Annotated[Any, _by_person("temperature")] = 1.0
-    """The noise in firing; one value, or one for each person. A fitted mind matches its survey at 1."""
+    """The noise in firing; one value, or one for each person. A mind is fitted at 1."""
     bias: Annotated[Any, PlainValidator(as_bias)] = 0.0
     """A field on each belief, in order or by name, such as tax=0.5; or by person and belief."""
     start: Annotated[Any, PlainValidator(_start)] = "random"

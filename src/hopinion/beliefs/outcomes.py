@@ -15,15 +15,6 @@ from hopinion.runs.outcomes import SIGNED, Outcomes
 OUTCOMES = Outcomes()
 
 
-@OUTCOMES.add(float, "mean", SIGNED, dims=("belief",), cheap=True)
-@kernel
-def activity(population: Population, out: Floats) -> None:
-    """The mean of each belief over people, from -1 to 1."""
-    people = len(population.states)
-    for belief in range(len(out)):
-        out[belief] = (2 * population.ups[belief] - people) / people
-
-
 @OUTCOMES.add(float, "mean", SIGNED, cheap=True)
 @kernel
 def magnetization(population: Population, out: Floats) -> None:
@@ -32,6 +23,15 @@ def magnetization(population: Population, out: Floats) -> None:
     for of_belief in population.ups:
         ups += of_belief
     out[0] = (2 * ups - count) / count
+
+
+@OUTCOMES.add(float, "mean", SIGNED, dims=("belief",), cheap=True)
+@kernel
+def activity(population: Population, out: Floats) -> None:
+    """The mean of each belief over people, from -1 to 1."""
+    people = len(population.states)
+    for belief in range(len(out)):
+        out[belief] = (2 * population.ups[belief] - people) / people
 
 
 @OUTCOMES.add(float, "mean", SIGNED)

@@ -39,18 +39,20 @@ class Setting(Record):
     social: bool  # whether anyone may listen or feels pressure
     synchronous: bool
     covers_all: bool  # whether everyone has a turn in each step
+    take_turns: Callable[[Any, int, int], bool]  # of `Population.turns[first:last]`; whether anyone changed
 
 
 class Population(Process):
     setting: Setting
     states: Ints2  # (k, words); the bits after the last belief are 0
     seen: Ints2  # the states that others see: the same array, or in synchronous order a copy
+    flat_states: Ints  # the same two, word after word
+    flat_seen: Ints
     used: Ints  # by word, the bits that are beliefs
     starts: Ints2  # rows for all, for each person, or to draw from; none for fair bits
     cumulative: Ints  # the running count of the rows to draw from
 
     line_up: Callable[[Any], None]  # fill `turns` for a step
-    take_turns: Callable[[Any, int, int], bool]  # those of turns[first:last]; whether anyone changed
     turns: People
     everyone: People
     stream: Words  # of the start, and then of the order

@@ -114,7 +114,7 @@ def take_step(population: Population) -> None:
             fill_logistic(population.noise_stream, population.drawn, population.noise, count)
         if setting.listens:
             fill_uniform(population.listening_stream, population.drawn, population.chances, count)
-        changed |= population.take_turns(population, first, last)
+        changed |= setting.take_turns(population, first, last)
         report_within_step(population, last / people)
     population.frozen = setting.covers_all and not (changed or setting.warm or setting.listens)
 

@@ -4,10 +4,11 @@ from typing import Any
 
 import numpy as np
 
+from hopinion.beliefs import single
 from hopinion.beliefs.bias import biases
 from hopinion.beliefs.couplings import padded
 from hopinion.beliefs.population import LISTENING, PRESSURE, SHARE, TEMPERATURE, Couplings, Setting
-from hopinion.beliefs.turns import ROUNDING
+from hopinion.beliefs.turns import ROUNDING, TAKE_TURNS
 from hopinion.kernels.records import aligned_zeros
 from hopinion.ties.network import Ties
 
@@ -23,7 +24,7 @@ def setting_of(model: Any, couplings: Couplings, seed: int, sample: int) -> Sett
     traits[hears, SHARE] = 1 / _weight_heard(ties, hears)
     pressure, traits[:, TEMPERATURE], p = model.traits(ties)
     traits[:, PRESSURE], traits[:, LISTENING] = pressure * hears, p * hears
-    return Setting(
+    setting = Setting(
         mind=couplings,
         ties=ties.neighbours,
         traits=traits,
@@ -36,6 +37,9 @@ def setting_of(model: Any, couplings: Couplings, seed: int, sample: int) -> Sett
         synchronous=model.order == "synchronous",
         covers_all=model.order != "random",
     )
+    one = couplings.beliefs == 1
+    setting.take_turns = single.taking_turns(setting) if one else TAKE_TURNS[couplings.groups]
+    return setting
 
 
 def _weight_heard(ties: Ties, hears: np.ndarray) -> np.ndarray:

@@ -21,16 +21,16 @@ from hopinion.beliefs.population import (
 )
 from hopinion.kernels.calls import inline, kernel
 from hopinion.kernels.machine import fetch, local_floats
-from hopinion.kernels.neighbours import Neighbours, is_hostile, weight
+from hopinion.kernels.neighbours import is_hostile, weight
 from hopinion.kernels.reals import GROUP, below, masked, read, write
 
 ROUNDING = 2.0**-42  # a field counts as zero within this share of the sum of its terms' sizes
-_AHEAD = 4  # turns between the stages of `_look_ahead`
+_AHEAD = 4  # turns between the stages of `look_ahead`
 _CACHED = 2**15  # people whose ties and states stay close to the core
 
 
 @inline
-def _look_ahead(population: Population, turn: int) -> None:
+def look_ahead(population: Population, turn: int) -> None:
     """Start to fetch what later turns will read. Each stage needs what the one before has fetched."""
     ties, turns = population.setting.ties, population.turns
     if len(turns) > _CACHED and turn + 3 * _AHEAD < len(turns):
@@ -78,7 +78,7 @@ def _hear(population: Population, person: int, word: int, heard: np.ndarray, gro
 
 
 @inline
-def _pushed(heard: Any, traits: np.ndarray) -> Any:
+def pushed(heard: Any, traits: np.ndarray) -> Any:
     """The field of social pressure, for one belief or a group."""
     pressure = traits[PRESSURE]
     return heard * (2 * pressure * traits[SHARE]) + (ROUNDING * abs(pressure) - pressure)
@@ -118,7 +118,7 @@ def _update_word(population: Population, person: int, word: int, drawn: int, gro
     thinking, copied = population.used[word], 0
     for group in range(groups):
         place = GROUP * group
-        write(fields, place, read(drive, WORD * word + place) + _pushed(read(heard, place), traits))
+        write(fields, place, read(drive, WORD * word + place) + pushed(read(heard, place), traits))
     if setting.listens:
         # To copy a neighbour who is drawn by weight is to become +1 with the share of weight that is.
         for group in range(groups):
@@ -145,14 +145,14 @@ def _update_word(population: Population, person: int, word: int, drawn: int, gro
 
 
 def _taking_turns(groups: int) -> Any:
-    """`Population.take_turns` for a fixed number of groups, whose fields then stay in registers."""
+    """`Setting.take_turns` for a fixed number of groups, whose fields then stay in registers."""
 
     def take_turns(population: Population, first: int, last: int) -> bool:
         setting, states, changed = population.setting, population.states, 0
         counts = setting.ties.clique and setting.social and not setting.synchronous
         words = states.shape[1] if groups == WORD // GROUP else 1
         for turn in range(first, last):
-            _look_ahead(population, turn)
+            look_ahead(population, turn)
             person = population.turns[turn]
             if setting.held[person]:
                 continue
@@ -169,48 +169,4 @@ def _taking_turns(groups: int) -> Any:
     return kernel(take_turns)
 
 
-@inline
-def _hear_one(population: Population, ties: Neighbours, person: int) -> float:
-    seen, first, last = population.seen, ties.first[person], ties.last[person]
-    if ties.clique:
-        return population.in_clique[0] - seen[person, 0]
-    if len(ties.weights) or len(ties.hostile):
-        heard = 0.0
-        for tie in range(first, last):
-            heard += weight(ties, tie) * (seen[ties.sources[tie], 0] ^ is_hostile(ties, tie))
-        return heard
-    ups = 0
-    for tie in range(first, last):
-        ups += seen[ties.sources[tie], 0]
-    return float(ups)
-
-
-@kernel
-def _take_turns_of_one_belief(population: Population, first: int, last: int) -> bool:
-    """As above, where seven lanes of eight would idle."""
-    setting, ties, changed = population.setting, population.setting.ties, 0
-    for turn in range(first, last):
-        _look_ahead(population, turn)
-        person = population.turns[turn]
-        if setting.held[person]:
-            continue
-        traits, heard = setting.traits[person], _hear_one(population, ties, person)
-        field = setting.drive[person * (len(setting.drive) > 1), 0] + _pushed(heard, traits)
-        old, new = population.states[person, 0], field >= population.noise[turn - first] * traits[TEMPERATURE]
-        if setting.listens:
-            chance = population.chances[turn - first]
-            copied = chance < heard * (traits[LISTENING] * traits[SHARE])
-            new = copied if chance < traits[LISTENING] else new
-        population.states[person, 0] = new
-        changed |= old ^ new
-        if ties.clique and not setting.synchronous and traits[SHARE]:
-            population.in_clique[0] += new - old
-    return changed != 0
-
-
-_BY_GROUPS = {groups: _taking_turns(groups) for groups in range(1, WORD // GROUP + 1)}
-
-
-def taking_turns(beliefs: int, groups: int) -> Any:
-    """The kernel for `Population.take_turns`."""
-    return _take_turns_of_one_belief if beliefs == 1 else _BY_GROUPS[groups]
+TAKE_TURNS = {groups: _taking_turns(groups) for groups in range(1, WORD // GROUP + 1)}

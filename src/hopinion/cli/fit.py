@@ -22,7 +22,9 @@ from hopinion.runs.writing import ANYTHING, PICTURE, require_writable, unused
 @click.option("--ignore", metavar="NAMES", help="Columns to leave out.")
 @click.option("--yes", metavar="WORDS", help="Further words or numbers that mean yes, such as agree.")
 @click.option("--no", metavar="WORDS", help="Further words or numbers that mean no.")
-@click.option("--missing", metavar="WORDS", help="Further words or numbers that mean a gap, such as 99.")
+@click.option(
+    "--missing", metavar="WORDS", help="Further words or numbers that mean a gap, such as 99, or tax=[8,9]."
+)
 @click.option("--sparse", is_flag=True, help="Keep only the couplings that the extended BIC supports.")
 @click.option(
     "--ridge", metavar="VALUE", help="The penalty on squared weights and thresholds.  [default: 0.1]"
@@ -57,7 +59,7 @@ def command(answers: Path, out: str | None, picture: str | None, sparse: bool, *
 
 
 def _value(name: str, text: str) -> Any:
-    if name in ("cut", "ridge"):
+    if name in ("cut", "ridge") or (name in ("yes", "no", "missing") and "=" in text):
         return parse(text)
     return [parse(item) if item.startswith(("'", '"')) else item for item in split(text)]
 

@@ -68,7 +68,7 @@ def _one_model(result: xr.Dataset, outcome: str | None, sample: int, ax: Axes | 
     if "overlap_history" in result:
         return trajectories(result, sample=sample, ax=ax)
     recorded = [str(name) for name, variable in result.data_vars.items() if variable.dims[-1:] == ("step",)]
-    recorded += ["share_history"] * ("share_history" in result)
+    recorded += [name for name in ("share_history", "activity_history") if name in result]
     if recorded:
         return curves(result, recorded[0], ax=ax)
     return survival(result, ax=ax) if "stop_step" in result else outcomes(result, ax=ax)

@@ -82,7 +82,7 @@ def _draw_couplings(ax: Axes, weights: np.ndarray, places: np.ndarray, weakest: 
     # Each line bows toward the middle, so that those between neighbours do not hide along the rim.
     along, (one, other) = np.linspace(0, 1, 24)[:, None, None], places[pairs.T]
     curves = (1 - along) ** 2 * one + 0.55 * along * (1 - along) * (one + other) + along**2 * other
-    largest, widest = abs(values[-1]), _WIDEST * min(1, 5 / np.sqrt(len(weights)))
+    largest, widest = abs(values[-1]), _WIDEST * min(1, 3 / np.sqrt(len(weights)))
     shares = abs(values) / largest
     colours = [style.COLOURS[int(value < 0)] for value in values]
     look = {"colors": colours, "linewidths": 0.3 + widest * shares, "alpha": 0.35 + 0.6 * shares}

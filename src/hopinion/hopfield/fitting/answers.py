@@ -64,21 +64,23 @@ def read_answers(
         cut: For scales, the value from which on an answer is yes: one for all scales, or one by column.
         columns: The columns to take, in this order; by default all.
         ignore: Columns to leave out.
-        yes, no, missing: Further words or numbers that mean these, such as "agree", or 99.
+        yes, no, missing: Further words or numbers that mean these, such as "agree", or 99; for all
+            columns, or by column.
     """
-    coding = Coding(cut=cut, columns=columns, ignore=ignore, yes=yes, no=no, missing=missing)  # type: ignore[arg-type]
+    coding = Coding(cut=cut, columns=columns, ignore=ignore, yes=yes, no=no, missing=missing)
     given = _columns_of(table)
     ignored = _found(coding.ignore, given)
     chosen = list(given) if coding.columns is None else _found(coding.columns, given)
-    by_column = isinstance(coding.cut, Mapping)
-    cuts = dict(zip(_found(coding.cut, given), coding.cut.values(), strict=True)) if by_column else {}
+    for option, value in dict(coding).items():
+        if isinstance(value, Mapping):
+            coding = coding.replace(**{option: dict(zip(_found(value, given), value.values(), strict=True))})
     read, notes = {}, []
     for name in (name for name in chosen if name not in ignored):
         cells = Cells(name, given[name], coding)
-        if coding.columns is None and name not in cuts and cells.is_id():
-            notes.append(f"column {name!r} is an id, and was left out")
+        if coding.columns is None and cells.is_id():
+            notes.append(f"column {name or 1!r} is an id, and was left out")
             continue
-        read[name], note = cells.read(cuts.get(name) if by_column else coding.cut, name in cuts)
+        read[name], note = cells.read()
         notes += [f"column {name!r} was cut into {note}"] * bool(note)
     if not read:
         raise InputError("the table has no column of answers")

@@ -1,58 +1,57 @@
 """What the cells of one column of a survey mean."""
 
 import re
-from collections.abc import Mapping
-from typing import Any, NamedTuple
+from collections.abc import Callable, Mapping
+from typing import Annotated, Any, NamedTuple
 
 import numpy as np
-from pydantic import field_validator
+from pydantic import PlainValidator
 
 from hopinion.errors import InputError
-from hopinion.parameters import Number, Parameters
+from hopinion.parameters import Parameters, real
 from hopinion.ties.numerals import numbers
 
 YES, NO = ("yes", "y", "true", "t"), ("no", "n", "false", "f")
 _GAPS = ("", "na", "n/a", "#n/a", "nan", "null", ".")
 _ID = re.compile(r"(?i:|unnamed: 0|index|(.*[\W_])?id|(case|person|respondent|response|subject|user)id)")
+_CODES = {sign * code for sign in (1, -1) for code in (7, 8, 9, 77, 88, 97, 98, 99, 997, 998, 999, 9999)}
 _SURELY_AN_ID = 30  # rows in which no two labels are alike
 _MOST_SHOWN = 8
+
+
+def _listed(value: Any) -> tuple[Any, ...]:
+    return (value,) if np.isscalar(value) or not np.iterable(value) else tuple(value)
+
+
+def _by_column(check: Callable[[Any], Any]) -> PlainValidator:
+    """For one value that holds for all columns, or a mapping from some columns to their own."""
+    return PlainValidator(
+        lambda value: (
+            {name: check(item) for name, item in value.items()}
+            if isinstance(value, Mapping)
+            else check(value)
+        )
+    )
 
 
 class Coding(Parameters):
     """Which columns to take, and how to read them. See `read_answers`."""
 
-    columns: tuple[Any, ...] | None = None
-    ignore: tuple[Any, ...] = ()
-    cut: Any = None
-    yes: tuple[Any, ...] = ()
-    no: tuple[Any, ...] = ()
-    missing: tuple[Any, ...] = ()
+    columns: Annotated[Any, PlainValidator(lambda names: None if names is None else _listed(names))] = None
+    ignore: Annotated[Any, PlainValidator(_listed)] = ()
+    cut: Annotated[Any, _by_column(lambda cut: None if cut is None else real(cut))] = None
+    yes: Annotated[Any, _by_column(_listed)] = ()
+    no: Annotated[Any, _by_column(_listed)] = ()
+    missing: Annotated[Any, _by_column(_listed)] = ()
 
-    @field_validator("columns", "ignore", "yes", "no", "missing", mode="before")
-    @classmethod
-    def _listed(cls, value: Any) -> Any:
-        return (value,) if np.isscalar(value) else tuple(value) if np.iterable(value) else value
-
-    @field_validator("cut")
-    @classmethod
-    def _numbers(cls, cut: Any) -> Any:
-        if isinstance(cut, Mapping):
-            return {name: _Cut(cut=value).cut for name, value in cut.items()}
-        return cut if cut is None else _Cut(cut=cut).cut
-
-    def model_post_init(self, _: Any) -> None:
-        given = [_spelled(cell) for cell in (*self.yes, *self.no, *self.missing)]
-        for twice in (cell for cell in given if given.count(cell) > 1):
-            raise InputError(f"{twice!r} stands twice among yes, no and missing")
-
-    def meanings(self) -> dict[Any, int]:
+    def meanings(self, column: Any) -> dict[Any, int]:
         """1 for yes, −1 for no and 0 for a gap, for the words and numbers that need no cut."""
-        kinds = (YES, 1), (NO, -1), (_GAPS, 0), (self.yes, 1), (self.no, -1), (self.missing, 0)
-        return {_spelled(cell): meaning for cells, meaning in kinds for cell in cells}
-
-
-class _Cut(Parameters):
-    cut: Number
+        meanings: dict[Any, int] = {}
+        for cells, meaning in (self.yes, 1), (self.no, -1), (self.missing, 0):
+            for cell in map(_spelled, cells.get(column, ()) if isinstance(cells, Mapping) else cells):
+                if meanings.setdefault(cell, meaning) != meaning:
+                    raise InputError(f"{_shown([cell])} stands twice among yes, no and missing")
+        return dict.fromkeys(YES, 1) | dict.fromkeys(NO, -1) | dict.fromkeys(_GAPS, 0) | meanings
 
 
 class Read(NamedTuple):
@@ -72,7 +71,9 @@ class Cells:
             self._codes, distinct = pd.factorize(column)  # NaN and None get the code −1
         except TypeError:
             raise InputError(f"column {name!r} must hold words or numbers") from None
-        self.name, self._meanings = name, coding.meanings()
+        self.name, self._meanings = name, coding.meanings(name)
+        self._cut = coding.cut.get(name) if isinstance(coding.cut, Mapping) else coding.cut
+        self._own_cut = isinstance(coding.cut, Mapping) and self._cut is not None
         texts = [cell for cell in map(_spelled, distinct.tolist()) if isinstance(cell, str)]
         values = dict(zip(texts, numbers(texts, f"column {name!r}"), strict=True))
         self._cells: list[Any] = [
@@ -82,7 +83,7 @@ class Cells:
 
     def is_id(self) -> bool:
         """Whether it labels the rows: by its name, or as no two are alike and none is a fraction."""
-        if self._is_binary():
+        if self._is_binary() or self._own_cut:
             return False
         labels = all(isinstance(cell, str) or cell.is_integer() for cell in self._open)
         all_differ = labels and len(self._open) == len(self._codes) >= _SURELY_AN_ID
@@ -91,26 +92,38 @@ class Cells:
     def _is_binary(self) -> bool:
         return set(self._open) <= {0, 1} or set(self._open) <= {-1, 1}
 
-    def read(self, cut: float | None, own_cut: bool) -> Read:
-        """A cut for the whole table leaves yes-or-no columns alone; a column's `own_cut` always applies."""
+    def read(self) -> Read:
+        """A cut for the whole table leaves yes-or-no columns alone; a column's own always applies."""
         words = sorted(cell for cell in self._open if isinstance(cell, str))
         if words:
             raise InputError(
                 f"column {self.name!r} holds {_shown(words)}: say which is yes, no or missing, or ignore it"
             )
-        values, note = sorted(self._open), ""
-        if self._is_binary() and not own_cut:
+        values, cut, note = sorted(self._open), self._cut, ""
+        if self._is_binary() and not self._own_cut:
             cut = 1
         elif cut is None:
             raise InputError(
                 f"column {self.name!r} holds {_shown(values)}, not just yes and no: give a cut, from "
                 "which on an answer is yes; or name the missing codes, or ignore it"
             )
+        elif codes := _stray_codes(values):
+            raise InputError(
+                f"column {self.name!r} holds {_shown(codes)} apart from its scale, as a code for a gap would "
+                "be: say whether that is missing, yes or no"
+            )
         else:
             sides = [value for value in values if value < cut], [value for value in values if value >= cut]
             note = "no: {}; yes: {}".format(*map(_shown, sides))
         meanings = self._meanings | {value: 1 if value >= cut else -1 for value in values}
         return Read(np.array([*map(meanings.get, self._cells), 0], np.int8)[self._codes], note)
+
+
+def _stray_codes(values: list[float]) -> list[float]:
+    """The usual codes for "refused" and "don't know" among sorted values, if they lie far from a scale."""
+    runs = np.split(values, np.flatnonzero(np.diff(values) > 2) + 1)
+    codes = [value for run in runs if _CODES.issuperset(run) for value in run]
+    return codes if sum(not _CODES.issuperset(run) for run in runs) == 1 else []
 
 
 def _spelled(cell: Any) -> Any:

@@ -10,7 +10,6 @@ from hopinion.hopfield.fitting.sums import add_up, new_survey
 
 GAMMA = 0.25  # of the extended BIC, as in van Borkulo and others (2014)
 _PENALTIES = np.geomspace(1, 1e-3, 46)  # as shares of the one that leaves no coupling
-_PATIENCE = 6  # penalties after the best, before the search ends
 _FINE, _ROUGH = 1e-5, 1e-2  # slopes at which a search ends, per standard error
 _DECIMALS = 6  # kept, so that a processor's way of rounding does not show in a mind
 
@@ -83,22 +82,19 @@ class _Problem:
             raise InputError("the fit does not converge, as some answers nearly fix others; raise the ridge")
         return point_of(found.x)
 
-    def criterion(self, point: np.ndarray) -> float:
-        """The extended BIC, summed over the beliefs. Each coupling counts for both of its ends."""
-        price = math.log(self.total) + 2 * GAMMA * math.log(self.count - 1)
-        return 2 * self.loss(point, 0)[0] + 2 * price * np.count_nonzero(point[: -self.count])
-
     def sparse_start(self) -> tuple[np.ndarray, float]:
-        """The penalty of least `criterion`, and roughly its point."""
-        point, found = self.independent, []
+        """The penalty of least extended BIC, summed over the beliefs; and roughly its point."""
+        price = 2 * (math.log(self.total) + 2 * GAMMA * math.log(self.count - 1))  # for both ends of a pair
+        least_misfit = 2 * self.loss(self.solve(self.independent, 0, _ROUGH), 0)[0]
+        point, best = self.independent, (math.inf, 0.0, self.independent)
         largest = abs(self.loss(point, 0)[1][: -self.count]).max() + 1  # with room for the ridge's pull
         for penalty in largest * _PENALTIES:
             point = self.solve(point, penalty, _ROUGH)
-            found.append((self.criterion(point), penalty, point))
-            best = min(range(len(found)), key=lambda place: found[place][0])
-            if len(found) - best > _PATIENCE and found[-1][0] > found[-2][0]:
+            cost = price * np.count_nonzero(point[: -self.count])
+            if least_misfit + cost > best[0]:  # smaller penalties keep still more couplings
                 break
-        return found[best][2], found[best][1]
+            best = min(best, (2 * self.loss(point, 0)[0] + cost, penalty, point))
+        return best[2], best[1]
 
 
 def maximise(rows: np.ndarray, counts: np.ndarray, ridge: float, sparse: bool) -> Fitted:

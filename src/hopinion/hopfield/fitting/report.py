@@ -13,6 +13,7 @@ if TYPE_CHECKING:
 
 _MOST_ENUMERATED = 20  # beliefs
 _CHAINS, _BURN_IN, _DRAWS, _EVERY = 1000, 500, 100, 3
+_STUCK = f"after {_BURN_IN} steps this mind still depends on its start: start people from the answers"
 
 
 class Report:
@@ -30,15 +31,26 @@ class Report:
 
     @cached_property
     def _expected(self) -> "_Moments":
-        network, count = self._network, len(self._labels)
+        count = len(self._labels)
         if self.exact:
             states = bits.unpack(np.arange(2**count, dtype=np.uint64)[:, None], count)
-            energies = network.energy(states)
+            energies = self._network.energy(states)
             return _Moments(states, np.exp(energies.min() - energies))
-        starts = np.random.default_rng(0).uniform(-1, 1, (_CHAINS, count)) < self._observed.means
-        options = {"samples": _DRAWS, "every": _EVERY, "burn_in": _BURN_IN, "seed": 0}
-        states = network.sample(starts, temperature=1, **options).states.reshape(-1, count)
+        states = self._draw(self._observed.means, 0).reshape(-1, count)
         return _Moments(states, np.ones(len(states)))
+
+    def _draw(self, means: np.ndarray, seed: int) -> np.ndarray:
+        """By chain, draw and belief. The chains start from independent beliefs with these means."""
+        starts = np.random.default_rng(seed).uniform(-1, 1, (_CHAINS, len(means))) < means
+        options = {"samples": _DRAWS, "every": _EVERY, "burn_in": _BURN_IN, "seed": seed}
+        return self._network.sample(starts, temperature=1, **options).states
+
+    @cached_property
+    def forgets_start(self) -> bool:
+        """Whether chains that start opposite to the answers reach the fitted means within 500 steps."""
+        by_chain = self._draw(-self._observed.means, 1).mean(axis=1)
+        error = np.sqrt(2 * (by_chain.var(axis=0) + 1 / _CHAINS) / _CHAINS)
+        return bool((abs(by_chain.mean(axis=0) - self._expected.means) < 5 * error).all())
 
     @property
     def means(self) -> "pd.DataFrame":
@@ -80,6 +92,14 @@ class Report:
         lines.append(
             f"chance alone moves the answers' by up to about {self.rows**-0.5:.3f}; the fitted {method}"
         )
+        if max((table.fitted - table.answers).abs().max() for table in (means, pairs)) > 5 * self.rows**-0.5:
+            lines.append(
+                "that is more than chance explains: left to run, this mind moves away from the survey"
+            )
+        if not self.forgets_start:
+            lines.append(
+                _STUCK + (not self.exact) * ", and the fitted values hold only for a start like them"
+            )
         return "\n".join(lines)
 
     def __repr__(self) -> str:
