@@ -172,6 +172,7 @@ def test_many_continuous_patterns_take_bounded_memory():
         (lambda: DenseMemory([1, -1], degree=1), "degree must be at least 2"),
         (lambda: DenseMemory([1, -1], beta=0), "beta must be at least"),
         (lambda: DenseMemory([0.5, 1], degree=3), "needs beta"),
+        (lambda: DenseMemory([1, -1], beta=1).recall([0.5, 1]), "continuous=True"),
         (lambda: DenseMemory([0.5, np.nan], beta=1), "finite"),
         (lambda: DenseMemory([], beta=1, continuous=True), "at least one pattern"),
         (lambda: DenseMemory([0.5, 1], beta=1).recall([1, 1], order="random"), "all neurons at once"),

@@ -129,6 +129,14 @@ def test_sparse_patterns_are_recalled_with_no_threshold_given():
     assert not silenced.retrieved.any()
 
 
+def test_the_covariance_rule_near_its_capacity():
+    model = Retrieval(neurons=2000, load=0.4, activity=0.05, thresholds=0.6, learning="covariance")
+    result = hp.simulate(model, samples=400, seed=1)
+    # Plain NumPy gives 0.91, with a standard deviation of 0.31 among patterns.
+    assert float(result.overlap.mean()) == pytest.approx(0.91, abs=3 * 0.31 / 400**0.5)
+    assert (result.retrieved >= result.stable).all()
+
+
 def test_a_silent_network_has_found_no_sparse_pattern():
     pattern = np.arange(1000) < 40
     result = Hopfield.store([pattern], thresholds=2).recall(pattern, seed=1)
@@ -200,7 +208,7 @@ def test_long_learning_ends_soon_after_an_interrupt(learning):
         (lambda: Retrieval(learning="sequence"), "only in synchronous order"),
         (lambda: Retrieval(learning="storkey", degree=3), "options of a dense memory"),
         (lambda: Retrieval(degree=3, thresholds=1), "no thresholds"),
-        (lambda: Retrieval(activity=1e-5), "makes 0 of 1,000"),
+        (lambda: Retrieval(activity=1), "activity must be less than 1"),
     ],
 )
 def test_bad_input_is_named(call, message):

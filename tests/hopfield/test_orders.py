@@ -76,6 +76,13 @@ def test_draws_with_replacement_miss_neurons_and_still_end_at_a_fixed_point():
     assert (held.stop, held.state.tolist()) == ("fixed point", [-1, 1, 1])
 
 
+def test_the_mean_overlap_of_a_pattern_that_fades():
+    for order, expected in (("replacement", 0.140), ("random", 0.131)):  # plain NumPy, ± 0.004
+        model = hp.hopfield.Retrieval(neurons=200, patterns=45, temperature=0.5, order=order)
+        means = hp.simulate(model, steps=1000, average_from=0, samples=500, seed=1).overlap_mean.values
+        assert float(means.mean()) == pytest.approx(expected, abs=3 * np.hypot(0.004, means.std() / 500**0.5))
+
+
 def test_a_long_experiment_is_one_run():
     model = hp.hopfield.Retrieval(neurons=20, patterns=3, temperature=0.7)
     short, long = (

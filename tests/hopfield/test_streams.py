@@ -35,7 +35,7 @@ def digest(arrays):
         ({"learning": "storkey"}, ORDERS, "1673f8ba2b76"),
         ({"learning": "pseudo-inverse"}, ORDERS, "e38d1026da94"),
         ({"learning": "hebb"}, ["replacement"], "deb0c40e7f5a"),
-        ({"learning": "covariance", "activity": 0.2}, ORDERS, "0506393d56ff"),
+        ({"learning": "covariance", "activity": 0.2}, ORDERS, "2dd8ea93379f"),
         ({"learning": "sequence"}, ["synchronous"], "f3a738d4336b"),
         ({"learning": "mpf"}, ["random"], "1b4fa5b2fbda"),
         ({"degree": 3}, ORDERS, "393d90c6f69b"),

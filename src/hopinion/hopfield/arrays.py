@@ -46,7 +46,7 @@ def _read_rows(path: Path) -> np.ndarray:
     if counting or np.isnan(values[0]).all():
         rows = (cells != cells[0]).any(1)
         columns = np.array([heading.lower() not in _LABELS for heading in cells[0]])
-    columns[0] &= not np.isnan(values[rows, 0]).all()
+    columns &= ~np.isnan(values[rows]).all(0) | (cells[rows] == "").all(0)  # a column of words is a note
     cells, values = cells[rows][:, columns], values[rows][:, columns]
     for row, column in np.argwhere(np.isnan(values))[:1]:
         found = f"is {cells[row, column]!r}, not a number" if cells[row, column] else "is missing"

@@ -12,7 +12,7 @@ from hopinion.errors import InputError
 from hopinion.hopfield import bits
 from hopinion.hopfield.contents import MIXTURE, NOTHING, PATTERN, Contents, Finding, Task
 from hopinion.hopfield.dynamics.runs import Drive
-from hopinion.hopfield.inputs import Arrangement, arrangement_of, as_array, pattern_shape
+from hopinion.hopfield.inputs import Arrangement, arrangement_of, as_array, as_numbers, pattern_shape
 from hopinion.pulse import DONE, STOP
 from hopinion.runs import memory
 
@@ -20,19 +20,6 @@ _TOGETHER = 256  # states in one matrix product
 _STILL = {4: 1e-5, 8: 1e-9}  # by the bytes of a float: a move that is none, as a share of the largest value
 _FAINT = 50  # a pattern whose exponent is this far below the highest has no part in the sum
 _NEAR = 0.01  # a pattern is stable if it ends within this share of its length
-
-
-def as_real(values: Any, name: str, dtype: Any = None) -> np.ndarray:
-    """A fresh array of finite numbers. Unless a dtype is asked for, float32 stays and the rest is float64."""
-    array = as_array(values, name)
-    if array.dtype.kind not in "biuf":
-        raise InputError(f"{name} must be real numbers, not values of type {array.dtype.name}")
-    dtype = np.dtype(dtype or (np.float32 if array.dtype in (np.float16, np.float32) else float))
-    limit = 1e9 if dtype == np.float32 else 1e100
-    if array.size and not -limit < float(array.min()) <= float(array.max()) < limit:
-        raise InputError(f"{name} must be finite numbers, below {limit:g} in size")
-    memory.require(array.size * dtype.itemsize, f"a copy of the {name}")
-    return np.array(array, dtype, order="C")
 
 
 @dataclasses.dataclass(frozen=True, eq=False)
@@ -46,8 +33,11 @@ class Continuous(Contents):
 
     @classmethod
     def of(cls, patterns: Any, beta: float) -> Self:
-        """From patterns as a user gave them."""
-        values = as_real(patterns, "patterns")
+        """From patterns as a user gave them. Those in float32 stay so, which is twice as quick."""
+        array = as_array(patterns, "patterns")
+        values = as_numbers(
+            array, "patterns", np.float32 if array.dtype in (np.float16, np.float32) else float
+        )
         shape = pattern_shape(values)
         return cls(shape, values.reshape(-1, math.prod(shape)), beta)
 
@@ -60,7 +50,7 @@ class Continuous(Contents):
         return "energy"
 
     def as_states(self, values: Any, name: str) -> tuple[np.ndarray, Arrangement]:
-        states = as_real(values, name, self.rows.dtype)
+        states = as_numbers(values, name, self.rows.dtype)
         arrangement = arrangement_of(states.shape, self.shape, name)
         return states.reshape(-1, self.neurons), arrangement
 

@@ -3,15 +3,12 @@
 import dataclasses
 from typing import Any
 
-import numpy as np
-
 from hopinion.display import html_table
 from hopinion.errors import InputError
-from hopinion.hopfield import bits
 from hopinion.hopfield.base import Network
 from hopinion.hopfield.contents import Contents
 from hopinion.hopfield.continuous import Continuous
-from hopinion.hopfield.inputs import as_array, as_names, as_patterns
+from hopinion.hopfield.inputs import as_array, as_names, as_patterns, is_real
 from hopinion.hopfield.learning.dense import DenseRule
 from hopinion.hopfield.memory import Memory
 
@@ -41,7 +38,7 @@ class DenseMemory(Network[Contents]):
     ) -> None:
         rule, values = DenseRule(degree=degree, beta=beta), as_array(patterns, "patterns")
         net: Any
-        if _is_real(values) if continuous is None else continuous:
+        if is_real(values) if continuous is None else continuous:
             if not rule.beta:
                 raise InputError("real patterns make a continuous memory, which needs beta and has no degree")
             net = Continuous.of(values, rule.beta)
@@ -85,11 +82,3 @@ class DenseMemory(Network[Contents]):
     def _repr_html_(self) -> str:
         facts = {"neurons": f"{self.neurons:,}", "shape": self.shape, "patterns": f"{len(self._net.rows):,}"}
         return html_table("Dense memory", (facts | {"kind": self.learning}).items())
-
-
-def _is_real(values: np.ndarray) -> bool:
-    """Whether any is a number other than −1, 0 and 1."""
-    if values.dtype.kind not in "iuf" or not values.ndim or not values.size:
-        return False
-    blocks = (values[block] for block in bits.blocks(len(values), values[0].size))
-    return any(((np.abs(part) != 1) & (part != 0)).any() for part in blocks)

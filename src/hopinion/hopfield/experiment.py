@@ -50,7 +50,7 @@ class Retrieval(Model):
     symmetric: StrictBool | None = None
     """False lets a function of your own give asymmetric weights."""
     activity: Activity | None = None
-    """The share of each pattern's neurons that are +1, rounded. By default each neuron is a fair bit."""
+    """The chance that a neuron of a pattern is +1. It is ½ by default."""
     thresholds: Number | None = None
     """θ of every neuron. It is 0 by default, and ½ − activity with the covariance rule."""
     degree: Degree | None = None
@@ -66,21 +66,13 @@ class Retrieval(Model):
         if self.thresholds and self.rule().name == "dense":
             raise InputError("a dense memory has no thresholds")
 
-    @property
-    def _active(self) -> int | None:
-        if self.activity is None:
-            return None
-        if not 0 < (active := round(self.activity * self.neurons)) < self.neurons:
-            raise InputError(f"activity {self.activity:g} makes {active} of {self.neurons:,} neurons active")
-        return active
-
     def rule(self) -> Rule:
         """The learning rule, with its options."""
         # Hebb's network is the dense memory of degree 2.
         dense = (self.degree or self.beta) and rule_class(self.learning).name == "hebb"
         learning = "dense" if dense else self.learning
         options = {name: getattr(self, name) for name in ("self_coupling", "symmetric", "degree", "beta")}
-        own = {"engine": "packed", "activity": self._active / self.neurons if self._active else 0.5}
+        own = {"engine": "packed", "activity": self.activity or 0.5}
         options |= {name: value for name, value in own.items() if name in rule_class(learning).model_fields}
         return make_rule(learning, **options)
 
@@ -91,7 +83,7 @@ class Retrieval(Model):
 
     def prepare(self, plan: Plan) -> Job:
         plan.refuse(self.kind, "record_states", "record_ties", "changes", "observe")
-        sizes = self.neurons, self.pattern_count, self._active, round(self.noise * self.neurons)
+        sizes = self.neurons, self.pattern_count, self.activity, round(self.noise * self.neurons)
         return Trials(
             Trial(self.rule(), *sizes, self.thresholds, self.temperature, self.order, self.match), plan
         )

@@ -7,6 +7,7 @@ that a fit adds to the thresholds. Sparse weights are CSR, with `indices` and `i
 Version 1 is a part of this.
 """
 
+import dataclasses
 import json
 import math
 import zipfile
@@ -19,7 +20,7 @@ import numpy as np
 from hopinion.errors import InputError
 from hopinion.hopfield import bits
 from hopinion.hopfield.contents import Contents
-from hopinion.hopfield.continuous import Continuous, as_real
+from hopinion.hopfield.continuous import Continuous
 from hopinion.hopfield.inputs import as_names, as_thresholds
 from hopinion.hopfield.learning import RULES, make_rule
 from hopinion.hopfield.learning.dense import DenseRule
@@ -107,10 +108,8 @@ def _restore(header: dict[str, Any], arrays: Any) -> Contents:
     if min(shape) < 1 or set(header.get("arrays", ())) - set(arrays):
         raise ValueError
     if "beta" in header:
-        rows = as_real(arrays["patterns"], "patterns")
-        if rows.shape[1:] != (neurons,) or not rows.size:
-            raise ValueError
-        return Continuous(shape, rows, real(DenseRule(beta=header["beta"]).beta), names)
+        net = Continuous.of(arrays["patterns"].reshape(-1, *shape), real(DenseRule(beta=header["beta"]).beta))
+        return dataclasses.replace(net, names=names)
     rule = make_rule(**header["rule"]) if "rule" in header else None
     given = _given(header, arrays, neurons) if "precision" in header or not rule else None
     rows = _rows(arrays["patterns"], neurons) if rule or "patterns" in arrays else bits.no_rows(neurons)

@@ -8,6 +8,7 @@ import numpy as np
 
 from hopinion.errors import InputError
 from hopinion.hopfield import bits
+from hopinion.runs import memory
 from hopinion.spins import as_spins
 
 MOST_NEURONS = 250_000_000  # eight overlaps must add up within an int32
@@ -79,15 +80,15 @@ def as_patterns(values: Any, shape: tuple[int, ...] | None = None) -> tuple[np.n
     return rows, shape
 
 
-def as_numbers(values: Any, name: str) -> np.ndarray:
-    """Finite real numbers as a fresh float64 array."""
-    array = as_array(values, name)
+def as_numbers(values: Any, name: str, dtype: Any = np.float64) -> np.ndarray:
+    """Finite real numbers as a fresh array, small enough that their products cannot overflow."""
+    array, limit = as_array(values, name), 1e9 if dtype == np.float32 else 1e100
     if array.dtype.kind not in "biuf":
         raise InputError(f"{name} must be real numbers, not values of type {array.dtype.name}")
-    numbers = np.array(array, float, order="C")
-    if numbers.size and not -1e100 < numbers.min() <= numbers.max() < 1e100:
-        raise InputError(f"{name} must be finite numbers, below 1e100 in size")
-    return numbers
+    if array.size and not -limit < float(array.min()) <= float(array.max()) < limit:
+        raise InputError(f"{name} must be finite numbers, below {limit:g} in size")
+    memory.require(array.size * np.dtype(dtype).itemsize, f"a copy of {name}")
+    return np.array(array, dtype, order="C")
 
 
 def as_thresholds(values: Any, shape: tuple[int, ...]) -> np.ndarray | None:
@@ -135,3 +136,11 @@ def as_array(values: Any, name: str) -> np.ndarray:
         return np.asarray(values)
     except ValueError:
         raise InputError(f"{name} must all have the same shape") from None
+
+
+def is_real(values: np.ndarray) -> bool:
+    """Whether any is a number other than −1, 0 and 1."""
+    if values.dtype.kind not in "iuf" or not values.ndim or not values.size:
+        return False
+    blocks = (values[block] for block in bits.blocks(len(values), values[0].size))
+    return any(((np.abs(part) != 1) & (part != 0)).any() for part in blocks)

@@ -20,7 +20,7 @@ from hopinion.hopfield.contents import (
 )
 from hopinion.hopfield.dynamics import lanes
 from hopinion.hopfield.dynamics.runs import Drive, Runs, in_lanes
-from hopinion.hopfield.inputs import Arrangement, as_patterns, as_states
+from hopinion.hopfield.inputs import Arrangement, as_array, as_patterns, as_states, is_real
 from hopinion.hopfield.learning.rule import Fit, Rule, centred_overlaps
 from hopinion.hopfield.weights.base import Pairwise, Weights
 from hopinion.hopfield.weights.given import Given
@@ -90,6 +90,8 @@ class Memory(Contents):
         return "log energy" if self.weights.logarithmic else "energy"
 
     def as_states(self, values: Any, name: str) -> tuple[np.ndarray, Arrangement]:
+        if getattr(self.rule, "beta", None) and is_real(as_array(values, name)):
+            raise InputError(f"{name} of real numbers needs a DenseMemory that was made with continuous=True")
         return as_states(values, self.shape, name)
 
     def to_rows(self, states: np.ndarray) -> np.ndarray:
@@ -167,7 +169,12 @@ class Memory(Contents):
         uniform = bits.counts(self.rows[nearest]) % neurons == 0
         named = (best / neurons >= match) & ((best > np.abs(sums)) | uniform)
         kind = np.select([mixed > np.abs(signed), signed > 0], [MIXTURE, PATTERN], COMPLEMENT)
-        named &= (kind != PATTERN) | ~inexact | (self.overlaps_from(products, sums)[each, nearest] >= match)
+        if self.centre:  # a state can agree with a sparse pattern in most neurons, and lack its active ones
+            own = 2 * bits.counts(self.rows[nearest]) - neurons
+            reached, whole = (
+                centred_overlaps(x, own, y, neurons, self.centre) for x, y in ((signed, sums), (neurons, own))
+            )
+            named &= (kind != PATTERN) | (reached >= match * whole)
         kind = np.where(named, kind, np.where(settled, SPURIOUS, NOTHING))
         return Finding(kind, nearest, (neurons - np.abs(signed)) // 2)
 

@@ -145,8 +145,9 @@ class Recall:
             return f"lowest energy {self.best.energy:.6g}"
         if self._arrangement.batch:
             return _census(self.found)
+        distance = f"{self.distance:.3g}" if isinstance(self.distance, float) else self.distance
         return {
-            "pattern": f"pattern {self.pattern} at distance {self.distance:.7g}",
+            "pattern": f"pattern {self.pattern} at distance {distance}",
             "complement": f"the complement of pattern {self.pattern} at distance {self.distance}",
             "mixture": "a mixture",
             "spurious": "a spurious state",

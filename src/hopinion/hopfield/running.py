@@ -1,6 +1,7 @@
 """Run a batch of states on all cores."""
 
 import math
+from collections.abc import Collection
 from typing import Annotated, Any, Literal, NamedTuple, get_args
 
 import numpy as np
@@ -10,7 +11,7 @@ from hopinion.errors import InputError
 from hopinion.hopfield import bits
 from hopinion.hopfield.contents import Contents, Task
 from hopinion.hopfield.dynamics.runs import NEVER, NONE_CLAMPED, Drive
-from hopinion.hopfield.inputs import Arrangement, as_states
+from hopinion.hopfield.inputs import MOST_NEURONS, Arrangement, as_states
 from hopinion.kernels.streams import START, generator
 from hopinion.parameters import Count, Number, Parameters, Temperature, Whole
 from hopinion.pulse import STOP, new_pulse
@@ -43,7 +44,11 @@ class Options(Parameters):
     def _named_or_listed(cls, order: Any) -> Any:
         if isinstance(order, str) and order in get_args(Order):
             return order
-        listed = tuple(order) if np.iterable(order) else ()
+        listed = (
+            tuple(order)
+            if np.iterable(order) and isinstance(order, Collection) and len(order) <= MOST_NEURONS
+            else ()
+        )
         if not listed or any(
             isinstance(turn, bool) or not isinstance(turn, int | np.integer) for turn in listed
         ):

@@ -10,7 +10,7 @@ from hopinion.hopfield.learning.rule import Rule, centred_overlaps
 from hopinion.kernels.calls import kernel
 from hopinion.kernels.machine import local_words
 from hopinion.kernels.pulse import stopped
-from hopinion.kernels.streams import PATTERNS, START, STREAM, copy_stream, draw_below, draw_word
+from hopinion.kernels.streams import PATTERNS, START, STREAM, copy_stream, draw_below, draw_uniform, draw_word
 from hopinion.kernels.views import Floats, Ints, Words2, Words3
 from hopinion.pulse import STOP
 
@@ -21,7 +21,7 @@ class Trial(NamedTuple):
     rule: Rule
     neurons: int
     patterns: int
-    active: int | None  # neurons in each pattern; by default, each is a fair bit
+    activity: float | None  # by default, each neuron is a fair bit
     flips: int
     threshold: float | None
     temperature: float
@@ -42,9 +42,8 @@ class Stack:
         self.patterns = np.empty((len(numbers), trial.patterns, bits.words_for(neurons)), np.uint64)
         self.targets = np.empty(len(numbers), np.int64)
         _draw_patterns(self.patterns, self.targets, neurons, streams(seed, numbers, PATTERNS))
-        if trial.active:
-            self.patterns[:] = 0
-            _flip_some(self.patterns, neurons, trial.active, streams(seed, numbers, PATTERNS, 1), pulse)
+        if trial.activity:
+            _draw_biased(self.patterns, neurons, trial.activity, streams(seed, numbers, PATTERNS, 1), pulse)
         self.pause()
         weights = trial.rule.learn(self.patterns, neurons, self.pause)
         usual = trial.rule.usual_threshold(self.patterns, neurons)
@@ -56,9 +55,7 @@ class Stack:
         self.unstable = bits.counts(bits.pack(firing) ^ self.due(np.ones(1, int))[:, 0])
         if trial.flips:
             cues = cues.copy()
-            _flip_some(
-                cues.reshape(len(cues), 1, -1), neurons, trial.flips, streams(seed, numbers, START), pulse
-            )
+            _damage(cues, neurons, trial.flips, streams(seed, numbers, START))
         drive = Drive(trial.order, np.array([trial.temperature], float), seed)
         self.runs = Runs(weights, bars, drive, bits.unpack(cues, neurons), numbers)
 
@@ -79,12 +76,14 @@ class Stack:
         products, centre = neurons - 2 * bits.counts(frames ^ due), trial.rule.centre(due, neurons)
         overlap = products / neurons
         retrieved = overlap >= trial.match
-        if trial.active or centre:
+        if trial.activity or centre:
             pattern_sums, sums = (2 * bits.counts(rows) - neurons for rows in (due, frames))
-            retrieved &= products > np.abs(sums)  # a silent state is close to every sparse pattern
+            # A silent state is close to every sparse pattern.
+            retrieved &= (products > np.abs(sums)) | (products == neurons)
             if centre:
-                overlap = centred_overlaps(products, pattern_sums, sums, neurons, centre).round(12)
-                retrieved &= overlap >= trial.match
+                overlap = centred_overlaps(products, pattern_sums, sums, neurons, centre)
+                own = centred_overlaps(neurons, pattern_sums, pattern_sums, neurons, centre)
+                retrieved &= overlap >= trial.match * own
         return {"overlap": overlap, "retrieved": retrieved}
 
 
@@ -102,19 +101,28 @@ def _draw_patterns(patterns: Words3, targets: Ints, neurons: int, streams: Words
 
 
 @kernel
-def _flip_some(rows: Words3, neurons: int, flips: int, streams: Words2, pulse: Floats) -> None:
-    """Flip exactly so many bits in each row of each network, any set being as likely as any other."""
+def _draw_biased(patterns: Words3, neurons: int, activity: float, streams: Words2, pulse: Floats) -> None:
     stream = local_words(STREAM)
-    for network in range(len(rows)):
+    for network in range(len(patterns)):
         copy_stream(streams[network], stream)
-        for index in range(rows.shape[1]):
+        for pattern in range(patterns.shape[1]):
             if stopped(pulse):
                 return
-            left = flips
-            for word in range(rows.shape[2]):
-                mask = 0
+            for word in range(patterns.shape[2]):
+                drawn = 0
                 for bit in range(min(64, neurons - 64 * word)):
-                    chosen = draw_below(stream, neurons - 64 * word - bit) < left
-                    mask |= chosen << bit
-                    left -= chosen
-                rows[network, index, word] ^= np.uint64(mask)
+                    drawn |= (draw_uniform(stream) < activity) << bit
+                patterns[network, pattern, word] = drawn
+
+
+@kernel
+def _damage(cues: Words2, neurons: int, flips: int, streams: Words2) -> None:
+    """Flip exactly so many bits of each cue, any set being as likely as any other."""
+    stream = local_words(STREAM)
+    for cue in range(len(cues)):
+        copy_stream(streams[cue], stream)
+        left = flips
+        for neuron in range(neurons):
+            chosen = draw_below(stream, neurons - neuron) < left
+            cues[cue, neuron >> 6] ^= np.uint64(chosen << (neuron & 63))
+            left -= chosen

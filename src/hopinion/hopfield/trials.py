@@ -143,8 +143,7 @@ class _Log:
 
 
 def _variables(trial: Trial, plan: Plan) -> dict[str, Variable]:
-    # With the covariance rule, a pattern of fair bits has an overlap with itself of only about 1.
-    unbounded = trial.rule.name == "covariance" and not trial.active
+    unbounded = trial.rule.name == "covariance"  # a pattern's overlap with itself is then only about 1
     return {
         "retrieved": Variable(f"the last overlap is at least {trial.match:g}", bool, summary="rate"),
         "stable": Variable("the pattern is exactly a fixed point at T = 0", bool, summary="rate"),
