@@ -101,8 +101,8 @@ def _update(sides: Sides, count: int, propose: Any, fleeting: bool) -> int:
         spins[person] = old ^ flip
         changed ^= (changed ^ made) & -flip
         if watched:
-            ups += flip - 2 * (flip & old)
-            if (ups == 0 or ups == len(spins)) and flip:
+            ups += (old ^ flip) - old
+            if np.uint64(ups - 1) >= np.uint64(len(spins) - 1) and flip:  # none is up, or all are
                 break
     copy_stream(stream, sides.stream)
     sides.last_change = changed
@@ -127,6 +127,12 @@ def _copy_on_even_ties(sides: Sides, stream: np.ndarray) -> tuple[int, int]:
 def _copy_from_anyone(sides: Sides, stream: np.ndarray) -> tuple[int, int]:
     person, heard, _ = draw_pair(stream, sides.ties, True, True)
     return person, int(sides.spins[heard] ^ sides.spins[person])
+
+
+@inline
+def _copy_noisily_from_anyone(sides: Sides, stream: np.ndarray) -> tuple[int, int]:
+    person, wanted = _copy_from_anyone(sides, stream)
+    return person, _with_noise(sides, stream, wanted)
 
 
 @inline
@@ -168,15 +174,20 @@ def _vote_in_clique(sides: Sides, count: int) -> int:
 
 
 @kernel
+def _vote_noisily_in_clique(sides: Sides, count: int) -> int:
+    return _update(sides, count, _copy_noisily_from_anyone, True)
+
+
+@kernel
 def _vote(sides: Sides, count: int) -> int:
     return _update(sides, count, _copy, sides.noise > 0 or len(sides.ties.hostile) > 0)
 
 
 def voting(ties: Neighbours, noise: float) -> Any:
     """The voter's `update`. The usual cases have loops without the tests that the others need."""
-    if noise or not is_even(ties):
-        return _vote
-    return _vote_in_clique if ties.clique else _vote_on_even_ties
+    if is_even(ties) and ties.clique:
+        return _vote_noisily_in_clique if noise else _vote_in_clique
+    return _vote_on_even_ties if is_even(ties) and not noise else _vote
 
 
 @kernel

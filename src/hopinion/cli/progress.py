@@ -21,7 +21,7 @@ def working(label: str) -> Iterator[Progress]:
     """Give a function to tell the share of the work done. It draws a bar with the time left."""
     bar = _Bar(label)
     try:
-        with event.install_listener("numba:compile", _CompileNotice()):
+        with event.install_listener("numba:run_pass", _CompileNotice()):
             yield bar.show
     finally:
         bar.close()

@@ -92,11 +92,11 @@ def type_of(annotation: Any) -> Any:
 
 def words_of(value: Any, kind: Any) -> tuple:
     """A value as compiled code takes it."""
-    if isinstance(kind, View):
-        if _view_of(value.dtype, value.ndim) != kind or not value.flags.c_contiguous:
+    if type(kind) is View:
+        if _view_of(value.dtype, value.ndim) is not kind or not value.flags.c_contiguous:
             raise TypeError(f"expected a {kind} in C order, not {value.dtype} of shape {value.shape}")
         return value.ctypes.data, *value.shape
-    return (value.address if isinstance(kind, Reference | Hook) else value,)
+    return (value.address if type(kind) in (Reference, Hook) else value,)
 
 
 @cache

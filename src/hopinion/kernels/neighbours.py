@@ -8,7 +8,7 @@ from hopinion.kernels.streams import draw_below, draw_uniform
 from hopinion.kernels.views import Bools, Floats, Ints, People
 
 
-class Neighbours(Record):
+class Neighbours(Record, fixed=True):
     """Person j hears sources[first[j]:last[j]], leaving out j. A place in `sources` is a tie.
 
     On complete ties (`clique`) all members share one ascending list, so that nothing of size k² exists.

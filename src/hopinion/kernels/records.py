@@ -12,6 +12,8 @@ signature `Any` is any record, which the kernel may take for the subclass that i
 
 import inspect
 import math
+from array import array
+from struct import Struct
 from typing import Any, ClassVar
 
 import numpy as np
@@ -34,63 +36,83 @@ def aligned_zeros(*shape: int, dtype: Any = np.uint64) -> np.ndarray:
 
 
 class _Field:
-    def __init__(self, name: str, kind: Any, place: int) -> None:
-        self.name, self.kind, self.place = name, kind, place
-        self.is_number = isinstance(kind, types.Number | types.Boolean)
-        self.format = {types.float64: "d", types.uint64: "Q"}.get(kind, "q")
-        self.end = place + 1 + (kind.ndim if isinstance(kind, View) else 0)
+    """A place in a record, which holds a number."""
+
+    def __init__(self, name: str, kind: Any, place: int, code: str) -> None:
+        self.name, self.kind, self.place, self.end = name, kind, place, place + len(code)
+        self.pack, self.unpack = Struct(code).pack_into, Struct(code).unpack_from
+        self.offset = _LINE + 8 * place
 
     def __get__(self, record: "Record", _: type) -> Any:
-        if self.is_number:
-            value = record._words[self.format][self.place]
-            return bool(value) if self.kind == types.boolean else value
-        if self.name not in record._held and isinstance(self.kind, View):
-            listed = isinstance(self.kind.dtype, Reference | Hook)
-            return [] if listed else np.empty((0,) * self.kind.ndim, self.kind.dtype.name)
-        return record._held.get(self.name, (None,))[0]
+        return self.unpack(record._memory, self.offset)[0]
 
     def __set__(self, record: "Record", value: Any) -> None:
-        if self.is_number:
-            record._words[self.format][self.place] = value if self.format == "d" else int(value)
-            return
-        held: tuple
-        if isinstance(self.kind, View) and isinstance(value, list):
-            targets = [_target(item, self.kind.dtype) for item in value]
-            target = np.array([each.address for each in targets], np.int64)
-            held, words = (value, target, targets), (target.ctypes.data, len(target))
-        else:
-            target = _target(value, self.kind)
-            held, words = (value, target), words_of(target, self.kind)
-        record._held[self.name] = held  # alive for as long as their addresses are in use
-        for place, word in enumerate(words, self.place):
-            record._words["q"][place] = word
+        self.pack(record._memory, self.offset, value)
+
+
+class _Address(_Field):
+    """It holds the address of an array, a record or a hook, and keeps that alive."""
+
+    def __get__(self, record: "Record", _: type) -> Any:
+        if self.name in record._held:
+            return record._held[self.name][0]
+        return np.empty((0,) * self.kind.ndim, self.kind.dtype.name) if type(self.kind) is View else None
+
+    def __set__(self, record: "Record", value: Any) -> None:
+        target = _target(value, self.kind)
+        self.pack(record._memory, self.offset, *words_of(target, self.kind))
+        record._held[self.name] = value, target
+
+
+class _List(_Field):
+    """It holds the addresses of several records or hooks."""
+
+    def __get__(self, record: "Record", _: type) -> Any:
+        return record._held.get(self.name, ([],))[0]
+
+    def __set__(self, record: "Record", values: list) -> None:
+        targets = [_target(value, self.kind.dtype) for value in values]
+        addresses = array("q", [target.address for target in targets])
+        self.pack(record._memory, self.offset, *addresses.buffer_info())
+        record._held[self.name] = values, targets, addresses
 
 
 def _target(value: Any, kind: Any) -> Any:
-    if not isinstance(kind, Hook):
+    if type(kind) is not Hook:
         return value
-    return value.entry if isinstance(value, Kernel) else callback(value, kind.signature)
+    return value.entry if type(value) is Kernel else callback(value, kind.signature)
+
+
+def _field(name: str, kind: Any, place: int) -> _Field:
+    if isinstance(kind, View):
+        listed = isinstance(kind.dtype, Reference | Hook)
+        return (_List if listed else _Address)(name, kind, place, "q" * (1 + kind.ndim))
+    codes = {types.float64: "d", types.int64: "q", types.uint64: "Q", types.boolean: "?"}
+    return _Field(name, kind, place, codes[kind]) if kind in codes else _Address(name, kind, place, "q")
 
 
 class Record:
-    """The parent of all records. Its arguments set fields."""
+    """The parent of all records. Its arguments set fields. No kernel writes the numbers of a `fixed` one."""
 
     fields: ClassVar[dict[str, _Field]] = {}
+    fixed: ClassVar[bool] = False
+    _size: ClassVar[int] = 0
 
-    def __init_subclass__(cls) -> None:
-        cls.fields = dict(cls.fields)
+    def __init_subclass__(cls, fixed: bool = False) -> None:
+        cls.fields, cls.fixed = dict(cls.fields), fixed
         for name, annotation in inspect.get_annotations(cls).items():
             if getattr(annotation, "__origin__", None) is not ClassVar:
-                place = max((field.end for field in cls.fields.values()), default=0)
-                cls.fields[name] = _Field(name, type_of(annotation), place)
+                cls.fields[name] = _field(name, type_of(annotation), cls._size)
+                cls._size = cls.fields[name].end
                 setattr(cls, name, cls.fields[name])
 
     def __init__(self, *leading: Any, **values: Any) -> None:
-        memory = aligned_zeros(max(field.end for field in self.fields.values()))
-        self._words = {code: memory.data.cast("B").cast(code) for code in "qQd"}  # type: ignore[call-overload]
+        self._memory = array("B", bytes(8 * self._size + 2 * _LINE))  # with margins, as in `aligned_zeros`
         self._held: dict[str, tuple] = {}
-        self.address = memory.ctypes.data
-        self.set(**dict(zip(self.fields, leading, strict=False)), **values)
+        self.address = self._memory.buffer_info()[0] + _LINE
+        for field, value in zip(self.fields.values(), leading, strict=False):
+            field.__set__(self, value)
+        self.set(**values)
 
     def set(self, **values: Any) -> None:
         """Set several fields."""
@@ -107,37 +129,39 @@ class _Fields(AttributeTemplate):
         return field and field.kind
 
 
-def _fixed_word(builder: Any, record: Any, place: int) -> Any:
-    """A word that no kernel writes, so that loops need not read it again."""
-    word = builder.load(builder.gep(record, [WORD(place)], inbounds=True))
-    word.set_metadata("invariant.load", builder.module.add_metadata([]))
-    return word
+def _place(builder: Any, record: Any, place: int, kind: Any = WORD) -> Any:
+    return builder.bitcast(builder.gep(record, [WORD(place)], inbounds=True), kind.as_pointer())
 
 
-def _number_at(context: Any, builder: Any, record: Any, field: _Field) -> Any:
-    place = builder.gep(record, [WORD(field.place)], inbounds=True)
-    return builder.bitcast(place, context.get_data_type(field.kind).as_pointer())
+def _load(builder: Any, place: Any, fixed: bool = True) -> Any:
+    """Loops need not read again what is fixed."""
+    value = builder.load(place)
+    if fixed:
+        value.set_metadata("invariant.load", builder.module.add_metadata([]))
+    return value
 
 
 @lower_getattr_generic(Reference)
 def _read(context: Any, builder: Any, reference: Reference, record: Any, name: str) -> Any:
     field = reference.record.fields[name]
-    if field.is_number:
-        return context.unpack_value(builder, field.kind, _number_at(context, builder, record, field))
-    first, *shape = (_fixed_word(builder, record, place) for place in range(field.place, field.end))
+    if type(field) is _Field:
+        place = _place(builder, record, field.place, context.get_data_type(field.kind))
+        value = _load(builder, place, reference.record.fixed)
+        return context.data_model_manager[field.kind].from_data(builder, value)
+    first, *shape = (_load(builder, _place(builder, record, place)) for place in range(field.place, field.end))
     if not shape:
         return builder.inttoptr(first, WORD.as_pointer())
-    return make_view(
-        builder, builder.inttoptr(first, context.get_data_type(field.kind.dtype).as_pointer()), shape
-    )
+    data = builder.inttoptr(first, context.get_data_type(field.kind.dtype).as_pointer())
+    return make_view(builder, data, shape)
 
 
 @lower_setattr_generic(Reference)
 def _write(context: Any, builder: Any, signature: Any, args: Any, name: str) -> None:
-    field = signature.args[0].record.fields[name]
-    assert field.is_number, f"compiled code cannot replace {name}"
-    value = context.cast(builder, args[1], signature.args[1], field.kind)
-    context.pack_value(builder, field.kind, value, _number_at(context, builder, args[0], field))
+    record = signature.args[0].record
+    field = record.fields[name]
+    assert type(field) is _Field and not record.fixed, f"compiled code cannot write {name}"
+    place = _place(builder, args[0], field.place, context.get_data_type(field.kind))
+    context.pack_value(builder, field.kind, context.cast(builder, args[1], signature.args[1], field.kind), place)
 
 
 lower_cast(Reference, Reference)(lambda context, builder, source, target, record: record)

@@ -27,7 +27,7 @@ class Audience(NamedTuple):
         return partner, self.seen[partner, np.arange(len(self.own))]
 
 
-class Listening(Record):
+class Listening(Record, fixed=True):
     """All that a compiled rule may ask about the people."""
 
     neurons: float

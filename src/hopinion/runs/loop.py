@@ -37,7 +37,7 @@ class Process(Record):
     consensus_dated: bool
 
 
-class Gauge(Record):
+class Gauge(Record, fixed=True):
     """An outcome, and where its values go. It has `floats` or `wholes`, with a row for each slot."""
 
     measure: Callable[[Any, Floats], None]

@@ -143,6 +143,8 @@ class _Batch:
                 array[...] = np.nan
         histories = [name for name in job.final if f"{name}_history" in out]
         averaged = [name for name in job.final if f"{name}_mean" in job.averages.keys() & out.keys()]
+        longest = max(math.prod(variable.shape) for variable in job.final.values())
+        self.values = aligned_zeros(longest, dtype=float)  # each gauge is read before the next is measured
         pauses = sorted({*job.phases, *(step for each in self.snapshots for step in each.steps)})
         self.agenda = Agenda(
             first_sample=samples.start,
@@ -175,7 +177,7 @@ class _Batch:
             self.agenda.magnetizations = [Gauge(outcome.measure, values, self.moments)]
 
     def _gauge(self, name: str, target: np.ndarray | None = None) -> Gauge:
-        values = aligned_zeros(math.prod(self.job.final[name].shape), dtype=float)
+        values = self.values[: math.prod(self.job.final[name].shape)]
 
         def observe() -> None:
             values[0] = outcomes.observed(name, self.job.observers[name](self.stepper.view()))

@@ -17,7 +17,7 @@ ORDERS = ("shuffled", "sequential", "synchronous", "random")
 SHUFFLED, SEQUENTIAL, SYNCHRONOUS, RANDOM = range(len(ORDERS))
 
 
-class Setting(Record):
+class Setting(Record, fixed=True):
     """All that holds between two changes. Samples share it, so no kernel writes it."""
 
     neurons: float  # the sum that means an overlap of 1: N, or 1 in the mean-field limit

@@ -36,8 +36,8 @@ BASICS = frozenset(
 
 
 def _needs(society: SocietyParameters) -> Iterator[str]:
-    for name, field in type(society).model_fields.items():
-        if name not in BASICS and not same(getattr(society, name), field.default):
+    for name in sorted(society.model_fields_set - BASICS):
+        if not same(getattr(society, name), type(society).model_fields[name].default):
             yield name
     if society.given_states is not None:
         yield GIVEN_STATES
