@@ -8,7 +8,6 @@ really made are counted, on both sides.
 """
 
 import argparse
-import os
 import re
 import subprocess
 import sys
@@ -17,25 +16,12 @@ import time
 from pathlib import Path
 
 import numpy as np
-from llvmlite.binding import get_host_cpu_features
 
 import hopinion as hp
-from hopinion.kernels.chunks import BITS, LANES, repeat, store
-from hopinion.kernels.calls import kernel
-from hopinion.kernels.machine import local_words
-from hopinion.kernels.streams import WIDE_STREAM, draw_chunk, seed_stream
 
 FLAGS = ["-O3", "-march=native", "-fwrapv", "-std=legacy", "-mcmodel=medium"]
-SHARE_OF_TARGET = 1 if get_host_cpu_features().get("avx512f") else 1 / 3
 COMMAND = [sys.executable, "-m", "hopinion"]
-
-# People, side, p, samples, the target ratio with AVX-512, and the random chunks drawn for 512 updates.
-RACES = [
-    (2, 1000, 0.5, 20, 200, 1),
-    (2, 1000, 0.97, 8, None, 8),
-    (100, 100, 0.5, 5, 25, 15),
-    (100, 100, 0.95, 20, 25, 29),
-]
+TYPICAL = np.arange(7, 100, 10) / 100  # p = 0.5 needs just one random bit for a neuron, so it would flatter
 
 
 def seconds(function, *arguments, **options):
@@ -50,8 +36,8 @@ def show(work, measured, target="", met=None):
 
 
 def listing_rate(text, people, side, p):
-    """Neuron updates a second, over about 2·10^8 of them."""
-    steps = 10**8 // (people * side**2)
+    """Neuron updates a second, over about 6·10^7 of them."""
+    steps = 3 * 10**7 // (people * side**2)
     program = text[text.index("      program ") :] + "\n"
     for old, new in {
         r"\(L=[^)]*\)": f"(L={side},n=L*L,k={people})",
@@ -80,33 +66,28 @@ def timed_run(society, samples, engine, workers=1, steps=1000):
     return elapsed, float(result.frozen_step.fillna(steps).sum()) * society.people * society.neurons
 
 
-@kernel
-def draw_only(out: np.ndarray, chunks: int) -> None:
-    wide, mixed = local_words(WIDE_STREAM), repeat(0)
-    seed_stream(out, 1, 0, 0, 0)
-    for place in range(WIDE_STREAM):
-        wide[place] = out[place]
-    for _ in range(chunks):
-        mixed ^= draw_chunk(wide)
-    store(out, 0, mixed)
-
-
 def race_the_listing(path):
-    out = np.zeros(WIDE_STREAM, np.uint64)
-    draw_only(out, 1)
-    each_draw = seconds(draw_only, out, 10**8) / 10**8
-    show("random words", f"{LANES / each_draw:.2e} a second")
-    for people, side, p, samples, target, draws in RACES:
+    def race(people, side, p):
         theirs = listing_rate(path.read_text(encoding="utf-8"), people, side, p)
-        elapsed, updates = timed_run(hp.Society(people=people, neurons=side**2, p=p), samples, "packed")
-        ours, floor = updates / elapsed, BITS / (draws * each_draw)
-        measured = (
-            f"{ours:.2e}/s = {ours / theirs:.0f}x the listing's {theirs:.2e}; {floor / ours:.1f}x the floor"
+        society = hp.Society(people=people, neurons=side**2, p=p, order="sequential")
+        elapsed, updates = timed_run(society, 4, "packed")
+        return updates / elapsed, updates / elapsed / theirs
+
+    for people, side, values, target in [
+        (2, 1000, TYPICAL, 350),
+        (100, 100, TYPICAL, 70),
+        (100, 100, [0.95], 45),
+    ]:
+        rates, ratios = np.transpose([race(people, side, p) for p in values])
+        spread = f"{min(ratios):.0f} to {max(ratios):.0f}"
+        measured = f"{np.median(rates):.2e}/s; {np.median(ratios):.0f}x the listing ({spread})"
+        at = "the median p" if len(values) > 1 else f"p = {values[0]}"
+        show(
+            f"packed, k = {people}, N = {side**2:,}, {at}",
+            measured,
+            f"{target}x",
+            np.median(ratios) >= target,
         )
-        aim = (
-            (f"{target * SHARE_OF_TARGET:.0f}x", ours / theirs >= target * SHARE_OF_TARGET) if target else ()
-        )
-        show(f"packed, k = {people}, N = {side**2:,}, p = {p}", measured, *aim)
 
 
 def counts(_):
@@ -141,22 +122,12 @@ def cores(_):
 
 
 def command(_):
-    def call(*arguments, **environment):
-        return seconds(
-            subprocess.run,
-            [*COMMAND, *arguments],
-            env=os.environ | environment,
-            capture_output=True,
-            check=True,
-        )
-
     for arguments, target in [("--help", 0.3), ("run --samples 20", 1.5)]:
-        median = float(np.median([call(*arguments.split()) for _ in range(5)]))
+        call = [*COMMAND, *arguments.split()]
+        median = float(
+            np.median([seconds(subprocess.run, call, capture_output=True, check=True) for _ in range(5)])
+        )
         show(f"hopinion {arguments}", f"{median:.2f} s", f"{target} s", median <= target)
-    for engine in ("packed", "counts"):
-        with tempfile.TemporaryDirectory() as empty:
-            first = call("run", "--engine", engine, NUMBA_CACHE_DIR=empty)
-        show(f"the very first hopinion run, {engine}", f"{first:.1f} s", "30 s", first <= 30)
 
 
 PARTS = {"listing": race_the_listing, "counts": counts, "memory": memory, "cores": cores, "command": command}

@@ -12,12 +12,13 @@ from hopinion.version import STREAM_VERSION
 
 PINNED = json.loads(Path(__file__).with_name("streams.json").read_text())
 WEIGHTS = (np.add.outer(3 * np.arange(6), np.arange(6)) % 4) * (1 - np.eye(6))
+SIGNED = np.where(WEIGHTS == 2, -2, WEIGHTS)
 TIES = {"complete": "complete", "ring": "ring", "weighted": WEIGHTS}
 RULES = ("voter", "sznajd", "axelrod")
 
 
 def society(engine, **parameters):
-    usual = {"people": 6, "neurons": 2000 if engine == "diffusion" else 700, "p": 0.7}
+    usual = {"people": 6, "neurons": {"diffusion": 2000, "small": 50}.get(engine, 700), "p": 0.7}
     return hp.Society(**usual | parameters), engine, "overlap"
 
 
@@ -31,13 +32,20 @@ def beliefs(count, **parameters):
 
 
 def cases():
-    for engine in ("packed", "counts", "plain", "diffusion"):
+    for engine in ("packed", "counts", "small", "plain", "diffusion"):
         for order in ("shuffled", "sequential", "synchronous", "random"):
             yield f"{engine} {order}", society(engine, order=order, zealots=1, start_noise=0.1)
         for rule in RULES[: 1 if engine == "diffusion" else None]:
             for name, ties in TIES.items():
                 yield f"{engine} {rule} {name}", society(engine, rule=rule, ties=ties)
         yield f"{engine} warm core", society(engine, temperature=0.4, core=3, bias=[0.1, 0])
+        if engine != "diffusion":
+            living = {"tolerance": 0.5, "similarity": 0.2, "self_coupling": False, "ties": SIGNED}
+            yield f"{engine} panel", society(engine, rule="majority(3)", **living)
+        if engine not in ("diffusion", "counts"):
+            moving = {"tolerance": 0.4, "unfollow": 0.5, "memory_noise": 0.1, "plasticity": 0.1}
+            yield f"{engine} moving", society(engine, ties="ring", **moving)
+    yield "panel", (hp.classic.Voter(ties=SIGNED, rule="q_voter(2)", noise=0.1), "auto", "opinion")
     for rule in RULES:
         yield f"packed {rule} hub", society("packed", rule=rule, people=150, neurons=40, ties="star")
     for count in (5, 30):

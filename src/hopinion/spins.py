@@ -25,3 +25,20 @@ def as_spins(values: Any, name: str) -> np.ndarray:
     spins += spins
     spins -= 1
     return spins
+
+
+def pack_spins(spins: np.ndarray, words: int = 0) -> np.ndarray:
+    """From ±1 along the last axis to bits, set for +1, in at least so many words."""
+    octets = np.packbits(spins > 0, axis=-1, bitorder="little")
+    padded = np.zeros((*spins.shape[:-1], 8 * max(words, -(-spins.shape[-1] // 64))), np.uint8)
+    padded[..., : octets.shape[-1]] = octets
+    return padded.view(np.uint64)
+
+
+def unpack_spins(words: np.ndarray, neurons: int) -> np.ndarray:
+    """The reverse of `pack_spins`."""
+    octets = np.ascontiguousarray(words).view(np.uint8)
+    spins = np.unpackbits(octets, axis=-1, count=neurons, bitorder="little").view(np.int8)
+    spins += spins
+    spins -= 1
+    return spins

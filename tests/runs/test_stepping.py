@@ -16,6 +16,7 @@ SEASONS = {12: {"p": 0}, 16: {"zealots": {0: -2}}, 19: {"p": 0.8, "temperature":
 NOISY = {10: {"noise": 0.3}, 15: {"noise": 0, "zealots": {0: 1}}}
 CASES = {
     "packed": (SOCIETY, {"engine": "packed", "changes": SEASONS}),
+    "small": (SOCIETY, {"engine": "small", "changes": SEASONS}),
     "counts": (SOCIETY, {"engine": "counts", "changes": SEASONS}),
     "plain": (SOCIETY, {"engine": "plain", "changes": SEASONS}),
     "diffusion": (SOCIETY.replace(neurons=1000), {"engine": "diffusion", "changes": SEASONS}),

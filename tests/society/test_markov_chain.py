@@ -10,7 +10,7 @@ PATTERNS = np.array([[1, 1, 1], [1, 1, -1]])  # overlaps of 1 and −1 make a ze
 COMPLETE = 1 - np.eye(3)
 WEIGHTED = np.array([[0, 3, 1], [0.5, 0, 0], [1, 2, 0]])
 SIGNED = np.array([[0, -3, 1], [0.5, 0, -1], [-1, -2, 0]])
-SAMPLES = {"packed": 50_000, "counts": 50_000, "plain": 700}
+SAMPLES = {"packed": 50_000, "small": 50_000, "counts": 50_000, "plain": 700}
 ORDERS = ["shuffled", "sequential", "synchronous", "random"]
 VARIANTS = [
     {"rule": "sznajd"},
@@ -51,7 +51,7 @@ def test_the_papers_model(engine, order):
 
 @pytest.mark.parametrize("variant", range(len(VARIANTS)))
 @pytest.mark.parametrize("order", ORDERS)
-@pytest.mark.parametrize("engine", ["packed", "counts"])
+@pytest.mark.parametrize("engine", ["packed", "small", "counts"])
 def test_other_rules_and_ties(engine, order, variant):
     assert overlap_fit(engine, order, **VARIANTS[variant]) > LEVEL
 

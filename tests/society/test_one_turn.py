@@ -162,3 +162,53 @@ def test_thinking_alone_is_the_sign_of_the_field(seed, neurons, count, pushes):
 def test_a_zero_field_gives_plus_one(engine, count):
     society = hp.Society(patterns=np.ones((count, 6)), start=[[1, 1, 1, -1, -1, -1]])
     assert (hp.Run(society, seed=1, engine=engine).advance().state == 1).all()
+
+
+@settings(max_examples=80)
+@given(
+    seed=st.integers(0, 10**6),
+    people=st.sampled_from([2, 5, 40, 300]),
+    neurons=st.sampled_from([7, 32, 33, 64, 130]),
+    count=st.sampled_from([1, 2, 2, 5]),
+    ties=st.sampled_from(["complete", "sparse", "weighted", "signed"]),
+    rule=st.sampled_from(["voter", "voter", "sznajd", "axelrod", PANEL]),
+    temperature=st.sampled_from([0, 0.4]),
+    bias=st.sampled_from([0, 0.3]),
+    self_coupling=st.booleans(),
+    p=st.sampled_from([0.3, 1e-5, 0.9]),
+)
+def test_each_neuron_of_a_small_mind_has_its_chance(seed, people, neurons, count, ties, bias, **law):
+    rng, samples = np.random.default_rng(seed), 300
+    patterns, start = rng.choice([-1, 1], (count, neurons)), rng.choice([-1, 1], (people, neurons))
+    weights = (1 - np.eye(people)) * (1 if ties == "complete" else rng.random((people, people)) < 0.4)
+    weights *= {
+        "weighted": rng.exponential(size=weights.shape),
+        "signed": rng.choice([-1, 1], weights.shape),
+    }.get(ties, 1)
+    law["bias"] = bias * rng.normal(size=count)
+    society = hp.Society(patterns=patterns, start=start, ties=weights.T, order="synchronous", **law)
+    result = hp.simulate(society, steps=1, samples=samples, seed=seed, engine="small", record_states=1)
+    for j in range(2):
+        ups, chances = (
+            result.state.values[:, 0, j] > 0,
+            np.clip(up_chance(start, j, patterns, weights, **law), 0, 1),
+        )
+        each = stats.binom(samples, chances)
+        assert (
+            np.minimum(each.cdf(ups.sum(0)), each.sf(ups.sum(0) - 1)).min() > LEVEL / 1000
+        )  # about 8,000 are tested
+        if (variance := (chances * (1 - chances)).sum()) > 1:  # neurons that shared their luck would raise it
+            assert ups.sum(1).var() / variance == pytest.approx(1, abs=0.45)
+
+
+@pytest.mark.parametrize("chance", [1e-5, 2.5 / 2**16, 0.3, 1 - 1e-5])
+def test_a_small_mind_is_exact_beyond_its_sixteen_digits(chance):
+    def ups(**parameters):
+        society = hp.Society(people=1001, patterns=np.ones((3, 64)), start=-1, ties="star", **parameters)
+        result = hp.simulate(society, steps=1, samples=600, seed=1, engine="small")
+        return np.rint((result.overlap.values[:, 1:1000, 0] + 1) * 32).sum(1)
+
+    temperature = abs(2 / np.log(1 / chance - 1))  # the field is ∓1
+    warm = ups(p=0, temperature=temperature, bias=[2 if chance < 0.5 else 4, 0, 0])
+    heard = ups(p=[chance] * 1000 + [0], zealots={0: 1})  # with unequal p, each tosses its own word
+    assert min(binomial_fit(counts, 64 * 999, chance) for counts in (warm, heard)) > LEVEL

@@ -43,7 +43,7 @@ def misses(society, row, engine, samples):
 
 CASES = [
     (engine, line)
-    for engine in ("packed", "counts")
+    for engine in ("packed", "small", "counts")
     for line, row in enumerate(ROWS)
     if not ENGINES[engine].obstacle(society_of(row))
 ]

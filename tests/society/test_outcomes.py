@@ -11,7 +11,8 @@ from hypothesis import strategies as st
 
 import hopinion as hp
 
-ENGINES = ["packed", "counts", "plain"]
+ENGINES = ["packed", "counts", "small", "plain"]
+LARGE = ["packed", "counts", "plain"]  # for more than 512 neurons
 ORDERS = ["shuffled", "sequential", "synchronous", "random"]
 
 
@@ -46,7 +47,7 @@ def is_frozen(state, patterns, graph, p):
     core=st.integers(0, 3),
     agreement=st.sampled_from([0.6, 0.75, 0.8, 1]),
     order=st.sampled_from(ORDERS),
-    engine=st.sampled_from(["packed", "plain"]),
+    engine=st.sampled_from(["packed", "small", "plain"]),
 )
 def test_outcomes_follow_from_the_neurons(
     seed, people, neurons, count, p, density, core, agreement, order, engine
@@ -140,7 +141,7 @@ def test_a_run_by_hand_is_sample_zero(engine):
         np.testing.assert_array_equal(result[name][0], value)
 
 
-@pytest.mark.parametrize("engine", ENGINES)
+@pytest.mark.parametrize("engine", LARGE)
 def test_a_change_thaws_a_frozen_society(engine):
     society = hp.Society(people=2, neurons=2000, p=0, start=[1, -1])
     changes = {10**9: {"p": 0.3}}
@@ -165,7 +166,7 @@ def test_one_seed_pairs_a_treatment_with_its_control(engine):
     assert (one.overlap.values[:, 1:] == other.overlap.values[:, 1:3]).all()
 
 
-@pytest.mark.parametrize("engine", ENGINES)
+@pytest.mark.parametrize("engine", LARGE)
 def test_a_noisy_start(engine):
     society = hp.Society(people=3, neurons=1e5, start=[-2, 1, 0], start_noise=0.1)
     expected = np.array([[0, -0.8], [0.8, 0], [0, 0]])
@@ -204,7 +205,7 @@ def test_a_rule_of_ones_own_runs_on_the_plain_engine():
     assert result.opinion.values.tolist() == [[-1, 1]]
 
 
-@pytest.mark.parametrize("engine", [*ENGINES, "diffusion"])
+@pytest.mark.parametrize("engine", [*LARGE, "diffusion"])
 def test_no_place_in_the_order_wins_a_symmetric_contest(engine):
     society, samples = (
         hp.Society(people=2, neurons=1000, start=[1, 2], p=0.6),
@@ -227,7 +228,7 @@ def test_someone_exactly_on_a_pattern_holds_it_however_alike_the_patterns_are():
     assert hp.Run(hp.Society(patterns=patterns, start=[1, -2, 3])).opinion.tolist() == [1, -2, 3]
 
 
-@pytest.mark.parametrize("engine", [*ENGINES, "diffusion"])
+@pytest.mark.parametrize("engine", [*LARGE, "diffusion"])
 def test_two_camps_on_opposites_are_in_discord(engine):
     outcomes = hp.Run(hp.Society(start=[1, 1, -1, -1]), seed=1, engine=engine).outcomes
     assert (outcomes["discord"], outcomes["largest_cluster"]) == (2 / 3, 0.5)
@@ -246,7 +247,7 @@ def test_a_warm_consensus_keeps_its_date_in_a_longer_run():
 
 @pytest.mark.parametrize("engine", ENGINES)
 def test_a_change_starts_the_search_for_consensus_anew(engine):
-    society = hp.Society(people=3, neurons=500, p=0.5, start=[1, 1, 0], start_noise=0.3)
+    society = hp.Society(people=3, neurons=500, p=0.5, start=1, start_noise=0.3)
     options = {"steps": 60, "samples": 3, "seed": 1, "engine": engine}
     kept = hp.simulate(society, changes={30: {"p": 0.2}}, **options)
     xr.testing.assert_equal(kept.consensus_step, hp.simulate(society, **options).consensus_step)

@@ -113,8 +113,8 @@ def rests(cultures: Cultures) -> bool:
 def label(cultures: Cultures) -> None:
     """A culture's label is the number, from 1, of the first who has it. A hash table finds them."""
     words, table = cultures.words, cultures.census.by_label
-    for slot in range(len(table)):
-        table[slot] = 0
+    for place in range(len(table)):
+        table[place] = 0
     for person in range(len(words)):
         key = np.uint64(0)
         for word in words[person]:

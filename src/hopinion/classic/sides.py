@@ -118,15 +118,15 @@ def _with_noise(sides: Sides, stream: np.ndarray, wanted: int) -> Any:
 
 
 @inline
-def _copy_on_even_ties(sides: Sides, stream: np.ndarray) -> tuple[int, int]:
+def _copy_on_even_ties(sides: Sides, stream: np.ndarray) -> tuple[int, Any]:
     person, heard, _ = draw_pair(stream, sides.ties, True, False)
-    return person, int(sides.spins[heard] ^ sides.spins[person])
+    return person, np.int64(sides.spins[heard] ^ sides.spins[person])
 
 
 @inline
-def _copy_from_anyone(sides: Sides, stream: np.ndarray) -> tuple[int, int]:
+def _copy_from_anyone(sides: Sides, stream: np.ndarray) -> tuple[int, Any]:
     person, heard, _ = draw_pair(stream, sides.ties, True, True)
-    return person, int(sides.spins[heard] ^ sides.spins[person])
+    return person, np.int64(sides.spins[heard] ^ sides.spins[person])
 
 
 @inline

@@ -123,7 +123,8 @@ def assemble(function: Callable[..., Any], arguments: tuple, returned: Any, symb
                 value.name = symbol
             elif not value.is_declaration:
                 value.linkage = "internal"
-        builder = llvm.create_pass_builder(_machine(), llvm.create_pipeline_tuning_options(speed_level=3))
+        options = llvm.create_pipeline_tuning_options(speed_level=3)
+        builder = llvm.create_pass_builder(_machine(), options)
         builder.getModulePassManager().run(module, builder)
         return _machine().emit_object(module)
 

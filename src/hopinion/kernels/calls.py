@@ -181,16 +181,15 @@ class Kernel:
             self.entry = self._for_types(tuple(self.kinds))
 
     def __call__(self, *values: Any) -> Any:
-        kinds: list[Any] = []
-        words: list[Any] = []
-        for value, kind in zip(values, self.kinds, strict=True):
-            kinds.append(kind or _view_of(value.dtype, value.ndim))
-            words += words_of(value, kinds[-1])
+        kinds = [
+            kind or _view_of(value.dtype, value.ndim) for value, kind in zip(values, self.kinds, strict=True)
+        ]
+        words = [word for value, kind in zip(values, kinds, strict=True) for word in words_of(value, kind)]
         returned, error = _C_TYPES.get(self.returned, ctypes.c_int64)(), ctypes.c_void_p()
-        function = self._for_types(tuple(kinds)).loaded()
+        function = (vars(self).get("entry") or self._for_types(tuple(kinds))).loaded()
         if function(ctypes.byref(returned), ctypes.byref(error), *words) not in _FINE:
             raise vars(_failure).pop("error", None) or IndexError("a kernel has left the bounds of an array")
-        return None if self.returned == types.none else returned.value
+        return None if self.returned is types.none else returned.value
 
 
 def _call_through(context: Any, builder: Any, place: Any, signature: Any, args: Any) -> Any:

@@ -21,39 +21,40 @@ BITS = 64 * LANES
 
 Chunk: TypeAlias = Any
 _WORD = ir.IntType(64)
-_VECTOR = ir.VectorType(_WORD, LANES)
+VECTOR = ir.VectorType(_WORD, LANES)
 
 
 class _ChunkType(types.Type):
     pass
 
 
-_CHUNK = _ChunkType("Chunk")
+CHUNK = _ChunkType("Chunk")
 
 
 @register_model(_ChunkType)
 class _ChunkModel(models.PrimitiveModel):
     def __init__(self, manager: Any, kind: Any) -> None:
-        super().__init__(manager, kind, _VECTOR)
+        super().__init__(manager, kind, VECTOR)
 
 
-def _repeat(builder: Any, word: Any) -> Any:
-    first = builder.insert_element(_VECTOR(ir.Undefined), word, ir.IntType(32)(0))
-    return builder.shuffle_vector(first, first, ir.VectorType(ir.IntType(32), LANES)(None))
+def broadcast(builder: Any, kind: Any, value: Any) -> Any:
+    """The instructions that put a value into each lane of a vector."""
+    first = builder.insert_element(kind(ir.Undefined), value, ir.IntType(32)(0))
+    return builder.shuffle_vector(first, first, ir.VectorType(ir.IntType(32), kind.count)(None))
 
 
 def _call(builder: Any, name: str, result: Any, value: Any) -> Any:
-    signature = ir.FunctionType(result, [_VECTOR])
+    signature = ir.FunctionType(result, [VECTOR])
     function = cgutils.get_or_insert_function(builder.module, signature, f"llvm.{name}.v{LANES}i64")
     return builder.call(function, [value])
 
 
 def _define(operations: tuple[Any, ...], instruction: str, right: Any = _ChunkType) -> None:
     def typer(left: Any, other: Any) -> Any:
-        return _CHUNK if left == _CHUNK and isinstance(other, right) else None
+        return CHUNK if left == CHUNK and isinstance(other, right) else None
 
     def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        other = args[1] if right is _ChunkType else _repeat(builder, args[1])
+        other = args[1] if right is _ChunkType else broadcast(builder, VECTOR, args[1])
         return getattr(builder, instruction)(args[0], other)
 
     for operation in operations:
@@ -67,15 +68,15 @@ _define((operator.xor, operator.ixor), "xor")
 _define((operator.add, operator.iadd), "add")
 _define((operator.lshift,), "shl", types.Integer)
 _define((operator.rshift,), "lshr", types.Integer)
-type_callable(operator.invert)(lambda context: lambda value: _CHUNK if value == _CHUNK else None)
+type_callable(operator.invert)(lambda context: lambda value: CHUNK if value == CHUNK else None)
 lower_builtin(operator.invert, _ChunkType)(
-    lambda context, builder, signature, args: builder.xor(args[0], _repeat(builder, _WORD(-1)))
+    lambda context, builder, signature, args: builder.xor(args[0], broadcast(builder, VECTOR, _WORD(-1)))
 )
 
 
 def _chunk_address(context: Any, builder: Any, row: Any, args: Any) -> Any:
     word = item_address(context, builder, row, args[0], builder.mul(args[1], _WORD(LANES)), LANES)
-    return builder.bitcast(word, _VECTOR.as_pointer())
+    return builder.bitcast(word, VECTOR.as_pointer())
 
 
 @intrinsic
@@ -85,7 +86,7 @@ def load(_: Any, row: Any, index: Any) -> Any:
     def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         return builder.load(_chunk_address(context, builder, row, args), align=8)
 
-    return _CHUNK(row, types.intp), build
+    return CHUNK(row, types.intp), build
 
 
 @intrinsic
@@ -96,7 +97,7 @@ def store(_: Any, row: Any, index: Any, chunk: Any) -> Any:
         builder.store(args[2], _chunk_address(context, builder, row, args), align=8)
         return context.get_dummy_value()
 
-    return types.none(row, types.intp, _CHUNK), build
+    return types.none(row, types.intp, CHUNK), build
 
 
 @inline
@@ -109,7 +110,7 @@ def prefetch(row: np.ndarray, chunks: int) -> None:
 @intrinsic
 def repeat(_: Any, word: Any) -> Any:
     """The same word in each lane: repeat(0) has no bit set and repeat(-1) has all."""
-    return _CHUNK(types.int64), lambda context, builder, signature, args: _repeat(builder, args[0])
+    return CHUNK(types.int64), lambda context, builder, signature, args: broadcast(builder, VECTOR, args[0])
 
 
 @intrinsic
@@ -119,13 +120,13 @@ def any_set(_: Any, chunk: Any) -> Any:
     def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         return builder.icmp_unsigned("!=", _call(builder, "vector.reduce.or", _WORD, args[0]), _WORD(0))
 
-    return types.boolean(_CHUNK), build
+    return types.boolean(CHUNK), build
 
 
 @intrinsic
 def lane_counts(_: Any, chunk: Any) -> Any:
     """The number of set bits in each lane."""
-    return _CHUNK(_CHUNK), lambda context, builder, signature, args: _call(builder, "ctpop", _VECTOR, *args)
+    return CHUNK(CHUNK), lambda context, builder, signature, args: _call(builder, "ctpop", VECTOR, *args)
 
 
 @intrinsic
@@ -135,7 +136,7 @@ def lane_sum(_: Any, chunk: Any) -> Any:
     def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         return _call(builder, "vector.reduce.add", _WORD, args[0])
 
-    return types.int64(_CHUNK), build
+    return types.int64(CHUNK), build
 
 
 @inline

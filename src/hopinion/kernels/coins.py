@@ -1,16 +1,17 @@
 """Random masks in which each bit is set with a given probability, exactly.
 
-Fair bits folded by OR and AND, one for each binary digit, give the probability's first eight digits. The
-rest, which is about one bit in a chunk, is a binomial number of bits set at random places.
+Fair bits, one for each of eight binary digits, give a fraction near the probability. The difference,
+which is a bit or two in a chunk, is sprinkled on at random places.
 """
+
+import math
 
 import numpy as np
 
-from hopinion.kernels.binomial import draw_binomial
 from hopinion.kernels.calls import inline, kernel
-from hopinion.kernels.chunks import BITS, LANES, copy, everywhere, fill, load, store, where
+from hopinion.kernels.chunks import BITS, LANES, copy, everywhere, load, repeat, store, where
 from hopinion.kernels.machine import local_words, trailing_zeros
-from hopinion.kernels.streams import STREAM, WIDE_STREAM, copy_stream, draw_below, draw_chunk
+from hopinion.kernels.streams import STREAM, WIDE_STREAM, copy_stream, draw_below, draw_chunk, draw_uniform
 from hopinion.kernels.views import Words
 
 MOST_CHUNKS = 32  # in a row: it is then 2 kB, and those of a hundred people stay in the core's own cache
@@ -18,6 +19,7 @@ MOST_WORDS = MOST_CHUNKS * LANES
 COIN_STREAM = WIDE_STREAM + LANES  # words: a wide stream, then a narrow one, padded to whole chunks
 
 _DIGITS = 8
+_WHOLE, _DIGIT_WORDS = 2**_DIGITS, _DIGITS * LANES
 
 
 @inline
@@ -27,53 +29,75 @@ def fill_fairly(stream: np.ndarray, row: np.ndarray, chunks: int) -> None:
 
 
 @inline
-def _sprinkle(stream: np.ndarray, chance: float, row: np.ndarray, chunks: int) -> None:
-    """Fill a row with a small share of set bits."""
-    fill(row, False, chunks)
-    left, narrow = draw_binomial(stream, chunks * BITS, chance), local_words(STREAM)
-    copy_stream(stream, narrow)
-    while left:
-        place = np.uint64(draw_below(narrow, chunks * BITS))
-        word, bit = place >> np.uint64(6), np.uint64(1) << (place & np.uint64(63))
-        left -= row[word] & bit == 0
-        row[word] |= bit
-    copy_stream(narrow, stream)
+def _split(chance: float) -> tuple[bool, int, float]:
+    """Whether to make the clear bits instead; their share in 256ths; and the chance of being sprinkled."""
+    scaled = chance * _WHOLE if chance < 1 else 1.0 * _WHOLE  # a quotient may have been rounded up
+    head = int(scaled)
+    # The fraction below needs more bits set, and the one above more bits cleared. Take the shorter way.
+    turned = (head + 1 - scaled) * (_WHOLE - head) <= (scaled - head) * (head + 1) or head == _WHOLE
+    if turned:
+        scaled = _WHOLE - scaled
+        head = int(scaled)
+    return turned, head, (scaled - head) / (_WHOLE - head)
+
+
+@inline
+def _sprinkle(stream: np.ndarray, chance: float, chosen: np.ndarray, out: np.ndarray, chunks: int) -> None:
+    """Copy bits with a probability of at most 1/256, from a Poisson number of places that may repeat."""
+    rate = 0.0
+    for power in range(7, 0, -1):  # −log(1 − chance), to the last digit
+        rate = chance * (rate + 1 / power)
+    rate *= chunks * BITS
+    narrow = local_words(STREAM)
+    copy_stream(stream[WIDE_STREAM:], narrow)
+    point, placed = draw_uniform(narrow), 0.0
+    term = math.exp(-rate) if point >= 1 - rate else 1.0
+    while point >= term > 1e-40:
+        place = draw_below(narrow, chunks * BITS)
+        out[place >> 6] ^= (out[place >> 6] ^ chosen[place >> 6]) & np.uint64(1) << np.uint64(place & 63)
+        placed += 1
+        point, term = point - term, term * (rate / placed)
+    copy_stream(narrow, stream[WIDE_STREAM:])
+
+
+@kernel
+def blend(stream: Words, chance: float, chosen: Words, other: Words, out: Words, chunks: int) -> None:
+    """Each bit of `out`, a third row, comes from `chosen` with this probability, and else from `other`."""
+    turned, head, rest = _split(chance)
+    if turned:
+        chosen, other = other, chosen
+    wide, digits, lowest = (
+        local_words(WIDE_STREAM),
+        local_words(_DIGIT_WORDS),
+        trailing_zeros(np.uint64(head)),
+    )
+    for digit in range(lowest + 1, _DIGITS):
+        store(digits, digit, everywhere(head >> digit & 1))
+    copy(stream, wide, STREAM)
+    for index in range(chunks):
+        mask = draw_chunk(wide) if head else repeat(0)  # for the lowest digit that is 1
+        for digit in range(lowest + 1, _DIGITS):
+            mask = where(draw_chunk(wide), load(digits, digit), mask)
+        store(out, index, where(mask, load(chosen, index), load(other, index)))
+    copy(wide, stream, STREAM)
+    if rest:
+        _sprinkle(stream, rest, chosen, out, chunks)
 
 
 @kernel
 def toss(stream: Words, chance: float, row: Words, chunks: int) -> None:
     """Fill a row with bits that are set with this probability. `stream` is a `COIN_STREAM`."""
-    rarer, flip = min(chance, 1 - chance), everywhere(chance > 0.5)
-    head = int(rarer * 2**_DIGITS)
-    _sprinkle(stream[WIDE_STREAM:], (rarer * 2**_DIGITS - head) / (2**_DIGITS - head), row, chunks)
-    wide = local_words(WIDE_STREAM)
-    copy(stream, wide, STREAM)
-    for index in range(chunks):
-        mask = load(row, index)
-        if head:
-            folded = draw_chunk(wide)  # for the lowest digit that is 1
-            for digit in range(trailing_zeros(np.uint64(head)) + 1, _DIGITS):
-                fair = draw_chunk(wide)
-                folded = folded | fair if head >> digit & 1 else folded & fair
-            mask |= folded
-        store(row, index, mask ^ flip)
-    copy(wide, stream, STREAM)
-
-
-@kernel
-def blend(stream: Words, chance: float, chosen: Words, other: Words, out: Words, chunks: int) -> None:
-    """Each bit of `out` comes from `chosen` with this probability, and otherwise from `other`."""
     if chance == 0.5:  # as in most matches between equal ties
         wide = local_words(WIDE_STREAM)
         copy(stream, wide, STREAM)
-        for index in range(chunks):
-            store(out, index, where(draw_chunk(wide), load(chosen, index), load(other, index)))
+        fill_fairly(wide, row, chunks)
         copy(wide, stream, STREAM)
     else:
-        mask = local_words(MOST_WORDS)
-        toss(stream, chance, mask, chunks)
+        ones, zeros = local_words(MOST_WORDS), local_words(MOST_WORDS)
         for index in range(chunks):
-            store(out, index, where(load(mask, index), load(chosen, index), load(other, index)))
+            store(ones, index, repeat(-1))
+            store(zeros, index, repeat(0))
+        blend(stream, chance, ones, zeros, row, chunks)
 
 
 @kernel

@@ -34,6 +34,16 @@ def trailing_zeros(_: Any, word: Any) -> Any:
 
 
 @intrinsic
+def leading_zeros(_: Any, word: Any) -> Any:
+    """The number of clear bits above the highest set one."""
+
+    def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        return builder.ctlz(args[0], cgutils.false_bit)
+
+    return types.int64(types.uint64), build
+
+
+@intrinsic
 def high_product(_: Any, first: Any, second: Any) -> Any:
     """The upper word of the 128-bit product of two words."""
 
@@ -58,6 +68,17 @@ def fetch(_: Any, row: Any, index: Any) -> Any:
         return context.get_dummy_value()
 
     return types.none(row, types.intp), build
+
+
+@intrinsic
+def assume(_: Any, truth: Any) -> Any:
+    """Let the compiler rely on something, such as the length of an array."""
+
+    def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        builder.assume(args[0])
+        return context.get_dummy_value()
+
+    return types.none(types.boolean), build
 
 
 def _on_stack(item: Any, count: Any) -> Any:

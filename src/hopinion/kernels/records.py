@@ -148,7 +148,9 @@ def _read(context: Any, builder: Any, reference: Reference, record: Any, name: s
         place = _place(builder, record, field.place, context.get_data_type(field.kind))
         value = _load(builder, place, reference.record.fixed)
         return context.data_model_manager[field.kind].from_data(builder, value)
-    first, *shape = (_load(builder, _place(builder, record, place)) for place in range(field.place, field.end))
+    first, *shape = (
+        _load(builder, _place(builder, record, place)) for place in range(field.place, field.end)
+    )
     if not shape:
         return builder.inttoptr(first, WORD.as_pointer())
     data = builder.inttoptr(first, context.get_data_type(field.kind.dtype).as_pointer())
@@ -161,7 +163,9 @@ def _write(context: Any, builder: Any, signature: Any, args: Any, name: str) -> 
     field = record.fields[name]
     assert type(field) is _Field and not record.fixed, f"compiled code cannot write {name}"
     place = _place(builder, args[0], field.place, context.get_data_type(field.kind))
-    context.pack_value(builder, field.kind, context.cast(builder, args[1], signature.args[1], field.kind), place)
+    context.pack_value(
+        builder, field.kind, context.cast(builder, args[1], signature.args[1], field.kind), place
+    )
 
 
 lower_cast(Reference, Reference)(lambda context, builder, source, target, record: record)

@@ -9,22 +9,30 @@ from hopinion.kernels.neighbours import degree, draw_tie, weight
 from hopinion.kernels.streams import draw_uniform
 from hopinion.kernels.tournament import NOTES, open_tournament
 from hopinion.kernels.views import Floats, Ints
-from hopinion.rules.base import Audience, Listening, Rule, Turn
-from hopinion.rules.drawing import draw_rows, listen_by_neurons, rows_are_faster, value_across, word_across
+from hopinion.rules.base import Audience, Listening, Rule, Turn, WordTurn, WordTurns
+from hopinion.rules.drawing import (
+    draw_rows,
+    listen_by_neurons,
+    listen_in_words,
+    rows_are_faster,
+    take_each,
+    value_across,
+    word_across,
+)
 
 
 @inline
-def _take(stream: np.ndarray, turn: Turn, word: int, bit: np.uint64) -> np.uint64:
+def _take(stream: np.ndarray, turn: WordTurn, bit: np.uint64) -> np.uint64:
     circle = turn.listening.circle
     tie = draw_tie(stream, circle, turn.person)
-    heard, own = word_across(circle, tie, turn.seen, word), turn.seen[turn.person, word]
+    heard, own = word_across(circle, tie, turn), turn.seen[turn.person, turn.word]
     unconvinced = draw_uniform(stream) >= turn.listening.likeness[circle.sources[tie]]
     return heard ^ ((heard ^ own) * np.uint64(unconvinced))
 
 
 @kernel
-def _by_neurons(turn: Turn) -> None:
-    listen_by_neurons(turn, _take)
+def _by_neurons(turn: WordTurn) -> np.uint64:
+    return take_each(turn, _take)
 
 
 @kernel
@@ -35,7 +43,12 @@ def _on_ties(turn: Turn) -> None:
         draw_rows(games, circle, turn.seen, turn.person, turn.person, turn.listening.likeness)
         blend(turn.stream, turn.p, games.winners[0], turn.thought, turn.row, turn.chunks)
     else:
-        _by_neurons(turn)
+        listen_by_neurons(turn, _by_neurons)
+
+
+@kernel
+def _on_words(turns: WordTurns) -> None:
+    listen_in_words(turns, _by_neurons)
 
 
 @kernel
@@ -52,7 +65,7 @@ def _on_columns(listening: Listening, places: Ints, person: int, chances: Floats
 
 class Axelrod(Rule):
     name, compares = "axelrod", True
-    on_ties, on_columns = _on_ties, _on_columns
+    on_ties, on_words, on_columns = _on_ties, _on_words, _on_columns
 
     def listen(self, audience: Audience) -> np.ndarray:
         partner, heard = audience.draw()

@@ -8,7 +8,7 @@ import numpy as np
 
 from hopinion.kernels.neighbours import Neighbours
 from hopinion.kernels.records import Record
-from hopinion.kernels.views import Floats, Floats2, Words, Words2
+from hopinion.kernels.views import Floats, Floats2, Ints, Words, Words2
 
 
 class Audience(NamedTuple):
@@ -53,11 +53,40 @@ class Turn(NamedTuple):
     row: Words  # for the result: what is heard with probability p, and else the thought; it may be in `seen`
 
 
+class WordTurn(NamedTuple):
+    """One person's turn in one word of neurons."""
+
+    listening: Listening
+    person: int
+    word: int
+    bits: int  # that are neurons
+    listeners: np.uint64
+    pool: Words  # see `kernels.pool`; only its `COIN_STREAM` for a kernel that goes neuron by neuron
+    seen: Words2
+    tally: Words  # see `drawing.draw_in_word`
+
+
+class WordTurns(NamedTuple):
+    """Consecutive turns in one word of neurons."""
+
+    listening: Listening
+    people: Ints
+    word: int
+    bits: int
+    listeners: Words  # by turn
+    thoughts: Words
+    pool: Words
+    seen: Words2
+    rows: Words2  # for the results; the same array as `seen`, but in synchronous order
+    together: bool  # whether that is the order
+
+
 class Rule(ABC):
     """A way to listen. An engine refuses a rule that lacks its form, and each form is a kernel.
 
     on_ties(turn): for the packed engine.
     on_tally(turn): optional, and faster on complete ties.
+    on_words(turns): for the small engine.
     on_columns(listening, places, person, chances): for the counts engine. In a column, person a has the value
         of bit places[a]. It sets chances[column], the probability that a neuron which listens there is +1.
     """
@@ -65,6 +94,7 @@ class Rule(ABC):
     name: ClassVar[str]
     on_ties: ClassVar[Any] = None
     on_tally: ClassVar[Any] = None
+    on_words: ClassVar[Any] = None
     on_columns: ClassVar[Any] = None
     compares: ClassVar[bool] = False  # whether it reads `Listening.likeness`
 

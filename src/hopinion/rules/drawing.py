@@ -9,14 +9,16 @@ from typing import Any
 import numpy as np
 
 from hopinion.kernels.calls import inline, kernel
-from hopinion.kernels.chunks import BITS, LANES, load, prefetch, store
+from hopinion.kernels.chunks import BITS, LANES, load, prefetch, repeat, store
 from hopinion.kernels.coins import toss
-from hopinion.kernels.machine import local_words, popcount, trailing_zeros
-from hopinion.kernels.neighbours import Neighbours, degree, is_hostile, weight
+from hopinion.kernels.lanes import bytes_below, bytes_equal, count_bits
+from hopinion.kernels.machine import local_words, popcount
+from hopinion.kernels.neighbours import Neighbours, degree, draw_tie, is_hostile, weight
+from hopinion.kernels.pool import MOST_CHOICES, choose_bytes
 from hopinion.kernels.streams import STREAM, WIDE_STREAM, copy_stream
 from hopinion.kernels.tournament import Tournament, enter, finish
 from hopinion.kernels.views import Floats, Words2
-from hopinion.rules.base import Turn
+from hopinion.rules.base import Turn, WordTurn, WordTurns
 
 
 @kernel
@@ -59,25 +61,90 @@ def rows_are_faster(turn: Turn, rows: int, uneven: bool, draws: int, extra: int)
 
 
 @inline
-def word_across(ties: Neighbours, tie: int, seen: np.ndarray, word: int) -> np.uint64:
-    """64 neurons of a neighbour, as they are seen across a tie."""
-    return seen[ties.sources[tie], word] ^ np.uint64(-is_hostile(ties, tie))
+def word_across(ties: Neighbours, tie: int, turn: WordTurn) -> np.uint64:
+    """The turn's word of a neighbour, as it is seen across a tie."""
+    return turn.seen[ties.sources[tie], turn.word] ^ np.uint64(-is_hostile(ties, tie))
 
 
 @inline
-def listen_by_neurons(turn: Turn, take: Any) -> None:
-    """Make the turn. For each listener, take(stream, turn, word, bit) gives a word that holds its bit."""
-    listening, narrow, last = turn.spare[0], local_words(STREAM), turn.chunks - 1
-    toss(turn.stream, turn.p, listening, turn.chunks)
-    store(listening, last, load(listening, last) & load(turn.tail, 0))
-    copy_stream(turn.stream[WIDE_STREAM:], narrow)
+def take_each(turn: WordTurn, take: Any) -> np.uint64:
+    """What the listeners take. For each, take(stream, turn, bit) gives a word that holds its bit."""
+    narrow, left, taken = local_words(STREAM), turn.listeners, np.uint64(0)
+    copy_stream(turn.pool[WIDE_STREAM:], narrow)
+    while left:
+        bit = left & ~left + np.uint64(1)
+        taken, left = taken | (take(narrow, turn, bit) & bit), left ^ bit
+    copy_stream(narrow, turn.pool[WIDE_STREAM:])
+    return taken
+
+
+@inline
+def listen_by_neurons(turn: Turn, by_neurons: Any) -> None:
+    """Make a turn word by word, with a kernel that calls `take_each`."""
+    listeners, last, none = turn.spare[0], turn.chunks - 1, turn.tail[:0]
+    toss(turn.stream, turn.p, listeners, turn.chunks)
+    store(listeners, last, load(listeners, last) & load(turn.tail, 0))
     for word in range(turn.chunks * LANES):
-        left, taken = listening[word], np.uint64(0)
-        while left:
-            bit = np.uint64(1) << np.uint64(trailing_zeros(left))
-            taken, left = taken | (take(narrow, turn, word, bit) & bit), left ^ bit
-        turn.row[word] = taken | (turn.thought[word] & ~listening[word])
-    copy_stream(narrow, turn.stream[WIDE_STREAM:])
+        taken = turn.thought[word] & ~listeners[word]
+        if listeners[word]:
+            part = WordTurn(
+                turn.listening, turn.person, word, 64, listeners[word], turn.stream, turn.seen, none
+            )
+            taken |= by_neurons(part)
+        turn.row[word] = taken
+
+
+@inline
+def _take_any(stream: np.ndarray, turn: WordTurn, bit: np.uint64) -> np.uint64:
+    circle = turn.listening.circle
+    return word_across(circle, draw_tie(stream, circle, turn.person), turn)
+
+
+@kernel
+def draw_by_neurons(turn: WordTurn) -> np.uint64:
+    """What each listener sees of a neighbour whom it draws."""
+    return take_each(turn, _take_any)
+
+
+@inline
+def draw_in_word(turn: WordTurn) -> np.uint64:
+    """As `draw_by_neurons`, but for all neurons at once where the ties allow it.
+
+    The tally, if there is one, has a byte for each neuron: the number of people who are +1 there.
+    """
+    circle, heard, nobody = turn.listening.circle, np.uint64(0), np.uint64(0)
+    if len(turn.tally):
+        others = count_bits(load(turn.tally, 0), nobody, turn.seen[turn.person, turn.word])
+        return bytes_below(choose_bytes(turn.pool, len(turn.seen) - 1, turn.bits), others)
+    first, count = circle.first[turn.person], circle.last[turn.person] - circle.first[turn.person]
+    if len(circle.weights) or circle.clique or count > 3 * turn.bits + 16:
+        return draw_by_neurons(turn)
+    choices = choose_bytes(turn.pool, count, turn.bits)
+    for place in range(count):
+        heard |= word_across(circle, first + place, turn) & bytes_equal(choices, 0)
+        choices = count_bits(choices, nobody, ~nobody)
+    return heard
+
+
+@inline
+def listen_in_words(turns: WordTurns, hear: Any) -> None:
+    """Make the turns, in each of which hear(turn) gives a word that holds what the listeners take."""
+    listening, people, word, bits, listeners, thoughts, pool, seen, rows, together = turns
+    circle, nobody = listening.circle, np.uint64(0)
+    tallied = circle.clique and len(circle.sources) == len(seen) <= min(MOST_CHOICES, 16 * len(people))
+    tally, counts = local_words(LANES)[: LANES * tallied], repeat(0)
+    if tallied:
+        for person in range(len(seen)):
+            counts = count_bits(counts, seen[person, word], nobody)
+        store(tally, 0, counts)
+    for turn in range(len(people)):
+        person, value = people[turn], thoughts[turn]
+        if circle.last[person] > circle.first[person]:
+            heard = hear(WordTurn(listening, person, word, bits, listeners[turn], pool, seen, tally))
+            value ^= (value ^ heard) & listeners[turn]
+        if tallied and not together:
+            store(tally, 0, count_bits(load(tally, 0), value, seen[person, word]))
+        rows[person, word] = value
 
 
 @inline

@@ -10,15 +10,25 @@ from pydantic import Field, PlainValidator
 from hopinion.kernels.calls import inline, kernel
 from hopinion.kernels.chunks import everywhere, fill, load, store
 from hopinion.kernels.coins import blend, toss
-from hopinion.kernels.machine import local_floats
+from hopinion.kernels.machine import local_floats, local_words
 from hopinion.kernels.neighbours import degree, draw_tie
+from hopinion.kernels.pool import toss_word
 from hopinion.kernels.streams import draw_uniform
-from hopinion.kernels.tally import ENDLESS, count, digits_below, hear_one_of
+from hopinion.kernels.tally import count, digits_below, hear_one_of
 from hopinion.kernels.tournament import NOTES, open_tournament
 from hopinion.kernels.views import Floats, Ints, Words2
 from hopinion.parameters import Count, Parameters, frozen
-from hopinion.rules.base import Audience, Listening, Rule, Turn
-from hopinion.rules.drawing import draw_rows, listen_by_neurons, rows_are_faster, shares_up, word_across
+from hopinion.rules.base import Audience, Listening, Rule, Turn, WordTurn, WordTurns
+from hopinion.rules.drawing import (
+    draw_in_word,
+    draw_rows,
+    listen_by_neurons,
+    listen_in_words,
+    rows_are_faster,
+    shares_up,
+    take_each,
+    word_across,
+)
 
 MOST_MEMBERS = 1000
 
@@ -31,17 +41,17 @@ def _members(listening: Listening) -> int:
 
 
 @inline
-def _take(stream: np.ndarray, turn: Turn, word: int, bit: np.uint64) -> np.uint64:
+def _take(stream: np.ndarray, turn: WordTurn, bit: np.uint64) -> np.uint64:
     circle, ups = turn.listening.circle, 0
     for _ in range(_members(turn.listening)):
-        ups += word_across(circle, draw_tie(stream, circle, turn.person), turn.seen, word) & bit != 0
-    chance = turn.listening.numbers[int(turn.seen[turn.person, word] & bit != 0), ups]
+        ups += word_across(circle, draw_tie(stream, circle, turn.person), turn) & bit != 0
+    chance = turn.listening.numbers[int(turn.seen[turn.person, turn.word] & bit != 0), ups]
     return bit * np.uint64(draw_uniform(stream) < chance)
 
 
 @kernel
-def _by_neurons(turn: Turn) -> None:
-    listen_by_neurons(turn, _take)
+def _by_neurons(turn: WordTurn) -> np.uint64:
+    return take_each(turn, _take)
 
 
 @inline
@@ -82,7 +92,7 @@ def _decide(turn: Turn, digits: Words2) -> None:
 def _on_ties(turn: Turn) -> None:
     circle, members, notes = turn.listening.circle, _members(turn.listening), local_floats(NOTES)
     if not rows_are_faster(turn, members * degree(circle, turn.person), False, members, 6):
-        _by_neurons(turn)
+        listen_by_neurons(turn, _by_neurons)
         return
     digits = _open_count(turn)
     for _ in range(members):
@@ -95,11 +105,37 @@ def _on_ties(turn: Turn) -> None:
 @kernel
 def _on_tally(turn: Turn) -> None:
     digits, others = _open_count(turn), degree(turn.listening.ties, turn.person)
-    heard = turn.spare[len(digits)]
+    heard = turn.spare[len(digits) :]
     for _ in range(_members(turn.listening)):
-        hear_one_of(turn.stream, turn.tally, others, ENDLESS, turn.thought, heard, turn.chunks)
-        count(digits, heard, 1, turn.chunks)
+        hear_one_of(turn.stream, turn.tally, others, 1.0, turn.thought, heard, turn.chunks)
+        count(digits, heard[0], 1, turn.chunks)
     _decide(turn, digits)
+
+
+@inline
+def _in_word(turn: WordTurn) -> np.uint64:
+    table, members, taken = turn.listening.numbers, _members(turn.listening), np.uint64(0)
+    digits = local_words(10)[: digits_below(members + 1)]
+    for digit in range(len(digits)):
+        digits[digit] = 0
+    for _ in range(members):
+        carry = draw_in_word(turn)
+        for digit in range(len(digits)):
+            digits[digit], carry = digits[digit] ^ carry, digits[digit] & carry
+    for ups in range(members + 1):
+        cell = turn.listeners
+        for digit in range(len(digits)):
+            cell &= digits[digit] ^ np.uint64((ups >> digit & 1) - 1)
+        for value in range(2):
+            if table[value, ups]:
+                own = turn.seen[turn.person, turn.word] ^ np.uint64(value - 1)
+                taken |= cell & own & toss_word(turn.pool, table[value, ups], turn.bits)
+    return taken
+
+
+@kernel
+def _on_words(turns: WordTurns) -> None:
+    listen_in_words(turns, _in_word)
 
 
 @kernel
@@ -118,6 +154,7 @@ class AnyPanel(Parameters, Rule):
 
     on_ties: ClassVar[Any] = _on_ties
     on_tally: ClassVar[Any] = _on_tally
+    on_words: ClassVar[Any] = _on_words
     on_columns: ClassVar[Any] = _on_columns
 
     def __init__(self, value: Any = None, /, **named: Any) -> None:

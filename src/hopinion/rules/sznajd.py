@@ -1,5 +1,7 @@
 """Sznajd's rule: a neuron takes a neighbour's value if a second person, whom that one hears, agrees."""
 
+import math
+
 import numpy as np
 
 from hopinion.kernels.calls import inline, kernel
@@ -7,15 +9,17 @@ from hopinion.kernels.chunks import everywhere, load, store, where
 from hopinion.kernels.coins import blend
 from hopinion.kernels.machine import local_floats
 from hopinion.kernels.neighbours import degree, draw_second_tie, draw_tie, is_hostile, weight
-from hopinion.kernels.tally import ENDLESS, count, hear_one_of
+from hopinion.kernels.tally import count, hear_one_of
 from hopinion.kernels.tournament import NOTES, enter, finish, open_tournament
 from hopinion.kernels.views import Floats, Ints
-from hopinion.rules.base import Audience, Listening, Rule, Turn
+from hopinion.rules.base import Audience, Listening, Rule, Turn, WordTurn, WordTurns
 from hopinion.rules.drawing import (
     draw_rows,
     listen_by_neurons,
+    listen_in_words,
     rows_are_faster,
     share_seen,
+    take_each,
     value_across,
     word_across,
 )
@@ -31,20 +35,20 @@ def _keep_unless_seconded(turn: Turn, first: np.ndarray, hostile: bool, second: 
 
 
 @inline
-def _take(stream: np.ndarray, turn: Turn, word: int, bit: np.uint64) -> np.uint64:
-    ties, circle, own = turn.listening.ties, turn.listening.circle, turn.seen[turn.person, word]
+def _take(stream: np.ndarray, turn: WordTurn, bit: np.uint64) -> np.uint64:
+    ties, circle, own = turn.listening.ties, turn.listening.circle, turn.seen[turn.person, turn.word]
     tie = draw_tie(stream, circle, turn.person)
     other = circle.sources[tie]
     second = draw_second_tie(stream, ties, other, turn.person)
     if second < 0:
         return own
-    heard = word_across(circle, tie, turn.seen, word)
-    return heard ^ ((turn.seen[other, word] ^ word_across(ties, second, turn.seen, word)) & (heard ^ own))
+    heard = word_across(circle, tie, turn)
+    return heard ^ ((turn.seen[other, turn.word] ^ word_across(ties, second, turn)) & (heard ^ own))
 
 
 @kernel
-def _by_neurons(turn: Turn) -> None:
-    listen_by_neurons(turn, _take)
+def _by_neurons(turn: WordTurn) -> np.uint64:
+    return take_each(turn, _take)
 
 
 @kernel
@@ -54,7 +58,7 @@ def _on_ties(turn: Turn) -> None:
     for other in circle.sources[circle.first[person] : circle.last[person]]:
         rows += degree(ties, other)
     if not rows_are_faster(turn, rows, len(ties.weights) > 0, 2, 0):
-        _by_neurons(turn)
+        listen_by_neurons(turn, _by_neurons)
         return
     games = open_tournament(turn.stream, turn.spare[:half], local_floats(NOTES), turn.chunks)
     # A neuron uses the second opinion of only one neighbour, so these tournaments may share masks too.
@@ -73,13 +77,26 @@ def _on_ties(turn: Turn) -> None:
 
 @kernel
 def _on_tally(turn: Turn) -> None:
-    others, first, second = degree(turn.listening.ties, turn.person), turn.spare[0], turn.spare[1]
-    hear_one_of(turn.stream, turn.tally, others, ENDLESS, turn.thought, first, turn.chunks)
-    count(turn.tally, first, -1, turn.chunks)
-    hear_one_of(turn.stream, turn.tally, others - 1, ENDLESS, turn.thought, second, turn.chunks)
-    count(turn.tally, first, 1, turn.chunks)
-    _keep_unless_seconded(turn, first, False, second)
-    blend(turn.stream, turn.p, second, turn.thought, turn.row, turn.chunks)
+    others, share, first, second = (
+        degree(turn.listening.ties, turn.person),
+        math.sqrt(turn.p),
+        turn.spare,
+        turn.spare[2:],
+    )
+    luck = hear_one_of(turn.stream, turn.tally, others, share, turn.thought, first, turn.chunks)
+    count(turn.tally, first[0], -1, turn.chunks)
+    luck *= hear_one_of(turn.stream, turn.tally, others - 1, share, turn.thought, second, turn.chunks)
+    count(turn.tally, first[0], 1, turn.chunks)
+    _keep_unless_seconded(turn, first[0], False, second[0])
+    for index in range(turn.chunks):  # as in the voter rule, the unlucky think
+        unlucky = load(first[1], index) | load(second[1], index)
+        store(second[0], index, where(unlucky, load(turn.thought, index), load(second[0], index)))
+    blend(turn.stream, turn.p / luck, second[0], turn.thought, turn.row, turn.chunks)
+
+
+@kernel
+def _on_words(turns: WordTurns) -> None:
+    listen_in_words(turns, _by_neurons)
 
 
 @kernel
@@ -100,7 +117,7 @@ def _on_columns(listening: Listening, places: Ints, person: int, chances: Floats
 
 class Sznajd(Rule):
     name = "sznajd"
-    on_ties, on_tally, on_columns = _on_ties, _on_tally, _on_columns
+    on_ties, on_tally, on_words, on_columns = _on_ties, _on_tally, _on_words, _on_columns
 
     def listen(self, audience: Audience) -> np.ndarray:
         partner, heard = audience.draw()

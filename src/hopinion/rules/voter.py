@@ -2,26 +2,23 @@
 
 import numpy as np
 
-from hopinion.kernels.calls import inline, kernel
+from hopinion.kernels.calls import kernel
 from hopinion.kernels.coins import blend
-from hopinion.kernels.machine import local_floats
-from hopinion.kernels.neighbours import degree, draw_tie, is_hostile
-from hopinion.kernels.tally import hear_one_of, rounds_for
+from hopinion.kernels.machine import assume, local_floats
+from hopinion.kernels.neighbours import degree, is_hostile
+from hopinion.kernels.tally import hear_one_of
 from hopinion.kernels.tournament import NOTES, open_tournament
 from hopinion.kernels.views import Floats, Ints
-from hopinion.rules.base import Audience, Listening, Rule, Turn
-from hopinion.rules.drawing import draw_rows, listen_by_neurons, rows_are_faster, shares_up, word_across
-
-
-@inline
-def _take(stream: np.ndarray, turn: Turn, word: int, bit: np.uint64) -> np.uint64:
-    circle = turn.listening.circle
-    return word_across(circle, draw_tie(stream, circle, turn.person), turn.seen, word)
-
-
-@kernel
-def _by_neurons(turn: Turn) -> None:
-    listen_by_neurons(turn, _take)
+from hopinion.rules.base import Audience, Listening, Rule, Turn, WordTurns
+from hopinion.rules.drawing import (
+    draw_by_neurons,
+    draw_in_word,
+    draw_rows,
+    listen_by_neurons,
+    listen_in_words,
+    rows_are_faster,
+    shares_up,
+)
 
 
 @kernel
@@ -34,17 +31,41 @@ def _on_ties(turn: Turn) -> None:
         games = open_tournament(turn.stream, turn.spare, local_floats(NOTES), turn.chunks)
         draw_rows(games, circle, turn.seen, person, person, turn.listening.likeness)
     else:
-        _by_neurons(turn)
+        listen_by_neurons(turn, draw_by_neurons)
         return
     blend(turn.stream, turn.p, heard, turn.thought, turn.row, turn.chunks)
 
 
 @kernel
 def _on_tally(turn: Turn) -> None:
-    others, heard = degree(turn.listening.ties, turn.person), turn.spare[0]
-    rounds, chance = rounds_for(turn.p, others)
-    hear_one_of(turn.stream, turn.tally, others, rounds, turn.thought, heard, turn.chunks)
-    blend(turn.stream, chance, heard, turn.thought, turn.row, turn.chunks)
+    others = degree(turn.listening.ties, turn.person)
+    luck = hear_one_of(turn.stream, turn.tally, others, turn.p, turn.thought, turn.spare, turn.chunks)
+    # The unlucky think, so the others must listen a little more often for the whole to be exactly p.
+    blend(turn.stream, turn.p / luck, turn.spare[0], turn.thought, turn.row, turn.chunks)
+
+
+@kernel
+def _on_plain_ties(turns: WordTurns) -> None:
+    circle = turns.listening.circle
+    assume(turns.seen.shape[1] == 1)
+    assume(len(circle.weights) == 0)
+    assume(len(circle.hostile) == 0)
+    assume(not circle.clique)
+    listen_in_words(turns, draw_in_word)
+
+
+@kernel
+def _on_any_ties(turns: WordTurns) -> None:
+    listen_in_words(turns, draw_in_word)
+
+
+@kernel
+def _on_words(turns: WordTurns) -> None:
+    circle = turns.listening.circle
+    if turns.seen.shape[1] > 1 or len(circle.weights) or len(circle.hostile) or circle.clique:
+        _on_any_ties(turns)
+    else:  # the same loop, without its tests
+        _on_plain_ties(turns)
 
 
 @kernel
@@ -54,7 +75,7 @@ def _on_columns(listening: Listening, places: Ints, person: int, chances: Floats
 
 class Voter(Rule):
     name, draws = "voter", 1
-    on_ties, on_tally, on_columns = _on_ties, _on_tally, _on_columns
+    on_ties, on_tally, on_words, on_columns = _on_ties, _on_tally, _on_words, _on_columns
 
     def listen(self, audience: Audience) -> np.ndarray:
         return audience.draw()[1]

@@ -158,7 +158,7 @@ class SocietyParameters(Model):
     @property
     def tolerates_all(self) -> bool:
         """Whether `tolerance` is plainly 1."""
-        return np.isscalar(self.tolerance) and self.tolerance == 1
+        return isinstance(self.tolerance, float | np.ndarray) and bool(np.all(self.tolerance == 1))
 
     @property
     def listening_rule(self) -> Rule:

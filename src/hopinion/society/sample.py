@@ -64,7 +64,7 @@ class SocietyStepper(Stepper):
         carried = changes and self._rewired and not any(name.split(".")[0] == "ties" for name in changes)
         ties = world.listening.ties if carried else setting.ties
         listening = Listening(setting.neurons, ties, ties, numbers=model.listening_rule.numbers)
-        world.set(setting=setting, listening=listening, may_rest=model.self_coupling)
+        world.set(setting=setting, listening=listening, may_rest=model.self_coupling and setting.has_loners)
         world.set(at_start=[], before_turn=[], narrow=[], stays=[])
         for install in PARTS:
             install(world, model)

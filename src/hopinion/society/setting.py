@@ -18,6 +18,7 @@ def setting_of(society: SocietyParameters, seed: int, sample: int) -> Setting:
     kept = ties.among(core) if society.core_size else ties
     neurons = float(society.neurons) if math.isfinite(society.neurons) else 1.0
     tolerance = np.empty(0) if society.tolerates_all else each(society, ties, "tolerance", 1.0)
+    p = np.where((kept.degrees > 0) & (zealot == 0), each(society, ties, "p"), 0.0)
     return Setting(
         neurons=neurons,
         order=ORDERS.index(society.order),
@@ -26,7 +27,8 @@ def setting_of(society: SocietyParameters, seed: int, sample: int) -> Setting:
         unfollow=society.unfollow,
         plasticity=society.plasticity,
         keeps_agreement=society.listening_rule.keeps_agreement,
-        p=np.where((kept.degrees > 0) & (zealot == 0), each(society, ties, "p"), 0.0),
+        has_loners=np.count_nonzero(p) + np.count_nonzero(zealot) < len(p),
+        p=p,
         temperature=each(society, ties, "temperature", 0.0).astype(float),
         tolerated=np.floor(tolerance * neurons + 1e-9),
         bias=np.ascontiguousarray(people.biases(society, ties)),

@@ -30,15 +30,18 @@ def _take_stretch(world: World, count: int, made: int) -> bool:
     Whoever thinks alone at T = 0 rests once a turn has left their sums unchanged.
     """
     setting, turns, sums, settled = world.setting, world.turns[:count], world.sums, False
-    for person in turns:
-        if setting.p[person] == 0:
-            for pattern in range(sums.shape[1]):
-                world.before[person, pattern] = sums[person, pattern]
+    if world.may_rest:
+        for person in turns:
+            if setting.p[person] == 0:
+                for pattern in range(sums.shape[1]):
+                    world.before[person, pattern] = sums[person, pattern]
     if len(world.before_turn):
         _prepare_each(world, count, made)
     else:
         world.take_turns(world, 0, count)
     world.finish_turns(world, count)
+    if not world.may_rest and setting.order != RANDOM:
+        return False
     for person in turns:
         rests = setting.p[person] == 0 and setting.temperature[person] == 0 and world.may_rest
         if rests:

@@ -26,6 +26,7 @@ class Setting(Record, fixed=True):
     start_noise: float
     unfollow: float
     plasticity: float
+    has_loners: bool  # whether somebody thinks and never listens
     keeps_agreement: bool  # see `Rule`
     p: Floats  # by person; 0 for zealots, and for those who hear nobody
     temperature: Floats

@@ -33,6 +33,10 @@ BASICS = frozenset(
     }
     | {"zealots", "zealot_opinion", "zealot_place", "start", "start_noise"}
 )
+EVERYTHING_FINITE = frozenset(
+    {"tolerance", "unfollow", "similarity", "memory_noise", "plasticity", "self_coupling"}
+    | {GIVEN_STATES, PRIVATE_PATTERNS}
+)
 
 
 def _needs(society: SocietyParameters) -> Iterator[str]:

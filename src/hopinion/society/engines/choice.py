@@ -10,12 +10,13 @@ from hopinion.society.engines.counts.engine import CountsEngine
 from hopinion.society.engines.diffusion.engine import DiffusionEngine
 from hopinion.society.engines.packed.engine import PackedEngine
 from hopinion.society.engines.plain import PlainEngine
+from hopinion.society.engines.small.engine import SmallEngine
 from hopinion.society.parameters import SocietyParameters
 
 ENGINES: dict[str, type[Engine]] = {
-    engine.name: engine for engine in (PackedEngine, CountsEngine, DiffusionEngine, PlainEngine)
+    engine.name: engine for engine in (PackedEngine, SmallEngine, CountsEngine, DiffusionEngine, PlainEngine)
 }
-_EXACT: tuple[type[Engine], ...] = (PackedEngine, CountsEngine, PlainEngine)
+_EXACT: tuple[type[Engine], ...] = (PackedEngine, SmallEngine, CountsEngine, PlainEngine)
 
 # Where a user's code may ask for neurons, "auto" keeps them up to this N, and beyond it goes by speed.
 MOST_NEURONS_ON_SPEC = 10**7

@@ -5,7 +5,7 @@ import numpy as np
 from hopinion.kernels.streams import NOISE, ORDER, PATTERNS, QUIRKS, REWIRING, START, generator
 from hopinion.pulse import ABANDON, STOP
 from hopinion.rules.base import Audience, Rule
-from hopinion.society.engines.base import GIVEN_STATES, PRIVATE_PATTERNS, Engine
+from hopinion.society.engines.base import EVERYTHING_FINITE, Engine
 from hopinion.society.memories import learning, memory_of, private
 from hopinion.society.memories.random import fair_bits
 from hopinion.society.parameters import SocietyParameters
@@ -145,10 +145,7 @@ class PlainEngine(Engine):
 
     name = "plain"
     keeps_neurons = True
-    supports = frozenset(
-        {"tolerance", "unfollow", "similarity", "memory_noise", "plasticity", "self_coupling"}
-        | {GIVEN_STATES, PRIVATE_PATTERNS}
-    )
+    supports = EVERYTHING_FINITE
 
     @classmethod
     def takes(cls, rule: Rule) -> bool:

@@ -1,8 +1,10 @@
 """`plasticity`: after a turn, one's own copy of the leading pattern moves towards one's state."""
 
+from typing import Any
+
 import numpy as np
 
-from hopinion.kernels.calls import kernel
+from hopinion.kernels.calls import inline, kernel
 from hopinion.kernels.chunks import everywhere, load, store, where
 from hopinion.kernels.coins import MOST_WORDS, toss
 from hopinion.kernels.machine import local_words
@@ -20,13 +22,20 @@ def learn(own: np.ndarray, state: np.ndarray, taught: np.ndarray) -> np.ndarray:
     return learned
 
 
+@inline
+def pupil(sums: np.ndarray) -> int:
+    """The pattern that learns, or −1."""
+    leader, first, second, _ = leading(sums)
+    return leader if first > second else -1
+
+
 @kernel
 def learn_in_block(
     stream: Words, own: Words2, sums: Floats, row: Words, plasticity: float, chunks: int
 ) -> int:
     """Returns the pattern that has learned, or −1."""
-    leader, first, second, _ = leading(sums)
-    if first == second:
+    leader = pupil(sums)
+    if leader < 0:
         return -1
     taught, pattern, flip = local_words(MOST_WORDS), own[leader], everywhere(sums[leader] < 0)
     toss(stream, plasticity, taught, chunks)
@@ -36,7 +45,12 @@ def learn_in_block(
 
 
 @kernel
-def has_learned(world: World, person: int) -> bool:
+def _has_learned(world: World, person: int) -> bool:
     """Whether learning would change nothing."""
     _, first, second, _ = leading(world.sums[person])
     return first == second or first == world.setting.neurons
+
+
+def install(world: World, society: Any) -> None:
+    if society.plasticity:
+        world.set(stays=[*world.stays, _has_learned], may_rest=False)

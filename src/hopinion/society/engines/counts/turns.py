@@ -14,16 +14,15 @@ from hopinion.society.world import SYNCHRONOUS, bias_of, class_field
 @inline
 def _think(counts: Counts, person: int, thought: np.ndarray) -> None:
     setting, coupling = counts.setting, counts.own_coupling
-    for own in range(2):
+    sums, bias, temperature = counts.sums[person], bias_of(setting, person), setting.temperature[person]
+    for bits in range(len(counts.sizes)):
+        chance = firing_chance(class_field(bits, sums, bias, setting.neurons, coupling), temperature)
+        thought[0, bits] = thought[1, bits] = chance
+    if coupling:
         for bits in range(len(counts.sizes)):
-            if own and not coupling:
-                thought[1, bits] = thought[0, bits]
-            else:
-                more = -coupling if own else coupling
-                field = class_field(
-                    bits, counts.sums[person], bias_of(setting, person), setting.neurons, more
-                )
-                thought[own, bits] = firing_chance(field, setting.temperature[person])
+            thought[1, bits] = firing_chance(
+                class_field(bits, sums, bias, setting.neurons, -coupling), temperature
+            )
 
 
 @inline

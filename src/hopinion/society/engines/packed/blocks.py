@@ -3,7 +3,7 @@
 import numpy as np
 
 from hopinion.kernels.calls import inline, kernel
-from hopinion.kernels.chunks import copy, distance, everywhere, fill, load, store
+from hopinion.kernels.chunks import copy, everywhere, fill, lane_counts, lane_sum, load, repeat, store
 from hopinion.kernels.coins import COIN_STREAM, fill_fairly, flip_some
 from hopinion.kernels.machine import local_words
 from hopinion.kernels.neighbours import degree
@@ -63,10 +63,17 @@ def _adopt(patterns: np.ndarray, opinion: int, row: np.ndarray, chunks: int) -> 
 @inline
 def _measure(packed: Packed, person: int, block: int, worker: int) -> None:
     patterns, row = patterns_of(packed, person, block, worker), packed.rows[block, person]
-    for pattern in range(len(patterns)):
-        packed.distances[worker, person, pattern] += distance(
-            row, patterns[pattern], chunks_in(packed, block)
-        )
+    distances, last = packed.distances[worker, person], len(patterns) - 1
+    for pattern in range(0, len(patterns), 2):  # two in each pass over the row
+        one, other = patterns[pattern], patterns[pattern + (pattern < last)]
+        from_one = from_other = repeat(0)
+        for index in range(chunks_in(packed, block)):
+            from_one += lane_counts(load(row, index) ^ load(one, index))
+            from_other += lane_counts(load(row, index) ^ load(other, index))
+        both = lane_sum(from_one + (from_other << 32))
+        distances[pattern] += both & 2**32 - 1
+        if pattern < last:
+            distances[pattern + 1] += both >> 32
 
 
 @kernel

@@ -9,11 +9,11 @@ from hopinion.kernels.coins import COIN_STREAM
 from hopinion.kernels.records import aligned_zeros
 from hopinion.rules.base import Rule
 from hopinion.runs.threads import allowed_cores
-from hopinion.society.engines.base import GIVEN_STATES, PRIVATE_PATTERNS, Engine
+from hopinion.society.engines.base import EVERYTHING_FINITE, Engine
 from hopinion.society.engines.packed import blocks, hooks, thinking
 from hopinion.society.engines.packed.state import Blocks, Packed
 from hopinion.society.engines.packed.team import assisted, new_team
-from hopinion.society.memories import learning, memory_of
+from hopinion.society.memories import memory_of
 from hopinion.society.parameters import SocietyParameters
 from hopinion.society.turns import make_turns, test_frozen
 
@@ -35,16 +35,13 @@ def _tally_digits(members: int) -> int:
 def _scratch_rows(society: SocietyParameters) -> int:
     """Two for each binary digit of a field, or for each round of two tournaments; and a panel's count."""
     field = (society.neurons + 1) * society.pattern_count
-    return 2 * max(field.bit_length(), 2 * society.people.bit_length()) + 18
+    return 2 * max(field.bit_length(), 2 * society.people.bit_length()) + 24
 
 
 class PackedEngine(Engine):
     name = "packed"
     keeps_neurons = True
-    supports = frozenset(
-        {"tolerance", "unfollow", "similarity", "memory_noise", "plasticity", "self_coupling"}
-        | {GIVEN_STATES, PRIVATE_PATTERNS}
-    )
+    supports = EVERYTHING_FINITE
 
     @classmethod
     def takes(cls, rule: Rule) -> bool:
@@ -114,7 +111,8 @@ class PackedEngine(Engine):
             streams=aligned_zeros(split.count, COIN_STREAM),
             scratch=aligned_zeros(workers, _scratch_rows(society), words),
             terms=aligned_zeros(workers, (count + 1) * uncoupled, words),
-            amounts=aligned_zeros(workers, (2 * count + 18) * uncoupled, dtype=float),
+            amounts=aligned_zeros(workers, count + 33, dtype=np.float32),
+            weights=aligned_zeros(workers, (2 * count + 18) * uncoupled, dtype=float),
             distances=aligned_zeros(workers, k + math.ceil(16 / count), count, dtype=np.int64),
         )
 
@@ -125,8 +123,6 @@ class PackedEngine(Engine):
         if digits != world.tally.shape[1]:
             world.tally = aligned_zeros(self.split.count, digits, self.split.words)
         world.listen = rule.on_tally if digits else rule.on_ties
-        if society.plasticity:
-            world.set(stays=[*world.stays, learning.has_learned], may_rest=False)
         if (society.plasticity or society.memory_noise) and not world.copied:
             self._keep_patterns()
             world.patterns = aligned_zeros(self.split.count, society.people, *world.sources.shape[2:])

@@ -58,6 +58,8 @@ def finish_turns(packed: Packed, made: int) -> None:
 
 @kernel
 def distance(packed: Packed, one: int, other: int, hostile: bool, enough: float) -> float:
+    if enough == 0 and not hostile and packed.seen[0, one, 0] != packed.seen[0, other, 0]:
+        return 1.0
     unlike = 0
     for block in range(len(packed.seen)):
         unlike += bits_apart(packed.seen[block, one], packed.seen[block, other], chunks_in(packed, block))

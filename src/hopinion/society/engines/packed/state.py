@@ -9,10 +9,11 @@ from hopinion.kernels.calls import inline
 from hopinion.kernels.chunks import BITS, LANES, load, store
 from hopinion.kernels.coins import MOST_CHUNKS
 from hopinion.kernels.records import aligned_zeros
-from hopinion.kernels.views import Floats2, Ints3, Words, Words2, Words3, Words4
+from hopinion.kernels.views import Floats2, Ints3, Singles2, Words, Words2, Words3, Words4
 from hopinion.rules.base import Turn
 from hopinion.society.engines.packed.team import Task, Team
 from hopinion.society.world import World
+from hopinion.spins import pack_spins, unpack_spins
 
 # A worker's scratch rows: the thought, then spare ones for a tournament or a sum.
 THOUGHT, SPARE = range(2)
@@ -37,7 +38,8 @@ class Packed(World):
     streams: Words2  # (B, COIN_STREAM)
     scratch: Words3  # (workers, rows, W)
     terms: Words3  # (workers, P + 1, W), scratch for thinking without self-coupling
-    amounts: Floats2  # (workers, 2P + 2 and a gap), likewise
+    weights: Floats2  # (workers, 2P + 2 and a gap), their sums and bias
+    amounts: Singles2  # (workers, P + 1 and a gap), for `Mind`
     distances: Ints3  # (workers, k and a gap, P), from the patterns, over the worker's blocks
     think: Callable[[Any, int, int, int], None]  # (person, block, worker)
     listen: Callable[[Turn], None]
@@ -93,18 +95,10 @@ class Blocks:
     def pack(self, spins: np.ndarray) -> np.ndarray:
         """From ±1 of shape (..., N) to words of shape (B, ..., W)."""
         rows = aligned_zeros(self.count, *spins.shape[:-1], self.words)
-        for index in np.ndindex(spins.shape[:-1]):
-            padded = np.zeros(self.row_bytes, np.uint8)
-            padded[: -(-self.neurons // 8)] = np.packbits(spins[index] > 0, bitorder="little")
-            rows[:, *index] = padded.view(np.uint64).reshape(self.count, self.words)
+        words = pack_spins(spins, self.count * self.words)
+        rows[...] = np.moveaxis(words.reshape(*spins.shape[:-1], self.count, self.words), -2, 0)
         return rows
 
     def unpack(self, rows: np.ndarray) -> np.ndarray:
         """The reverse of `pack`."""
-        whole = np.ascontiguousarray(np.moveaxis(rows, 0, -2)).reshape(*rows.shape[1:-1], -1)
-        spins = np.unpackbits(whole.view(np.uint8), axis=-1, count=self.neurons, bitorder="little").view(
-            np.int8
-        )
-        spins += spins
-        spins -= 1
-        return spins
+        return unpack_spins(np.moveaxis(rows, 0, -2).reshape(*rows.shape[1:-1], -1), self.neurons)

@@ -1,38 +1,21 @@
 """What each neuron of a person would become by thinking."""
 
-from typing import NamedTuple
-
 import numpy as np
 
 from hopinion.kernels.calls import inline, kernel
 from hopinion.kernels.chunks import LANES, Chunk, copy, everywhere, fill, load, repeat, store, where
 from hopinion.kernels.coins import MOST_WORDS, toss
-from hopinion.kernels.firing import fires, firing_chance
-from hopinion.kernels.machine import local_floats, local_words
-from hopinion.kernels.streams import STREAM, WIDE_STREAM, copy_stream, draw_word
-from hopinion.kernels.views import Floats, Words, Words2
+from hopinion.kernels.firing import firing_chance
+from hopinion.kernels.machine import local_words
+from hopinion.kernels.pool import POOL, close_pool, open_pool
+from hopinion.kernels.views import Words, Words2
+from hopinion.society.engines.fields import Mind, think_word, weigh
 from hopinion.society.engines.packed.adding import add_patterns, at_least
 from hopinion.society.engines.packed.state import SPARE, THOUGHT, Packed, chunks_in, patterns_of
 from hopinion.society.world import bias_of, class_field, class_sign
 
-# Up to so many patterns, it is fastest to go through their 2^P classes.
-_MOST_BY_CLASS_COLD, _MOST_BY_CLASS_WARM = 3, 6
-_MOST_BIASED = 6  # patterns with a bias, whose classes each need a comparison with the added fields
-_FEWEST_TO_ADD_FIRST = 24  # patterns; then a neuron's field comes quicker from the digits of their sum
-
-
-class Mind(NamedTuple):
-    """A person's thinking in one block."""
-
-    patterns: Words2
-    sums: Floats
-    bias: Floats
-    neurons: float
-    temperature: float
-    chunks: int
-    stream: Words
-    out: Words
-    spare: Words2
+_MOST_BY_CLASS = 3  # up to so many patterns, it is fastest to go through their 2^P classes
+_MOST_BIASED = 2  # patterns with a bias, whose classes each need a comparison with the added fields
 
 
 @inline
@@ -49,10 +32,10 @@ def _in_class(patterns: np.ndarray, bits: int, index: int, first: int, reference
     return members
 
 
-@kernel
-def _think_cold(mind: Mind) -> None:
+@inline
+def _think_cold(mind: Mind, out: np.ndarray, chunks: int) -> None:
     """At T = 0 a class has one value. Each pass settles the four classes that differ in two patterns."""
-    patterns, out, chunks, fired = mind.patterns, mind.out, mind.chunks, 0
+    patterns, fired = mind.patterns, 0
     first, second = patterns[0], patterns[int(len(patterns) > 1)]
     for bits in range(1 << len(patterns)):
         fired |= (firing_chance(_field(mind, bits), 0.0) == 1) << bits
@@ -70,12 +53,12 @@ def _think_cold(mind: Mind) -> None:
 
 
 @kernel
-def _think_warm(mind: Mind) -> None:
+def _think_warm(mind: Mind, out: Words, chunks: int) -> None:
     """A class and its mirror image feel opposite fields, so they follow pattern 1 with one probability."""
-    patterns, out, chunks, strays = mind.patterns, mind.out, mind.chunks, local_words(MOST_WORDS)
+    patterns, strays = mind.patterns, local_words(MOST_WORDS)
     copy(patterns[0], out, chunks)
     for bits in range(1, 1 << len(patterns), 2):
-        toss(mind.stream, firing_chance(-_field(mind, bits), mind.temperature), strays, chunks)
+        toss(mind.pool, firing_chance(-_field(mind, bits), mind.temperature), strays, chunks)
         for index in range(chunks):
             members = _in_class(patterns, bits, index, 1, ~load(patterns[0], index))
             store(out, index, load(out, index) ^ (members & load(strays, index)))
@@ -91,10 +74,9 @@ def _least_to_fire(everything: int, neurons: float, pushed: float) -> int:
 
 
 @kernel
-def _think_by_adding(mind: Mind, biased: int) -> None:
+def _think_by_adding(mind: Mind, out: Words, chunks: int, spare: Words2, biased: int) -> None:
     """At T = 0, with one pass for each class of the `biased` patterns that have a bias."""
-    patterns, bias, out, chunks = mind.patterns, mind.bias, mind.out, mind.chunks
-    members, digits = mind.spare[0], mind.spare[1:]
+    patterns, bias, members, digits = mind.patterns, mind.bias, spare[0], spare[1:]
     everything, length = add_patterns(patterns, mind.sums, digits, chunks)
     for bits in range(1 << biased):
         fill(members, True, chunks)
@@ -114,50 +96,15 @@ def _think_by_adding(mind: Mind, biased: int) -> None:
             )
 
 
-@inline
-def _sum_fields(fields: np.ndarray, patterns: np.ndarray, amounts: np.ndarray, word: int, bits: int) -> None:
-    """Σ_μ ξ[μ,i] amounts[μ] for the neurons of a word."""
-    for bit in range(bits):
-        fields[bit] = 0
-    for pattern in range(len(patterns)):
-        if amounts[pattern]:
-            signs, amount = patterns[pattern, word], amounts[pattern]
-            for bit in range(bits):
-                fields[bit] += amount if signs >> np.uint64(bit) & np.uint64(1) else -amount
-
-
 @kernel
-def _think_each(mind: Mind) -> None:
-    patterns, sums, bias, neurons, temperature, chunks, stream, out, spare = mind
-    fields, pushed, narrow = local_floats(64), local_floats(64), local_words(STREAM)
-    offset = 0
-    if len(patterns) < _FEWEST_TO_ADD_FIRST:
-        terms, amounts = patterns, sums
-    else:  # read as ±2^d, the digits of A add up to 2A − (2^length − 1)
-        everything, length = add_patterns(patterns, sums, spare, chunks)
-        terms, amounts, offset = (
-            spare[: 2 * length],
-            local_floats(128),
-            (1 << length) - 1 - everything,
-        )
-        for digit in range(length):
-            amounts[2 * digit], amounts[2 * digit + 1] = 1 << digit, 0
-    copy_stream(stream[WIDE_STREAM:], narrow)
-    fill(out, False, chunks)
-    for word in range(min(chunks * LANES, (int(neurons) + 63) // 64)):
-        bits, value = min(64, int(neurons) - 64 * word), np.uint64(0)
-        _sum_fields(fields, terms, amounts, word, bits)
-        _sum_fields(pushed, patterns, bias, word, bits)
-        for bit in range(bits):
-            fields[bit] = (fields[bit] + offset) / neurons + pushed[bit]
-        if temperature == 0:
-            for bit in range(bits):
-                value |= np.uint64(firing_chance(fields[bit], 0.0) == 1) << np.uint64(bit)
-        else:
-            for bit in range(bits):
-                value |= np.uint64(fires(fields[bit], temperature, draw_word(narrow))) << np.uint64(bit)
-        out[word] = value
-    copy_stream(narrow, stream[WIDE_STREAM:])
+def _think_each(mind: Mind, out: Words, chunks: int) -> None:
+    pool = local_words(POOL)
+    open_pool(mind.pool, pool)
+    pooled = Mind(mind.patterns, mind.sums, mind.bias, mind.neurons, mind.temperature, pool, mind.amounts)
+    weighed = weigh(pooled)
+    for word in range(chunks * LANES):
+        out[word] = think_word(pooled, weighed, word, 64) if 64 * word < mind.neurons else np.uint64(0)
+    close_pool(pool, mind.pool)
 
 
 @inline
@@ -170,19 +117,21 @@ def _think(
     sums: np.ndarray,
     bias: np.ndarray,
 ) -> None:
-    temperature, scratch, biased = packed.setting.temperature[person], packed.scratch[worker], 0
-    room = chunks_in(packed, block), packed.streams[block], scratch[THOUGHT], scratch[SPARE:]
-    mind = Mind(patterns, sums, bias, packed.setting.neurons, temperature, room[0], room[1], room[2], room[3])
+    temperature, amounts = packed.setting.temperature[person], packed.amounts[worker]
+    mind = Mind(patterns, sums, bias, packed.setting.neurons, temperature, packed.streams[block], amounts)
+    out, chunks, biased = packed.scratch[worker, THOUGHT], chunks_in(packed, block), 0
+    if len(patterns) <= _MOST_BY_CLASS:
+        if temperature == 0:
+            _think_cold(mind, out, chunks)
+        else:
+            _think_warm(mind, out, chunks)
+        return
     for push in bias:
         biased += push != 0
-    if temperature == 0 and len(patterns) <= _MOST_BY_CLASS_COLD:
-        _think_cold(mind)
-    elif temperature == 0 and biased <= _MOST_BIASED:
-        _think_by_adding(mind, biased)
-    elif len(patterns) <= _MOST_BY_CLASS_WARM:
-        _think_warm(mind)
+    if temperature == 0 and biased <= _MOST_BIASED:
+        _think_by_adding(mind, out, chunks, packed.scratch[worker][SPARE:], biased)
     else:
-        _think_each(mind)
+        _think_each(mind, out, chunks)
 
 
 @kernel
@@ -201,7 +150,7 @@ def think_uncoupled(packed: Packed, person: int, block: int, worker: int) -> Non
         chunks_in(packed, block),
     )
     count = len(patterns)
-    sums, bias = packed.amounts[worker][: count + 1], packed.amounts[worker][count + 1 : 2 * count + 2]
+    sums, bias = packed.weights[worker][: count + 1], packed.weights[worker][count + 1 : 2 * count + 2]
     for pattern in range(count):
         copy(patterns[pattern], terms[pattern], chunks)
         sums[pattern], bias[pattern] = packed.sums[person, pattern], bias_of(packed.setting, person)[pattern]

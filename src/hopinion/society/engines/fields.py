@@ -1,0 +1,95 @@
+"""Thinking neuron by neuron, 16 at a time, for the packed and the small engine.
+
+Fields are added up in single precision. The few neurons for which that, or their 16 random bits, leave any
+doubt are then decided exactly.
+"""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from hopinion.kernels.calls import inline, kernel
+from hopinion.kernels.chunks import LANES, repeat, store
+from hopinion.kernels.firing import firing_chance
+from hopinion.kernels.lanes import POWER_ERROR, add_where, singles, test_logistic, test_signs
+from hopinion.kernels.machine import local_words, trailing_zeros
+from hopinion.kernels.pool import take_chunk
+from hopinion.kernels.streams import WIDE_STREAM, draw_uniform
+from hopinion.kernels.views import Floats, Singles, Words, Words2
+
+_GROUP = np.uint64(16)
+
+
+class Mind(NamedTuple):
+    """What a person's thinking depends on."""
+
+    patterns: Words2
+    sums: Floats
+    bias: Floats
+    neurons: float
+    temperature: float
+    pool: Words  # or only its `COIN_STREAM`, where `think_word` is not called
+    amounts: Singles  # scratch, by pattern
+
+
+@inline
+def weigh(mind: Mind) -> tuple[float, float, float]:
+    """Fill in the amounts. Returns N times the field where all patterns are −1, and the scale and margin."""
+    least = size = pushed = 0.0
+    for pattern in range(len(mind.patterns)):
+        amount = mind.sums[pattern] + mind.bias[pattern] * mind.neurons
+        mind.amounts[pattern] = 2 * amount
+        least, size, pushed = least - amount, size + abs(amount), pushed + abs(mind.bias[pattern])
+    error = 0.0  # small whole numbers add up exactly
+    if pushed or size > 2**22:
+        error = (len(mind.patterns) + 4) * 2.0**-23 * size + 2.0**-40 * pushed * mind.neurons * len(
+            mind.patterns
+        )
+    if mind.temperature == 0:
+        return least, 0.0, error
+    scale = 2 / (math.log(2) * mind.neurons * mind.temperature)
+    return (
+        least,
+        -scale,
+        2 * (POWER_ERROR + scale * error) if scale * error < 0.25 and scale < 1e30 else math.inf,
+    )
+
+
+@kernel
+def _decide(mind: Mind, word: int, bit: int, digits: int) -> bool:
+    """Whether a neuron fires, whose uniform number begins with these 16 binary digits."""
+    remembered = pushed = 0.0
+    for pattern in range(len(mind.patterns)):
+        sign = 2 * (np.int64(mind.patterns[pattern, word]) >> bit & 1) - 1
+        remembered, pushed = remembered + sign * mind.sums[pattern], pushed + sign * mind.bias[pattern]
+    rest = firing_chance(remembered / mind.neurons + pushed, mind.temperature) * 2**16 - digits
+    return rest >= 1 or (rest > 0 and draw_uniform(mind.pool[WIDE_STREAM:]) < rest)
+
+
+@inline
+def think_word(mind: Mind, weighed: tuple[float, float, float], word: int, bits: int) -> np.uint64:
+    """What the lowest so many neurons of a word become. The other bits are arbitrary."""
+    (least, scale, margin), thought = weighed, np.uint64(0)
+    for first in range(0, bits, 32):
+        low, high, uniforms = singles(least), singles(least), repeat(0)
+        for pattern in range(len(mind.patterns)):
+            signs, amount = mind.patterns[pattern, word] >> np.uint64(first), mind.amounts[pattern]
+            low, high = add_where(low, signs, amount), add_where(high, signs >> _GROUP, amount)
+        if mind.temperature == 0:
+            (fired, unsure), (more, doubted) = test_signs(low, margin), test_signs(high, margin)
+        else:
+            uniforms = take_chunk(mind.pool)
+            fired, unsure = test_logistic(low, scale, uniforms, margin)
+            more, doubted = test_logistic(high, scale, uniforms >> _GROUP, margin)
+        fired, unsure = fired | more << _GROUP, unsure | doubted << _GROUP
+        while unsure:
+            bit, drawn = trailing_zeros(unsure), local_words(LANES)
+            store(drawn, 0, uniforms)
+            digits = np.int64(drawn[bit >> 1 & 7]) >> 32 * (bit & 1) + (bit & 16) & 0xFFFF
+            fired ^= (
+                fired >> np.uint64(bit) & np.uint64(1) ^ np.uint64(_decide(mind, word, first + bit, digits))
+            ) << np.uint64(bit)
+            unsure &= unsure - np.uint64(1)
+        thought |= fired << np.uint64(first)
+    return thought

@@ -1,0 +1,108 @@
+"""The small engine's Python side: what it takes, its arrays, and neurons in and out."""
+
+import numpy as np
+
+from hopinion.kernels.chunks import BITS, LANES
+from hopinion.kernels.pool import POOL
+from hopinion.kernels.records import aligned_zeros
+from hopinion.rules.base import Rule
+from hopinion.society.engines.base import EVERYTHING_FINITE, Engine
+from hopinion.society.engines.small import hooks, tables, turns
+from hopinion.society.memories import memory_of
+from hopinion.society.parameters import SocietyParameters
+from hopinion.society.turns import make_turns, test_frozen
+from hopinion.spins import pack_spins, unpack_spins
+
+
+def _one_if_alike(values: np.ndarray, matter: np.ndarray) -> np.ndarray:
+    kept = values[matter]
+    return kept[:1] if len(kept) and (kept == kept[0]).all() else values
+
+
+class SmallEngine(Engine):
+    name = "small"
+    keeps_neurons = True
+    supports = EVERYTHING_FINITE
+
+    @classmethod
+    def takes(cls, rule: Rule) -> bool:
+        return rule.on_words is not None
+
+    @classmethod
+    def obstacle(cls, society: SocietyParameters) -> str | None:
+        return super().obstacle(society) or (f"more than {BITS} neurons" if society.neurons > BITS else None)
+
+    @classmethod
+    def step_cost(cls, society: SocietyParameters) -> float:
+        warm = not np.isscalar(society.temperature) or society.temperature
+        hearing = (
+            0.4 * society.listening_rule.draws
+            if society.rule == "voter" or society.listening_rule.on_tally
+            else 3
+        )
+        each = society.neurons * (hearing + 0.1 * bool(warm) + 0.02 * society.pattern_count)
+        return society.talkers * (20 + 2 * society.pattern_count + each)
+
+    @classmethod
+    def working_bytes(cls, society: SocietyParameters) -> int:
+        rows = society.people * (3 + 2 * society.pattern_count * society.has_own_memories)
+        return 8 * -(-society.neurons // 64) * rows + 200 * society.pattern_count
+
+    def __init__(self, society: SocietyParameters, threads: int) -> None:
+        self.neurons, memory, words = society.neurons, memory_of(society), -(-society.neurons // 64)
+        k, count, rows = society.people, society.pattern_count, aligned_zeros(society.people, words)
+        patterns = aligned_zeros(1, count, words)
+        if society.given_patterns is not None:
+            patterns = pack_spins(society.given_patterns.reshape(-1, count, society.neurons))
+        self.world = hooks.Small(
+            start=hooks.start,
+            hold=hooks.hold,
+            make_turns=make_turns,
+            test_frozen=test_frozen,
+            take_turns=turns.take_turns,
+            finish_turns=turns.finish_turns,
+            distance=hooks.distance,
+            at_rest=turns.at_rest,
+            align=hooks.align,
+            rows=rows,
+            seen=aligned_zeros(k, words) if society.order == "synchronous" else rows,
+            given_start=rows[:0] if society.given_states is None else pack_spins(society.given_states),
+            sources=patterns,
+            patterns=patterns,
+            memory_noise=society.memory_noise,
+            draw=[memory.draw_block] if memory.draw_block else [],
+            draw_number=memory.number,
+            drawn=aligned_zeros(count, LANES),
+            thoughts=aligned_zeros(words, turns.BATCH),
+            listeners=aligned_zeros(turns.BATCH),
+            thinker=aligned_zeros(1, dtype=np.int64),
+            pool=aligned_zeros(POOL),
+            terms=aligned_zeros(0 if society.self_coupling else count + 1, words),
+            own_sums=aligned_zeros(count + 1, dtype=float),
+            own_bias=aligned_zeros(count + 1, dtype=float),
+            amounts=aligned_zeros(count + 1, dtype=np.float32),
+        )
+        self.world.own_sums[count] = -count
+
+    def tune(self, society: SocietyParameters) -> None:
+        world, setting = self.world, self.world.setting
+        free = setting.zealot == 0
+        world.p = _one_if_alike(setting.p, free & (setting.ties.last > setting.ties.first))
+        world.set(
+            temperature=_one_if_alike(setting.temperature, free), listen=society.listening_rule.on_words
+        )
+        if (society.plasticity or society.memory_noise) and not world.copied:
+            world.patterns = aligned_zeros(society.people, *world.sources.shape[1:])
+            world.patterns[:], world.copied = world.sources, True
+        world.think = turns.think
+        alike = len(world.patterns) == len(world.temperature) == len(setting.bias) == 1
+        if alike and society.pattern_count <= 2 and society.neurons <= 64 and society.self_coupling:
+            world.set(table=np.zeros((4, 2 * society.neurons + 1)), reach=np.zeros(4, np.int64))
+            world.think = tables.think_warm if world.temperature[0] else tables.think_cold
+            tables.fill_table(world)
+
+    def states(self) -> np.ndarray:
+        return unpack_spins(self.world.rows, self.neurons)
+
+    def patterns(self) -> np.ndarray:
+        return unpack_spins(self.world.patterns, self.neurons)
