@@ -17,6 +17,7 @@ from statistics import median
 
 import numpy as np
 from networks import show
+from scipy import sparse
 
 import hopinion as hp
 
@@ -126,7 +127,9 @@ def lattice(python: str) -> None:
 
 
 def million(_: str) -> None:
-    mind, ties = random_mind(32), hp.ties.erdos_renyi(10**6, degree=10).build()
+    ends = np.random.default_rng(0).integers(10**6, size=(2, 5 * 10**6))
+    matrix = sparse.coo_array((np.ones(ends.shape[1]), ends), (10**6, 10**6))
+    mind, ties = random_mind(32), hp.ties.from_matrix((matrix + matrix.T).sign())
     pace(hp.Beliefs(mind=mind, ties="ring"), 1)
     tracemalloc.start()  # kernels allocate nothing, and NumPy reports all that it does
     began = time.process_time()

@@ -1,6 +1,6 @@
 """Which one belief should a campaign push to move the most others? Writes survey.png.
 
-The answers are those of 944 voters in the 1996 American National Election Studies (electionstudies.org).
+The answers are those of 944 respondents to the 1996 American National Election Studies (electionstudies.org).
 They are in the public domain, and come with statsmodels: pip install statsmodels
 """
 

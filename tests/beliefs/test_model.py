@@ -48,6 +48,13 @@ def test_a_bias_by_person_and_belief(bias):
     xr.testing.assert_identical(hp.rerun(result), result)
 
 
+def test_a_result_keeps_no_strangers_row_of_a_table_of_biases(tmp_path):
+    (table := tmp_path / "people.csv").write_text("id,reached\nAnn,0\nBo,1\nCy,0\nStranger,1\n")
+    model = hp.Beliefs(mind=FREE, ties=FRIENDS, bias={"guns": hp.ties.column("reached", table=table)})
+    stored = b"".join(array.values.tobytes() for array in hp.simulate(model, steps=1).values())
+    assert b"Ann" in stored and b"Stranger" not in stored
+
+
 def test_a_bias_by_belief():
     model = hp.Beliefs(mind=FREE, people=1, temperature=0)
     for changes in ({"bias": {"war": 1}}, {"bias": [0, 0, 1]}, {"bias.war": 1}):
