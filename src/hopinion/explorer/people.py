@@ -15,7 +15,7 @@ _INKS = ("#454B55", COLOURS[1], COLOURS[2])  # of neurons: undecided, then each 
 _MOST_LABELLED = 36  # people
 _RADIUS = 960  # of a network, in a picture from −1000 to 1000
 _ALIKE = 0.1  # the largest share of neurons in which two who think alike differ
-_PLAIN_TIE, _ALIKE_TIE, _HOSTILE_TIE = "#DDE1E7", "#8995A5", "#B3125A"
+_PLAIN_TIE, _ALIKE_TIE, _HOSTILE_TIE = "#D2D7DE", "#8590A0", "#B3125A"
 
 GRAPH_KEY = (
     ("tie", _PLAIN_TIE, ""),
