@@ -1,6 +1,7 @@
 """States and patterns as rows of uint64. Bit i of a row is set if neuron i is +1; spare bits are clear."""
 
 from collections.abc import Iterator
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -32,6 +33,7 @@ def blocks(count: int, each: int) -> Iterator[slice]:
     return (slice(first, min(first + size, count)) for first in range(0, count, size))
 
 
+@cache
 def reuse_temporaries() -> None:
     """Call before a loop over blocks. Once glibc has freed a large array, it keeps smaller ones for reuse.
 
@@ -43,23 +45,6 @@ def reuse_temporaries() -> None:
 def no_rows(neurons: int) -> np.ndarray:
     """The patterns of a network that has none."""
     return np.empty((0, words_for(neurons)), np.uint64)
-
-
-def pack(spins: np.ndarray) -> np.ndarray:
-    """(count, N) spins as rows."""
-    rows = np.zeros((len(spins), words_for(spins.shape[1])), np.uint64)
-    packed = np.packbits(spins if spins.dtype == bool else spins > 0, axis=1, bitorder="little")
-    rows.view(np.uint8)[:, : packed.shape[1]] = packed
-    return rows
-
-
-def unpack(rows: np.ndarray, neurons: int) -> np.ndarray:
-    """Rows, along the last axis, as int8 spins."""
-    octets = np.ascontiguousarray(rows).view(np.uint8)
-    spins = np.unpackbits(octets, axis=-1, count=neurons, bitorder="little").view(np.int8)
-    spins += spins
-    spins -= 1
-    return spins
 
 
 def counts(rows: np.ndarray) -> np.ndarray:

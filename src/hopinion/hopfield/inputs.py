@@ -9,7 +9,7 @@ import numpy as np
 from hopinion.errors import InputError
 from hopinion.hopfield import bits
 from hopinion.runs import memory
-from hopinion.spins import as_spins
+from hopinion.spins import as_spins, pack_spins
 
 MOST_NEURONS = 250_000_000  # eight overlaps must add up within an int32
 
@@ -74,7 +74,7 @@ def as_patterns(values: Any, shape: tuple[int, ...] | None = None) -> tuple[np.n
     rows = np.empty((len(array), bits.words_for(neurons)), np.uint64)
     lowest = set()
     for block in bits.blocks(*array.shape):
-        rows[block] = bits.pack(as_spins(array[block], "patterns"))
+        rows[block] = pack_spins(as_spins(array[block], "patterns"))
         lowest.add(int(array[block].min()))
     as_spins(list(lowest), "patterns")  # one block must not be 0/1 where another is ±1
     return rows, shape

@@ -11,6 +11,7 @@ from hopinion.hopfield.contents import FINDINGS
 from hopinion.hopfield.memory import Memory
 from hopinion.hopfield.running import Options
 from hopinion.runs import memory
+from hopinion.spins import pack_spins, unpack_spins
 
 MOST_ENUMERATED = 25
 _BLOCK = 2**13  # states
@@ -51,7 +52,7 @@ class Landscape:
         values = np.empty(2**self._net.neurons, dtype)
         for first in range(0, len(values), _BLOCK):
             numbers = np.arange(first, min(first + _BLOCK, len(values)), dtype=np.uint64)
-            values[first : first + _BLOCK] = function(bits.unpack(numbers[:, None], self._net.neurons))
+            values[first : first + _BLOCK] = function(unpack_spins(numbers[:, None], self._net.neurons))
         return values
 
     @cached_property
@@ -68,7 +69,7 @@ class Landscape:
     def _wanted(self) -> np.ndarray:
         """The number of the state that a synchronous step leads to."""
         net = self._net
-        return self._of_each(lambda states: bits.pack(net.weights.firing(states, net.bars))[:, 0], np.int32)
+        return self._of_each(lambda states: pack_spins(net.weights.firing(states, net.bars))[:, 0], np.int32)
 
     @cached_property
     def following(self) -> np.ndarray:

@@ -8,6 +8,7 @@ from hopinion.hopfield import bits
 from hopinion.hopfield.inputs import arrangement_of, as_numbers, as_states
 from hopinion.hopfield.memory import Memory
 from hopinion.hopfield.running import Options
+from hopinion.spins import unpack_spins
 
 _TOLERANCE = 1e-10
 
@@ -44,7 +45,7 @@ def solve(net: Memory, given: Any, options: Options) -> MeanField:
         stride = np.where(overshot, stride / 2, np.minimum(1.2 * stride, 1))
     products = np.empty((len(start), len(net.rows)))
     for block in bits.blocks(len(net.rows), net.neurons):
-        products[:, block] = activity @ bits.unpack(net.rows[block], net.neurons).T
+        products[:, block] = activity @ unpack_spins(net.rows[block], net.neurons).T
     overlap = net.overlaps_from(products, activity.sum(1))
     return MeanField(
         arrangement.images(activity),

@@ -25,6 +25,7 @@ from hopinion.hopfield.learning.rule import Fit, Rule, centred_overlaps
 from hopinion.hopfield.weights.base import Pairwise, Weights
 from hopinion.hopfield.weights.given import Given
 from hopinion.runs import memory
+from hopinion.spins import pack_spins, unpack_spins
 
 _LARGEST_MIXTURE = 7
 
@@ -95,11 +96,11 @@ class Memory(Contents):
         return as_states(values, self.shape, name)
 
     def to_rows(self, states: np.ndarray) -> np.ndarray:
-        return bits.pack(states)
+        return pack_spins(states)
 
     def to_states(self, rows: np.ndarray) -> np.ndarray:
         memory.require(64 * rows.size, "unpacking the states")
-        return bits.unpack(rows, self.neurons)
+        return unpack_spins(rows, self.neurons)
 
     def with_more(self, patterns: Any) -> Self:
         if not self.rule:
@@ -145,7 +146,7 @@ class Memory(Contents):
         stable = np.empty(len(self.rows), bool)
         for block in self._blocks(len(self.rows)):
             firing = self.weights.firing(self.to_states(self.rows[block]), self.bars)
-            stable[block] = (bits.pack(firing) == due[block]).all(1)
+            stable[block] = (pack_spins(firing) == due[block]).all(1)
         return stable
 
     def find(self, states: np.ndarray, settled: np.ndarray, match: float) -> Finding:
@@ -159,7 +160,7 @@ class Memory(Contents):
 
     def _find(self, states: np.ndarray, settled: np.ndarray, match: float) -> Finding:
         neurons, each = self.neurons, np.arange(len(states))
-        products, sums = self._products(bits.pack(states)), states.sum(1)
+        products, sums = self._products(pack_spins(states)), states.sum(1)
         nearest = np.argmax(2 * np.abs(products) + (products > 0), axis=1)  # a pattern before a complement
         signed, mixed = products[each, nearest], np.full(len(states), -neurons)
         inexact = np.abs(signed) < neurons

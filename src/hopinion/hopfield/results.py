@@ -12,6 +12,7 @@ from hopinion.hopfield import bits
 from hopinion.hopfield.contents import FINDINGS, Contents, Finding
 from hopinion.hopfield.inputs import Arrangement
 from hopinion.hopfield.running import Ending, Options
+from hopinion.spins import unpack_spins
 
 _STOPS = ("limit", "fixed point", "2-cycle", "cycle")  # by period
 _MOST_SHOWN = 16
@@ -201,7 +202,7 @@ class Samples:
         chains, count, _ = self._frames.shape
         total = np.zeros((chains, self._net.neurons))
         for block in bits.blocks(count, total.size):
-            total += bits.unpack(self._frames[:, block], self._net.neurons).sum(1)
+            total += unpack_spins(self._frames[:, block], self._net.neurons).sum(1)
         return self._arrangement.images(total / count)
 
     @cached_property

@@ -112,10 +112,11 @@ def run(
                 return
 
     groups = -(-count // together)
-    if count * total * turns * (100 + max(len(net.rows), min(neurons, 10**4) // 4)) < _BRIEF and not progress:
+    if count * total * turns * (50 + (len(net.rows) or neurons // 4)) < _BRIEF and not progress:
         work(range(groups), new_pulse())
     else:
         workers = memory.workers_that_fit(options.workers or allowed_cores(), 16 * together * neurons, 0)
+        bits.reuse_temporaries()
         spread(work, groups, workers, progress)
     return Ending(states, periods, steps, frames, turns, stride, arrangement)
 

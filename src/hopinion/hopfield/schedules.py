@@ -8,13 +8,13 @@ from weakref import WeakKeyDictionary
 import numpy as np
 
 from hopinion.errors import InputError
-from hopinion.hopfield import bits
 from hopinion.hopfield.inputs import as_numbers
 from hopinion.hopfield.memory import Memory
 from hopinion.hopfield.running import Options, random_states, run
 from hopinion.hopfield.scales import PROBE_SEED, Scales, of_hebb, probed
 from hopinion.parameters import Count, Parameters
 from hopinion.runs import memory
+from hopinion.spins import unpack_spins
 
 _FEW_PATTERNS = 1000
 _USUAL_RANGE = 0.6, 0.1
@@ -97,7 +97,7 @@ def _freezing_range(net: Memory) -> tuple[float, float]:
 def _gentle(net: Memory, scales: Scales) -> float:
     """Above the 0.46 at which mixtures melt, and well below where memories do; both fall with the load."""
     if len(net.rows):
-        some = bits.unpack(net.rows[:8], net.neurons)
+        some = unpack_spins(net.rows[:8], net.neurons)
         signal = -2 * float(net.weights.energies(some).mean()) / net.neurons
     else:
         signal = scales.top - 2 * scales.spread  # as if the weights were Hebb's

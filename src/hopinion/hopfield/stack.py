@@ -13,6 +13,7 @@ from hopinion.kernels.pulse import stopped
 from hopinion.kernels.streams import PATTERNS, START, STREAM, copy_stream, draw_below, draw_uniform, draw_word
 from hopinion.kernels.views import Floats, Ints, Words2, Words3
 from hopinion.pulse import STOP
+from hopinion.spins import pack_spins, unpack_spins
 
 
 class Trial(NamedTuple):
@@ -51,13 +52,13 @@ class Stack:
             np.array([usual if trial.threshold is None else trial.threshold]) + weights.offsets
         )
         cues = self.starts = self.patterns[np.arange(len(numbers)), self.targets]
-        firing = weights.firing(bits.unpack(cues, neurons), bars)
-        self.unstable = bits.counts(bits.pack(firing) ^ self.due(np.ones(1, int))[:, 0])
+        firing = weights.firing(unpack_spins(cues, neurons), bars)
+        self.unstable = bits.counts(pack_spins(firing) ^ self.due(np.ones(1, int))[:, 0])
         if trial.flips:
             cues = cues.copy()
             _damage(cues, neurons, trial.flips, streams(seed, numbers, START))
         drive = Drive(trial.order, np.array([trial.temperature], float), seed)
-        self.runs = Runs(weights, bars, drive, bits.unpack(cues, neurons), numbers)
+        self.runs = Runs(weights, bars, drive, unpack_spins(cues, neurons), numbers)
 
     def pause(self) -> None:
         if self.pulse[STOP]:

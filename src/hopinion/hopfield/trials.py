@@ -14,6 +14,7 @@ from hopinion.runs import outcomes
 from hopinion.runs.conditions import Condition, read_condition
 from hopinion.runs.model import Plan, Variable
 from hopinion.runs.outcomes import SHARE, SIGNED, STOP_STEP
+from hopinion.spins import pack_spins
 
 _STACK_BYTES = 2**22  # so that a stack is still in the cache when it is run
 _LONGEST_LEG = 4096  # steps whose frames are held at once
@@ -122,7 +123,7 @@ class _Log:
         stack, plan, runs, neurons = self.stack, self.plan, self.stack.runs, self.stack.trial.neurons
         ran_on = np.isnan(self.stops)
         ends = np.where(ran_on, runs.steps, self.stops).astype(np.int64)
-        last = np.where(ran_on[:, None], bits.pack(runs.states), self.stopped)
+        last = np.where(ran_on[:, None], pack_spins(runs.states), self.stopped)
         found = {name: values[:, 0] for name, values in stack.measure(last[:, None], ends[:, None]).items()}
         changed = np.where(ends > plan.steps // 2, bits.counts(last ^ self.middle), 0)
         found |= {

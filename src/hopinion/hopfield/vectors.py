@@ -11,6 +11,7 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic
 
+from hopinion.kernels.chunks import broadcast
 from hopinion.kernels.machine import item_address
 
 MASKED_TERMS = 16  # the values that `masked_sum` adds up within an int16
@@ -42,8 +43,7 @@ class _Row:
 
 
 def _repeated(builder: Any, value: Any, count: int) -> Any:
-    first = builder.insert_element(ir.VectorType(value.type, count)(ir.Undefined), value, _INT(0))
-    return builder.shuffle_vector(first, first, ir.VectorType(_INT, count)(None))
+    return broadcast(builder, ir.VectorType(value.type, count), value)
 
 
 def _where_set(builder: Any, bits: Any, chosen: Any, other: Any) -> Any:

@@ -13,6 +13,7 @@ from hopinion.hopfield.weights.engine import PIECE
 from hopinion.kernels.calls import kernel
 from hopinion.kernels.streams import NOISE, ORDER, STREAM, seed_stream
 from hopinion.kernels.views import Ints, Words2
+from hopinion.spins import pack_spins
 
 NEVER = 2**62
 NONE_CLAMPED = np.zeros((1, 0), bool)
@@ -87,7 +88,7 @@ class Runs:
         if not frames.shape[1]:
             wait = NEVER
         elif wait == 0:
-            frames[:, 0], frame, wait = bits.pack(self.states), 1, stride
+            frames[:, 0], frame, wait = pack_spins(self.states), 1, stride
         batch.set(first=batch.last, last=last, pulse=pulse)
         batch.set(frames=frames, first_frame=frame, first_wait=wait, stride=stride)
         if wait == NEVER and not self.engine.clamped.size and in_lanes(self.weights, drive, len(self.states)):

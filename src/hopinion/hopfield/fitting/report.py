@@ -7,6 +7,7 @@ import numpy as np
 
 from hopinion.hopfield import bits
 from hopinion.hopfield.fitting.answers import Answers
+from hopinion.spins import unpack_spins
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -33,7 +34,7 @@ class Report:
     def _expected(self) -> "_Moments":
         count = len(self._labels)
         if self.exact:
-            states = bits.unpack(np.arange(2**count, dtype=np.uint64)[:, None], count)
+            states = unpack_spins(np.arange(2**count, dtype=np.uint64)[:, None], count)
             energies = self._network.energy(states)
             return _Moments(states, np.exp(energies.min() - energies))
         states = self._draw(self._observed.means, 0).reshape(-1, count)

@@ -15,6 +15,7 @@ from hopinion.hopfield.learning.rule import Pause, Rule
 from hopinion.hopfield.weights.base import Weights
 from hopinion.hopfield.weights.factored import Factored
 from hopinion.parameters import Number
+from hopinion.spins import unpack_spins
 
 Activity = Annotated[Number, Field(gt=0, lt=1)]
 
@@ -29,7 +30,7 @@ class Covariance(Rule):
 
     def learn(self, patterns: np.ndarray, neurons: int, pause: Pause) -> Weights:
         activity = self.centre(patterns, neurons)
-        vectors = (bits.unpack(patterns, neurons) > 0) - activity
+        vectors = (unpack_spins(patterns, neurons) > 0) - activity
         vectors /= np.sqrt(2 * neurons * activity * (1 - activity))
         weights = Factored(vectors, self.self_coupling)
         weights.offsets = -weights.times(np.ones((len(patterns), neurons))).ravel()

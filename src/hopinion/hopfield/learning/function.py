@@ -7,10 +7,10 @@ import numpy as np
 from pydantic import StrictBool
 
 from hopinion.errors import InputError
-from hopinion.hopfield import bits
 from hopinion.hopfield.inputs import as_thresholds
 from hopinion.hopfield.learning.rule import Fit, Pause
 from hopinion.hopfield.weights.given import Given, as_weights, without_diagonal
+from hopinion.spins import unpack_spins
 
 
 class Function(Fit):
@@ -24,7 +24,7 @@ class Function(Fit):
     symmetric: StrictBool = True
 
     def fit(self, patterns: np.ndarray, neurons: int, pause: Pause) -> Given:
-        learnt = self.function(bits.unpack(patterns, neurons).astype(float))
+        learnt = self.function(unpack_spins(patterns, neurons).astype(float))
         paired = isinstance(learnt, tuple) and len(learnt) == 2 and np.ndim(learnt[0]) == 2
         weights, thresholds = learnt if paired else (learnt, 0)
         given = as_weights(weights, self.symmetric, "the weights that learning returns")

@@ -4,9 +4,9 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from hopinion.hopfield import bits
 from hopinion.hopfield.learning.rule import Fit, Pause
 from hopinion.hopfield.weights.given import Given
+from hopinion.spins import unpack_spins
 
 # Below a flow of 1 every pattern is stable. Larger weights then lower it without end, so there is no minimum.
 _LOW_FLOW = 0.01
@@ -20,7 +20,7 @@ class MinimumFlow(Fit):
     def fit(self, patterns: np.ndarray, neurons: int, pause: Pause) -> Given:
         from scipy import optimize
 
-        spins, upper = bits.unpack(patterns, neurons).astype(float), ~np.tri(neurons, dtype=bool)
+        spins, upper = unpack_spins(patterns, neurons).astype(float), ~np.tri(neurons, dtype=bool)
 
         def network(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
             weights = np.zeros((neurons, neurons))

@@ -5,10 +5,10 @@ from typing import ClassVar
 import numpy as np
 from pydantic import StrictBool
 
-from hopinion.hopfield import bits
 from hopinion.hopfield.learning.rule import Pause, Rule
 from hopinion.hopfield.weights.base import Weights
 from hopinion.hopfield.weights.factored import Factored
+from hopinion.spins import unpack_spins
 
 _BLOCK = 32
 _DEPENDENT = 1e-9  # a pattern of which no more than this share of its length is new
@@ -24,7 +24,7 @@ class PseudoInverse(Rule):
 
     def learn(self, patterns: np.ndarray, neurons: int, pause: Pause) -> Weights:
         # Gram and Schmidt's method, as it can be left between blocks. A dependent pattern becomes zeros.
-        basis = bits.unpack(patterns, neurons) / np.sqrt(neurons)
+        basis = unpack_spins(patterns, neurons) / np.sqrt(neurons)
         for first in range(0, basis.shape[1], _BLOCK):
             pause()
             block = basis[:, first : first + _BLOCK]

@@ -13,6 +13,7 @@ from hopinion.hopfield import bits
 from hopinion.hopfield.learning.rule import Pause, Rule
 from hopinion.hopfield.weights.base import REAL_ROUNDING, Weights
 from hopinion.hopfield.weights.matrix import Matrix
+from hopinion.spins import unpack_spins
 
 _BLOCK = 64
 
@@ -29,7 +30,7 @@ class Storkey(Rule):
         outgoing = bits.padded_zeros(networks * neurons, neurons, float)
         weights = outgoing.reshape(networks, neurons, -1)[..., :neurons]
         for first in range(0, count, _BLOCK):
-            block = bits.unpack(patterns[:, first : first + _BLOCK], neurons).astype(float)
+            block = unpack_spins(patterns[:, first : first + _BLOCK], neurons).astype(float)
             fields = block @ weights if first else np.zeros_like(block)
             pairs = _pairs(block, fields, growth, first)
             left, right = (side.reshape(networks, -1, neurons) for side in (pairs, pairs[:, :, ::-1]))

@@ -9,7 +9,7 @@ import numpy as np
 from hopinion.hopfield import bits
 from hopinion.hopfield.weights.engine import PIECE, Engine
 from hopinion.kernels.calls import kernel
-from hopinion.kernels.views import Floats2
+from hopinion.kernels.views import Floats
 
 _THRESHOLD_ROUNDING = 2.0**-48
 REAL_ROUNDING = 1e-10  # of sums of size 1, where the weights are not whole numbers
@@ -75,11 +75,11 @@ class Weights(ABC):
         """Rows, or states, by network."""
         return values.reshape(self.networks, -1, values.shape[-1])
 
-    def _engine_sums(self, states: np.ndarray, *, exact: bool = True) -> np.ndarray:
+    def _engine_sums(self, states: np.ndarray, dtype: Any, *, exact: bool = True) -> np.ndarray:
         """Unless they are exact, only their signs count."""
-        engine, sums = self.engine(states), np.empty(states.shape)
+        engine, sums = self.engine(states), np.empty(states.shape, dtype)
         engine.set(tallies=self.tallies(states), temperature=float(exact))
-        _sum_all(engine, sums)
+        _sum_all(engine, np.empty(PIECE), sums)
         return sums
 
 
@@ -103,8 +103,11 @@ class Pairwise(Weights):
 
 
 @kernel
-def _sum_all(engine: Engine, sums: Floats2) -> None:
+def _sum_all(engine: Engine, room: Floats, sums: np.ndarray) -> None:
     for cue in range(len(sums)):
         engine.cue = cue
         for first in range(0, engine.neurons, PIECE):
-            engine.sum_piece(engine, first, sums[cue][first : first + PIECE])
+            piece = room[: engine.neurons - first]
+            engine.sum_piece(engine, first, piece)
+            for place in range(len(piece)):
+                sums[cue, first + place] = piece[place]

@@ -135,16 +135,29 @@ def _outweighs(engine: DenseEngine, tally: Int32s) -> bool:
 
 
 @kernel
+def _highest(products: Int32s, folded: bool, least: int) -> int:
+    """The greatest height among these."""
+    low, high = np.int32(0), np.int32(least)
+    for place in range(len(products)):
+        product = products[place]
+        low, high = product if product < low else low, product if product > high else high
+    return int(-low if folded and -low > high else high)
+
+
+@kernel
 def _choose_way(engine: DenseEngine, tally: Int32s) -> None:
     neurons, folded, shape, rounded = engine.neurons, engine.degree > 0, engine.shape, engine.rounded
-    leader, runner_up = 0, 0 if folded else -neurons
-    top = runner_up
-    for pattern in range(engine.count):
-        height = abs(tally[pattern]) if folded else tally[pattern]
-        if height > runner_up:
-            if height > top:
-                leader, top, height = pattern, height, top
-            runner_up = height
+    least = 0 if folded else -neurons
+    leader = engine.leader  # it seldom changes
+    runner_up = _highest(tally[:leader], folded, _highest(tally[leader + 1 : engine.count], folded, least))
+    top = abs(tally[leader]) if folded else tally[leader]
+    if top < runner_up:
+        leader, top = 0, runner_up
+        while tally[leader] != top and not (folded and tally[leader] == -top):
+            leader += 1
+        runner_up = _highest(
+            tally[:leader], folded, _highest(tally[leader + 1 : engine.count], folded, least)
+        )
     engine.known, engine.leader, engine.runner_up, engine.way = engine.cue, leader, runner_up, _LED
     if _outweighs(engine, tally):
         return
@@ -259,10 +272,10 @@ class Dense(Weights):
         return pattern_tallies(self.patterns, states)
 
     def sums(self, states: np.ndarray) -> np.ndarray:
-        return self._engine_sums(states)
+        return self._engine_sums(states, float)
 
     def firing(self, states: np.ndarray, bars: np.ndarray) -> np.ndarray:
-        return self._engine_sums(states, exact=False) >= 0
+        return self._engine_sums(states, float, exact=False) >= 0
 
     def energies(self, states: np.ndarray) -> np.ndarray:
         products = self.tallies(states)[:, : self.count].astype(float)

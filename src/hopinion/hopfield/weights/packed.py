@@ -15,6 +15,7 @@ from hopinion.kernels.calls import inline, kernel
 from hopinion.kernels.machine import fetch
 from hopinion.kernels.views import Floats, Int32s, Int32s2, Spins, Words, Words2, Words3
 from hopinion.runs import memory
+from hopinion.spins import pack_spins, unpack_spins
 
 
 class PatternEngine(Engine):
@@ -101,7 +102,7 @@ def pattern_tallies(patterns: np.ndarray, states: np.ndarray) -> np.ndarray:
     """Each state's products with the (networks, P, words) patterns of its network, padded with zeros."""
     networks, count, words = patterns.shape
     tallies = np.zeros((len(states), 64 * bits.words_for(count)), np.int32)
-    products = bits.products(bits.pack(states).reshape(networks, -1, words), patterns, states.shape[1])
+    products = bits.products(pack_spins(states).reshape(networks, -1, words), patterns, states.shape[1])
     tallies[:, :count] = products.reshape(len(states), count)
     return tallies
 
@@ -145,7 +146,7 @@ class Packed(Pairwise):
         return pattern_tallies(self.patterns, states)
 
     def sums(self, states: np.ndarray) -> np.ndarray:
-        return self._engine_sums(states)
+        return self._engine_sums(states, np.int32 if self.neurons * self.count < 2**31 else float)
 
     def energies(self, states: np.ndarray) -> np.ndarray:
         squares = np.square(self.tallies(states), dtype=float).sum(1)
@@ -158,8 +159,8 @@ class Packed(Pairwise):
         """`times` × divisor."""
         total, answers = activities * -float(self.removed), self._answers
         for block in bits.blocks(self.count, self.neurons):
-            patterns = bits.unpack(self.patterns[0, block], self.neurons).astype(float)
-            answered = bits.unpack(answers[0, block], self.neurons) if self.shift else patterns
+            patterns = unpack_spins(self.patterns[0, block], self.neurons).astype(float)
+            answered = unpack_spins(answers[0, block], self.neurons) if self.shift else patterns
             total += activities @ patterns.T @ answered
         return total
 
