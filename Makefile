@@ -14,9 +14,10 @@ lint: .venv/tools
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+	$(BIN)/lint-imports --no-cache
 
 bounds: .venv/tools
-	NUMBA_BOUNDSCHECK=1 $(PYTEST) tests/kernels tests/society tests/hopfield tests/classic
+	NUMBA_BOUNDSCHECK=1 $(PYTEST) tests/kernels tests/society tests/hopfield tests/classic tests/beliefs tests/runs/test_stepping.py
 
 wheel:
 	PYTHON=$(PYTHON) bash .ci/wheel

@@ -1,6 +1,6 @@
 """Speed on networks, on one core, beside graph-tool.
 
-    python benchmarks/networks.py GRAPH_TOOL_PYTHON [society] [classic] [file]
+    python benchmarks/networks.py GRAPH_TOOL_PYTHON [society] [classic] [living] [small] [measuring] [file]
 
 graph-tool is not on PyPI; the first argument is an interpreter that has it (conda-forge: graph-tool-base).
 """
@@ -16,19 +16,18 @@ from pathlib import Path
 
 import networkx as nx
 import numpy as np
-from llvmlite.binding import get_host_cpu_features
 
 import hopinion as hp
 from hopinion.runs.model import Model
 
 PEOPLE, DEGREE, NEURONS = 10_000, 10, 4096
-REPEATS = 3
+REPEATS, P = 3, 0.47  # p = 0.5 needs just one random bit for a neuron, so it would flatter
 
 PEER = """
 import json, os, sys, time
 os.environ["OMP_NUM_THREADS"] = "1"
 import graph_tool, numpy as np
-from graph_tool.dynamics import AxelrodState, VoterState
+from graph_tool.dynamics import AxelrodState, MajorityVoterState, VoterState
 
 graph = graph_tool.Graph(directed=False)
 graph.add_edge_list(np.load(sys.argv[1]))
@@ -41,6 +40,7 @@ def rate(state, updates):
 print(json.dumps({
     "version": graph_tool.__version__.split()[0],
     "voter": max(rate(VoterState(graph, q=2), 10**7) for _ in range(3)),
+    "majority": max(rate(MajorityVoterState(graph, q=2, r=0.2), 3 * 10**6) for _ in range(3)),
     "axelrod": max(rate(AxelrodState(graph, f=10, q=10), 3 * 10**6) for _ in range(3)),
 }))
 """
@@ -53,16 +53,16 @@ def time_peer(python: str, graph: nx.Graph, folder: Path) -> dict:
     return json.loads(done.stdout)
 
 
-def rate(model: Model, steps: int) -> float:
-    """The best updates of people a second, through `simulate`, with its start and outcomes counted in."""
-    hp.simulate(model, steps=1, samples=1, seed=0)  # compile
+def rate(model: Model, steps: int, samples: int = 1, **options) -> float:
+    """The median updates of people a second, through `simulate`, with its start and outcomes counted in."""
+    hp.simulate(model, steps=steps, samples=1, seed=0, **options)  # compile
     times = []
     for seed in range(REPEATS):
         began = time.process_time()
-        result = hp.simulate(model, steps=steps, samples=1, seed=seed, workers=1)
+        result = hp.simulate(model, steps=steps, samples=samples, seed=seed, workers=1, **options)
         times.append(time.process_time() - began)
         assert result.frozen_step.isnull().all(), "a run that froze made fewer steps"
-    return model.people * steps / min(times)
+    return model.people * steps * samples / np.median(times)
 
 
 def show(work: str, measured: str, target: str, met: bool) -> None:
@@ -70,11 +70,10 @@ def show(work: str, measured: str, target: str, met: bool) -> None:
 
 
 def society(graph: nx.Graph, peer: dict) -> None:
-    base = hp.Society(ties=graph, neurons=NEURONS, p=0.5)
+    base = hp.Society(ties=graph, neurons=NEURONS, p=P)
     plain = NEURONS * rate(base, 30)
-    wanted = 25 if get_host_cpu_features().get("avx512f") else 25 / 3
     ratio = plain / peer["voter"]
-    show("society", f"{plain:.2e} neuron updates/s, {ratio:.1f}x", f"{wanted:.1f}x", ratio >= wanted)
+    show("society", f"{plain:.2e} neuron updates/s, {ratio:.1f}x", "25x", ratio >= 25)
     weighted = graph.copy()
     weights = np.random.default_rng(0).uniform(0.1, 1, len(graph.edges))
     nx.set_edge_attributes(weighted, dict(zip(graph.edges, weights, strict=True)), "weight")
@@ -100,6 +99,59 @@ def classic(graph: nx.Graph, peer: dict) -> None:
         ours = rate(model, steps)
         ratio = ours / peer[model.kind]
         show(f"classic {model.kind}", f"{ours:.2e} updates/s, {ratio:.1f}x", "3x", ratio >= 3)
+    for rule in ("majority(3)", "q_voter(4)"):
+        ours = rate(hp.classic.Voter(ties=graph, rule=rule, noise=0.2), 300)
+        ratio = ours / peer["majority"]
+        show(f"classic {rule}", f"{ours:.2e} updates/s, {ratio:.1f}x", "5x", ratio >= 5)
+
+
+def compare(work: str, times: float, most: float, unit: str = "times as long") -> None:
+    show(work, f"{times:.2f} {unit}", f"{most}", times <= most)
+
+
+def living(graph: nx.Graph, peer: dict) -> None:
+    graph = nx.random_regular_graph(DEGREE, 1000, seed=0)
+    base = hp.Society(ties=graph, neurons=NEURONS, p=P)
+    nx.set_edge_attributes(graph, {(u, v): -1 if (u + v) % 3 == 0 else 1 for u, v in graph.edges}, "weight")
+    plain = rate(base, 20, 5)
+    for name, changes, most in [
+        ("signs", {"ties": graph}, 1.3),
+        ("similarity", {"similarity": 0.2}, 1.3),
+        ("no self-coupling", {"self_coupling": False}, 1.3),
+        ("tolerance with unfollowing", {"tolerance": 0.55, "unfollow": 0.1}, 2),
+        ("private memories that learn", {"memory_noise": 0.1, "plasticity": 0.01}, 2),
+        ("q_voter(2)", {"rule": "q_voter(2)"}, 2),
+        ("majority(5)", {"rule": "majority(5)"}, 5),
+    ]:
+        compare(f"1,000 people, {name}", plain / rate(base.replace(**changes), 20, 5), most)
+
+
+def small(graph: nx.Graph, peer: dict) -> None:
+    voter, uneven = (
+        rate(hp.classic.Voter(ties=graph), 1000),
+        hp.ties.erdos_renyi(PEOPLE, degree=DEGREE).build(),
+    )
+    for name, ties in (("regular", hp.ties.from_networkx(graph)), ("random", uneven)):
+        for neurons, temperature, most in ((32, 0, 5), (64, 0, 8), (32, 0.3, 10), (64, 0.3, 10), (65, 0, 24)):
+            society = hp.Society(ties=ties, neurons=neurons, p=P, temperature=temperature)
+            compare(
+                f"{name}, N = {neurons}, T = {temperature}", voter / rate(society, 150), most, "voter updates"
+            )
+    crowd = hp.Society(people=100, neurons=50, p=0.2)
+    ratio = rate(crowd, 100, 100) / rate(crowd, 100, 20, engine="packed")
+    show("100 people of 50 neurons, complete", f"{ratio:.1f}x the packed engine", "6x", ratio >= 6)
+
+
+def measuring(graph: nx.Graph, peer: dict) -> None:
+    ties = hp.ties.from_networkx(graph)
+    for name, model, steps, never in [
+        ("voter", hp.classic.Voter(ties=ties), 1000, "magnetization > 0.9"),
+        ("32 neurons", hp.Society(ties=ties, neurons=32, p=0.3), 200, "share[2] > 0.99"),
+        ("4,096 neurons", hp.Society(ties=ties, neurons=NEURONS, p=0.3), 12, "share[2] > 0.99"),
+    ]:
+        plain = rate(model, steps)
+        for options in ({"until": "consensus"}, {"until": never}, {"average_from": 0}):
+            compare(f"{name}, {options}", plain / rate(model, steps, **options), 1.15)
 
 
 def first_step(path: Path) -> tuple[float, float]:
@@ -130,15 +182,16 @@ def file(folder: Path) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("python", help="an interpreter that has graph-tool")
-    parser.add_argument("parts", nargs="*", help="society, classic or file; by default all")
+    parser.add_argument("parts", nargs="*", help="by default all")
     arguments = parser.parse_args()
-    parts = arguments.parts or ["society", "classic", "file"]
+    parts = arguments.parts or ["society", "classic", "living", "small", "measuring", "file"]
     graph = nx.random_regular_graph(DEGREE, PEOPLE, seed=0)
     with tempfile.TemporaryDirectory() as folder:
-        if parts != ["file"]:
+        peer = {}
+        if {"society", "classic"} & set(parts):
             peer = time_peer(arguments.python, graph, Path(folder))
             print("graph-tool {version}: voter {voter:.2e}, Axelrod {axelrod:.2e} updates/s".format(**peer))
-        for part in (society, classic):
+        for part in (society, classic, living, small, measuring):
             if part.__name__ in parts:
                 part(graph, peer)
         if "file" in parts:

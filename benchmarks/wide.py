@@ -3,7 +3,7 @@
     python benchmarks/wide.py [cases] [auto] [growth]
 
 `cases` gives each one's time for a neuron update as a multiple of the nearest tuned case's. `auto` sets the
-engine that it picks against the other exact one. `growth` makes each size ten times larger.
+engine that it picks against the best exact one. `growth` makes each size ten times larger.
 """
 
 import itertools
@@ -16,7 +16,8 @@ import numpy as np
 import hopinion as hp
 from hopinion.society.engines.choice import ENGINES
 
-SECONDS = 0.08  # each measurement runs at least so long
+EXACT = ("packed", "small", "counts")
+SECONDS = 0.02  # each measurement runs at least so long
 
 FEW, MANY = {"people": 4, "neurons": 1e5, "p": 0.3}, {"people": 100, "neurons": 1e4, "p": 0.3}
 NETWORK = {"ties": hp.ties.random_regular(2000, degree=10), "neurons": 4096, "p": 0.3}
@@ -51,7 +52,7 @@ CASES = [
 ]
 
 
-def step_seconds(society, engine="packed", steps=20, **options):
+def step_seconds(society, engine="auto", steps=20, **options):
     """The time for a step that was really made, with the start and the verdict counted in."""
     samples, elapsed = 1, 0.0
     for trial in range(6):
@@ -68,7 +69,9 @@ def step_seconds(society, engine="packed", steps=20, **options):
 
 def update_seconds(parameters, **options):
     society = hp.Society(**parameters)
-    return step_seconds(society, **options) / (society.people * society.neurons)
+    return step_seconds(society, "small" if society.neurons < 400 else "packed", **options) / (
+        society.people * society.neurons
+    )
 
 
 def cases():
@@ -86,18 +89,23 @@ def auto():
     kinds = [{}, {"order": "synchronous"}, {"patterns": 5}, {"temperature": 0.5}, {"p": 0.5}, {"p": 0.97}]
     kinds += [{"rule": "sznajd"}, {"rule": "axelrod"}, {"ties": "ring"}]
     worst = 0
-    for people, kind in itertools.product((2, 4, 7), kinds):
+    kinds += [{"rule": "majority(3)"}, {"tolerance": 0.5}]
+    for people, kind in itertools.product((2, 4, 7, 60), kinds):
         sizes = [hp.Society(people=people, p=0.3, neurons=2**power).replace(**kind) for power in range(3, 31)]
-        picks = [min(("packed", "counts"), key=lambda name, s=s: ENGINES[name].step_cost(s)) for s in sizes]
-        edge = len(picks) - picks[::-1].index("packed") if "packed" in picks else 1
-        losses = []
-        for society, pick in list(zip(sizes, picks, strict=True))[edge - 1 : edge + 1]:
-            times = {name: step_seconds(society, name, steps=50) for name in ("packed", "counts")}
-            losses.append(times[pick] / min(times.values()))
-        worst = max(worst, *losses)
-        print(
-            f"k = {people}, {kind}: counts from N = {sizes[edge].neurons}; {np.round(losses, 2)} x the best"
-        )
+        able = [[name for name in EXACT if not ENGINES[name].obstacle(society)] for society in sizes]
+        picks = [
+            min(names, key=lambda name, s=s: ENGINES[name].step_cost(s))
+            for s, names in zip(sizes, able, strict=True)
+        ]
+        edges = [place for place in range(1, len(picks)) if picks[place] != picks[place - 1]]
+        losses = {}
+        for place in sorted({*edges, *(edge - 1 for edge in edges)}):
+            times = {name: step_seconds(sizes[place], name, steps=50) for name in able[place]}
+            losses[f"{picks[place]} at {sizes[place].neurons}"] = round(
+                times[picks[place]] / min(times.values()), 2
+            )
+        worst = max([worst, *losses.values()])
+        print(f"k = {people}, {kind}: {losses} times the best")
     print(f"the worst is {worst:.2f}x the better engine; target 2x")
 
 
@@ -113,7 +121,7 @@ def growth():
 
 
 if __name__ == "__main__":
-    for engine in ("packed", "counts"):
-        hp.simulate(hp.Society(), steps=1, samples=1, engine=engine)  # compile
+    for engine in EXACT:
+        hp.simulate(hp.Society(neurons=500), steps=1, samples=1, engine=engine)  # compile
     for part in sys.argv[1:] or ["cases", "auto", "growth"]:
         {"cases": cases, "auto": auto, "growth": growth}[part]()

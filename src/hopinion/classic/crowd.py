@@ -49,7 +49,7 @@ def is_complete(ties: Neighbours) -> bool:
 
 
 @inline
-def _below(word: np.uint64, count: int) -> Any:
+def below(word: np.uint64, count: int) -> Any:
     return np.int64(high_product(word, np.uint64(count)))
 
 
@@ -57,9 +57,9 @@ def _below(word: np.uint64, count: int) -> Any:
 def draw_pair(stream: np.ndarray, ties: Neighbours, even: bool, clique: bool) -> tuple[int, int, bool]:
     """A person; one whom they hear, or themselves if there is none; and whether that tie is hostile."""
     word, people = draw_word(stream), len(ties.first)
-    person, unused = _below(word, people), word * np.uint64(people)  # the low half of the product
+    person, unused = below(word, people), word * np.uint64(people)  # the low half of the product
     if clique and is_complete(ties):  # nothing needs to be looked up
-        other = _below(unused if even else draw_word(stream), people - 1)
+        other = below(unused if even else draw_word(stream), people - 1)
         return person, other + (other >= person), False
     first, last = ties.first[person], ties.last[person]
     if first == last:
@@ -67,7 +67,7 @@ def draw_pair(stream: np.ndarray, ties: Neighbours, even: bool, clique: bool) ->
     if not even:
         tie = draw_tie(stream, ties, person)
         return person, int(ties.sources[tie]), is_hostile(ties, tie)
-    tie = first + _below(unused, last - first - clique)
+    tie = first + below(unused, last - first - clique)
     if clique:
         tie += ties.sources[tie] >= person
     return person, int(ties.sources[tie]), False

@@ -56,7 +56,7 @@ class SidesStepper(ClassicStepper):
         elif model.rule == "voter":
             process.set(update=sides.voting(process.ties, model.noise), table=_ONE_VOICE)
         else:
-            process.set(update=sides.vote_by_panel, table=model.rule.chances)
+            process.set(update=sides.voting_by_panel(process.ties), table=model.rule.chances)
         if model.kind == "voter":
             process.set(noise=model.noise, rests=sides.voters_rest)
 

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from hopinion.classic.crowd import Crowd, awaits_consensus, draw_pair, is_even
+from hopinion.classic.crowd import Crowd, awaits_consensus, below, draw_pair, is_even
 from hopinion.kernels.calls import inline, kernel
 from hopinion.kernels.machine import local_words
 from hopinion.kernels.neighbours import Neighbours, degree, draw_second_tie, draw_tie, is_hostile
@@ -142,14 +142,39 @@ def _copy(sides: Sides, stream: np.ndarray) -> tuple[int, int]:
 
 
 @inline
+def _verdict(sides: Sides, stream: np.ndarray, person: int, ups: Any) -> Any:
+    own = sides.spins[person] & UP
+    chance = sides.table[own, ups]
+    return own ^ np.int64(draw_uniform(stream) < chance if chance * (1 - chance) else chance)
+
+
+@inline
 def _ask_panel(sides: Sides, stream: np.ndarray) -> tuple[int, int]:
     person, ups, wanted = draw_below(stream, len(sides.spins)), 0, 0
     if degree(sides.ties, person):
         for _ in range(sides.table.shape[1] - 1):
             ups += _seen(sides.spins, sides.ties, draw_tie(stream, sides.ties, person))
-        own = sides.spins[person] & UP
-        wanted = own ^ (draw_uniform(stream) < sides.table[own, ups])
+        wanted = _verdict(sides, stream, person, ups)
     return person, _with_noise(sides, stream, wanted)
+
+
+@inline
+def _ask_panel_on_even_ties(sides: Sides, stream: np.ndarray) -> tuple[int, int]:
+    """Each random word serves two draws, as in `draw_pair`."""
+    ties, spins, members = sides.ties, sides.spins, sides.table.shape[1] - 1
+    person, heard, _ = draw_pair(stream, ties, True, False)
+    first, count, ups = (
+        ties.first[person],
+        ties.last[person] - ties.first[person],
+        np.int64(spins[heard] & UP),
+    )
+    if count == 0:
+        return person, _with_noise(sides, stream, 0)
+    for member in range(1, members, 2):
+        word = draw_word(stream)
+        ups += spins[ties.sources[first + below(word, count)]] & UP
+        ups += spins[ties.sources[first + below(word * np.uint64(count), count)]] & (member + 1 < members)
+    return person, _with_noise(sides, stream, _verdict(sides, stream, person, ups))
 
 
 @inline
@@ -191,8 +216,17 @@ def voting(ties: Neighbours, noise: float) -> Any:
 
 
 @kernel
-def vote_by_panel(sides: Sides, count: int) -> int:
+def _vote_by_panel(sides: Sides, count: int) -> int:
     return _update(sides, count, _ask_panel, True)
+
+
+@kernel
+def _vote_by_panel_on_even_ties(sides: Sides, count: int) -> int:
+    return _update(sides, count, _ask_panel_on_even_ties, True)
+
+
+def voting_by_panel(ties: Neighbours) -> Any:
+    return _vote_by_panel_on_even_ties if is_even(ties) and not ties.clique else _vote_by_panel
 
 
 @kernel

@@ -43,6 +43,19 @@ def leading_zeros(_: Any, word: Any) -> Any:
     return types.int64(types.uint64), build
 
 
+def _choice(sign: str) -> Any:
+    def choose(_: Any, first: Any, second: Any) -> Any:
+        def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+            return builder.select(builder.fcmp_ordered(sign, *args), *args)
+
+        return types.float64(types.float64, types.float64), build
+
+    return intrinsic(choose)
+
+
+larger, smaller = _choice(">"), _choice("<")  # of two floats, in one instruction, as they need not mind NaN
+
+
 @intrinsic
 def high_product(_: Any, first: Any, second: Any) -> Any:
     """The upper word of the 128-bit product of two words."""

@@ -36,7 +36,7 @@ def digits_below(others: int) -> int:
 
 @inline
 def _rounds(count: int, share: float) -> tuple[int, float]:
-    """The rounds of draws after which this share of neurons have a number below `count`, and the true share."""
+    """The rounds after which this share of neurons have a number below `count`, and the true share."""
     miss = 1 - count / (1 << digits_below(count))
     rounds, unlucky = 1, miss
     while 1 - unlucky < share:

@@ -3,6 +3,7 @@
 import numpy as np
 
 from hopinion.kernels.calls import inline, kernel
+from hopinion.kernels.machine import assume, larger, local_floats, local_words, smaller
 from hopinion.society.world import World
 
 
@@ -10,27 +11,25 @@ from hopinion.society.world import World
 def leading(sums: np.ndarray) -> tuple[int, float, float, float]:
     """The pattern of largest |sum|, and the three largest |sums|, with 0 for those that do not exist."""
     leader, first, second, third = 0, 0.0, 0.0, 0.0
-    for pattern in range(len(sums)):
+    for pattern in range(len(sums)):  # without branches, each of which would be a coin toss
         size = abs(sums[pattern])
-        if size > first:
-            leader, first, second, third = pattern, size, first, second
-        elif size > second:
-            second, third = size, second
-        elif size > third:
-            third = size
+        leader += (pattern - leader) * (size > first)
+        third = larger(third, smaller(second, size))
+        second = larger(second, smaller(first, size))
+        first = larger(first, size)
     return leader, first, second, third
 
 
 @inline
 def _judge(world: World, person: int) -> tuple[int, float]:
     """One person's signed opinion, and largest |sum|."""
-    sums, neurons = world.sums[person], world.setting.neurons
+    sums = world.sums[person]
     leader, first, second, third = leading(sums)
     # A mixture has a third overlap about as large as its lead. On a pattern itself, any lead will do.
-    clear = first - second > third or first - second > neurons - first
-    if not clear or (neurons + first) / (2 * neurons) < world.setting.agreement:
-        return 0, first
-    return (leader + 1 if sums[leader] > 0 else -leader - 1), first
+    holds = (first - second > smaller(third, world.setting.neurons - first)) & (
+        first >= world.setting.least_held
+    )
+    return holds * (leader + 1) * (2 * (sums[leader] > 0) - 1), first
 
 
 @kernel
@@ -45,15 +44,33 @@ def common_opinion(world: World) -> int:
     return common
 
 
-@kernel
-def survey(world: World) -> None:
-    """Fill in the census, the votes and the conviction."""
-    votes, conviction = world.votes, 0.0
-    for vote in range(len(votes)):
-        votes[vote] = 0
+@inline
+def _survey(world: World, votes: np.ndarray, totals: np.ndarray) -> None:
+    """It counts in these arrays, which the compiler may keep in registers."""
+    conviction, count = 0.0, world.sums.shape[1]
+    for pattern in range(count):
+        votes[pattern], totals[pattern] = 0, 0.0
     for person in range(len(world.sums)):
         opinion, largest = _judge(world, person)
         world.census.labels[person] = opinion
-        votes[abs(opinion)] += 1
         conviction += largest
-    world.conviction = conviction / (len(world.sums) * world.setting.neurons)
+        for pattern in range(count):
+            votes[pattern] += abs(opinion) == pattern + 1
+            totals[pattern] += world.sums[person, pattern]
+    world.votes[0], world.conviction = len(world.sums), conviction
+    for pattern in range(count):
+        world.votes[pattern + 1], world.totals[pattern] = votes[pattern], totals[pattern]
+        world.votes[0] -= world.votes[pattern + 1]
+
+
+@kernel
+def survey(world: World) -> None:
+    """Fill in the census, the votes, the totals and the conviction."""
+    _survey(world, world.votes[1:], world.totals)
+
+
+@kernel
+def survey_of_two(world: World) -> None:
+    """The same for two patterns, without the inner loops."""
+    assume(world.sums.shape[1] == 2)
+    _survey(world, local_words(2), local_floats(2))

@@ -43,7 +43,7 @@ def unanimous(world: World, out: Floats) -> None:
 @kernel
 def conviction(world: World, out: Floats) -> None:
     """Mean over people of the largest |overlap|."""
-    out[0] = world.conviction
+    out[0] = world.conviction / (len(world.sums) * world.setting.neurons)
 
 
 @OUTCOMES.add(float, "mean", SHARE, cheap=True)
@@ -146,10 +146,7 @@ def share(world: World, out: Floats) -> None:
 def magnetization(world: World, out: Floats) -> None:
     """Mean over people of the overlap with each pattern."""
     for pattern in range(len(out)):
-        total = 0.0
-        for person in range(len(world.sums)):
-            total += world.sums[person, pattern]
-        out[pattern] = total / (len(world.sums) * world.setting.neurons)
+        out[pattern] = world.totals[pattern] / (len(world.sums) * world.setting.neurons)
 
 
 @OUTCOMES.add(dims=("person", "pattern"))

@@ -1,6 +1,7 @@
 """From a society's parameters to the `Setting` of one sample."""
 
 import math
+from functools import lru_cache
 
 import numpy as np
 
@@ -9,6 +10,15 @@ from hopinion.society.parameters import SocietyParameters
 from hopinion.society.world import ORDERS, Setting
 from hopinion.ties.personal import each
 from hopinion.ties.zealots import zealots_vary
+
+
+@lru_cache(64)
+def _least_held(neurons: float, agreement: float) -> float:
+    """By bisection, so that 0.8 of ten neurons is eight however the numbers are rounded."""
+    low, high = 0.0, neurons
+    while low < (middle := (low + high) / 2) < high:
+        low, high = (low, middle) if (neurons + middle) / (2 * neurons) >= agreement else (middle, high)
+    return high
 
 
 def setting_of(society: SocietyParameters, seed: int, sample: int) -> Setting:
@@ -22,7 +32,7 @@ def setting_of(society: SocietyParameters, seed: int, sample: int) -> Setting:
     return Setting(
         neurons=neurons,
         order=ORDERS.index(society.order),
-        agreement=society.agreement,
+        least_held=_least_held(neurons, society.agreement),
         start_noise=society.start_noise,
         unfollow=society.unfollow,
         plasticity=society.plasticity,

@@ -22,7 +22,7 @@ class Setting(Record, fixed=True):
 
     neurons: float  # the sum that means an overlap of 1: N, or 1 in the mean-field limit
     order: int
-    agreement: float
+    least_held: float  # the least |sum| that meets `agreement`
     start_noise: float
     unfollow: float
     plasticity: float
@@ -79,7 +79,8 @@ class World(Process):
     frozen_step: int
     census: Census  # with signed opinions as labels, after `survey`
     votes: Ints  # by |opinion|, after `survey`
-    conviction: float
+    totals: Floats  # of the sums, by pattern, after `survey`
+    conviction: float  # the total of each person's largest |sum|, after `survey`
 
 
 @inline
