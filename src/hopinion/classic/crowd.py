@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from hopinion.kernels.calls import inline, kernel
-from hopinion.kernels.machine import high_product
+from hopinion.kernels.machine import high_product, smaller
 from hopinion.kernels.neighbours import Neighbours, draw_tie, is_hostile
 from hopinion.kernels.pulse import stopped
 from hopinion.kernels.streams import draw_word
@@ -94,7 +94,7 @@ def take_step(crowd: Crowd) -> None:
     while made < people and not stopped(crowd.pulse):
         if crowd.halts_at_consensus and crowd.consensus_dated:
             break
-        count = crowd.update(crowd, min(crowd.burst, people - made))
+        count = crowd.update(crowd, smaller(crowd.burst, people - made))
         if crowd.last_change:
             moved, crowd.still_since = True, crowd.step - 1 + (made + crowd.last_change) / people
             if awaits_consensus(crowd) and crowd.agrees(crowd):

@@ -9,6 +9,7 @@ import math
 import numpy as np
 
 from hopinion.kernels.calls import inline, kernel
+from hopinion.kernels.machine import smaller
 from hopinion.kernels.streams import draw_uniform
 from hopinion.kernels.views import Words
 
@@ -88,7 +89,7 @@ def _by_inversion(stream: np.ndarray, n: float, p: float) -> float:
 
 @kernel
 def _draw(stream: Words, trials: int, chance: float) -> int:
-    n, p = float(trials), min(chance, 1 - chance)
+    n, p = float(trials), smaller(chance, 1 - chance)
     count = int(_by_rejection(stream, n, p) if n * p >= 10 else _by_inversion(stream, n, p))
     return count if chance <= 0.5 else trials - count
 

@@ -14,7 +14,7 @@ from numba.core import cgutils
 from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
 
 from hopinion.kernels.calls import inline
-from hopinion.kernels.machine import fetch, item_address
+from hopinion.kernels.machine import fetch, item_address, smaller
 
 LANES = 8
 BITS = 64 * LANES
@@ -103,7 +103,7 @@ def store(_: Any, row: Any, index: Any, chunk: Any) -> Any:
 @inline
 def prefetch(row: np.ndarray, chunks: int) -> None:
     """Start to bring a row into the cache. After eight chunks the processor follows on by itself."""
-    for index in range(min(chunks, 8)):
+    for index in range(smaller(chunks, 8)):
         fetch(row, index * LANES)
 
 

@@ -45,15 +45,19 @@ def leading_zeros(_: Any, word: Any) -> Any:
 
 def _choice(sign: str) -> Any:
     def choose(_: Any, first: Any, second: Any) -> Any:
-        def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-            return builder.select(builder.fcmp_ordered(sign, *args), *args)
+        kind = types.float64 if types.float64 in (first, second) else types.int64
 
-        return types.float64(types.float64, types.float64), build
+        def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+            compare = builder.fcmp_ordered if kind == types.float64 else builder.icmp_signed
+            return builder.select(compare(sign, *args), *args)
+
+        return kind(kind, kind), build
 
     return intrinsic(choose)
 
 
-larger, smaller = _choice(">"), _choice("<")  # of two floats, in one instruction, as they need not mind NaN
+# Of two numbers that are not NaN. Numba's `max` and `min` are slower, and take 40 ms each to compile.
+larger, smaller = _choice(">"), _choice("<")
 
 
 @intrinsic

@@ -12,12 +12,12 @@ from hopinion.kernels.calls import inline, kernel
 from hopinion.kernels.chunks import BITS, LANES, load, prefetch, repeat, store
 from hopinion.kernels.coins import toss
 from hopinion.kernels.lanes import bytes_below, bytes_equal, count_bits
-from hopinion.kernels.machine import local_words, popcount
-from hopinion.kernels.neighbours import Neighbours, degree, draw_tie, is_hostile, weight
+from hopinion.kernels.machine import local_words, popcount, smaller
+from hopinion.kernels.neighbours import Neighbours, draw_tie, is_hostile, weight
 from hopinion.kernels.pool import MOST_CHOICES, choose_bytes
 from hopinion.kernels.streams import STREAM, WIDE_STREAM, copy_stream
 from hopinion.kernels.tournament import Tournament, enter, finish
-from hopinion.kernels.views import Floats, Words2
+from hopinion.kernels.views import Floats, Ints, Words2
 from hopinion.rules.base import Turn, WordTurn, WordTurns
 
 
@@ -32,7 +32,7 @@ def draw_rows(
     entered, unconvinced, last = 0, 0.0, ties.last[person]
     for tie in range(ties.first[person], last):
         other, share = ties.sources[tie], weight(ties, tie)
-        prefetch(seen[ties.sources[min(tie + 2, last - 1)]], games.chunks)
+        prefetch(seen[ties.sources[smaller(tie + 2, last - 1)]], games.chunks)
         if other != person and other != without:
             if len(likeness):
                 unconvinced += share * (1 - likeness[other])
@@ -54,7 +54,7 @@ def rows_are_faster(turn: Turn, rows: int, uneven: bool, draws: int, extra: int)
     Rows are `uneven` if each match has its own odds. A lone neuron makes `draws`, and has `extra` work.
     """
     chunks, weighted = turn.chunks, len(turn.listening.circle.weights) > 0
-    listeners = turn.p * min(turn.listening.neurons, 1.0 * chunks * BITS)
+    listeners = turn.p * smaller(turn.listening.neurons, 1.0 * chunks * BITS)
     each_row = (300 + 60 * chunks) if weighted or uneven else (20 + 5 * chunks)
     each_neuron = (40 if weighted else 8) * draws + extra
     return rows * each_row + 80 * chunks < listeners * each_neuron + 100 * chunks
@@ -131,7 +131,7 @@ def listen_in_words(turns: WordTurns, hear: Any) -> None:
     """Make the turns, in each of which hear(turn) gives a word that holds what the listeners take."""
     listening, people, word, bits, listeners, thoughts, pool, seen, rows, together = turns
     circle, nobody = listening.circle, np.uint64(0)
-    tallied = circle.clique and len(circle.sources) == len(seen) <= min(MOST_CHOICES, 16 * len(people))
+    tallied = circle.clique and len(circle.sources) == len(seen) <= smaller(MOST_CHOICES, 16 * len(people))
     tally, counts = local_words(LANES)[: LANES * tallied], repeat(0)
     if tallied:
         for person in range(len(seen)):
@@ -167,15 +167,20 @@ def share_seen(
     return like / (like + unlike) if like else 0.0
 
 
-@inline
-def shares_up(ties: Neighbours, places: np.ndarray, person: int, shares: np.ndarray) -> None:
-    """For each column, the chance that a neighbour who is drawn is seen at +1."""
-    own, others = 1 << places[person], degree(ties, person)
-    if ties.clique and 2 << others == len(shares):
-        for column in range(len(shares)):
-            shares[column] = popcount(np.uint64(column & ~own)) / others
-        return
+@kernel
+def _shares_by_ties(ties: Neighbours, places: Ints, person: int, shares: Floats) -> None:
+    own = 1 << places[person]
     for column in range(len(shares)):
         shares[column] = (
             shares[column ^ own] if column & own else share_seen(ties, places, person, person, column, 1)
         )
+
+
+@inline
+def shares_up(ties: Neighbours, places: np.ndarray, person: int, shares: np.ndarray) -> None:
+    """For each column, the chance that a neighbour who is drawn is seen at +1."""
+    if ties.clique and 1 << len(ties.sources) == len(shares):
+        for column in range(len(shares)):
+            shares[column] = popcount(np.uint64(column & ~(1 << places[person]))) / (len(ties.sources) - 1)
+    else:
+        _shares_by_ties(ties, places, person, shares)

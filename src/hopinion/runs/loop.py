@@ -8,6 +8,7 @@ from collections.abc import Callable
 from typing import Any
 
 from hopinion.kernels.calls import inline, kernel
+from hopinion.kernels.machine import larger, smaller
 from hopinion.kernels.pulse import report, stopped
 from hopinion.kernels.records import Record
 from hopinion.kernels.views import Bytes2, Floats, Floats2, Ints
@@ -141,7 +142,7 @@ def _condition_holds(process: Process, agenda: Agenda) -> bool:
 @kernel
 def _accumulate(process: Process, agenda: Agenda, before: int) -> None:
     """Add the present state to the sums, once for each step of the window that came after `before`."""
-    first = max(before, agenda.average_from)
+    first = larger(before, agenda.average_from)
     times = process.step - first
     for gauge in agenda.averages:
         gauge.measure(process, gauge.values)
@@ -156,14 +157,14 @@ def _accumulate(process: Process, agenda: Agenda, before: int) -> None:
         sums[0] += times * math.sqrt(square)
         sums[1] += times * square
         sums[2] += times * square * square
-        sums[3] += max(min(process.step, middle) - first, 0) * math.sqrt(square)
+        sums[3] += larger(smaller(process.step, middle) - first, 0) * math.sqrt(square)
 
 
 @kernel
 def run(process: Process, agenda: Agenda) -> None:
     """Run each sample of the agenda to its end."""
     pulse, records = process.pulse, agenda.records
-    process.pace = 1 / max(agenda.steps, 1)
+    process.pace = 1 / larger(agenda.steps, 1)
     for row in range(agenda.samples):
         agenda.row, process.done = row, row
         for hook in agenda.before_sample:
@@ -193,7 +194,7 @@ def run(process: Process, agenda: Agenda) -> None:
                 pause += 1
             process.done = row + step * process.pace
             report(pulse, process.done)
-            limit, before = min(records[record], min(agenda.pauses[pause], agenda.steps)), step
+            limit, before = smaller(records[record], smaller(agenda.pauses[pause], agenda.steps)), step
             _move(process, limit if agenda.may_skip else step + 1)
         process.survey(process)
         for gauge in agenda.finals:

@@ -23,25 +23,28 @@ def _prepare_each(world: World, count: int, made: int) -> None:
             report_within_step(world, (made + turn) / len(world.turns))
 
 
-@kernel
-def _take_stretch(world: World, count: int, made: int) -> bool:
-    """Take turns[:count], after so many others. Says whether somebody has come to rest.
-
-    Whoever thinks alone at T = 0 rests once a turn has left their sums unchanged.
-    """
-    setting, turns, sums, settled = world.setting, world.turns[:count], world.sums, False
-    if world.may_rest:
-        for person in turns:
-            if setting.p[person] == 0:
-                for pattern in range(sums.shape[1]):
-                    world.before[person, pattern] = sums[person, pattern]
+@inline
+def _take(world: World, count: int, made: int) -> None:
+    """Take turns[:count], after so many others."""
     if len(world.before_turn):
         _prepare_each(world, count, made)
     else:
         world.take_turns(world, 0, count)
     world.finish_turns(world, count)
-    if not world.may_rest and setting.order != RANDOM:
-        return False
+
+
+@kernel
+def _take_and_settle(world: World, count: int, made: int) -> bool:
+    """As `_take`, and says whether somebody has come to rest.
+
+    Whoever thinks alone at T = 0 rests once a turn has left their sums unchanged.
+    """
+    setting, turns, sums, settled = world.setting, world.turns[:count], world.sums, False
+    for person in turns:
+        if setting.p[person] == 0:
+            for pattern in range(sums.shape[1]):
+                world.before[person, pattern] = sums[person, pattern]
+    _take(world, count, made)
     for person in turns:
         rests = setting.p[person] == 0 and setting.temperature[person] == 0 and world.may_rest
         if rests:
@@ -59,12 +62,12 @@ def _take_random_turns(world: World) -> bool:
     for turn in range(people):
         person = draw_below(world.order_stream, people)
         if world.status[person] == _QUEUED:
-            settled |= _take_stretch(world, count, turn - count)
+            settled |= _take_and_settle(world, count, turn - count)
             count = 0
         if world.status[person] == FREE:
             world.status[person], world.turns[count] = _QUEUED, person
             count += 1
-    return _take_stretch(world, count, people - count) or settled
+    return _take_and_settle(world, count, people - count) or settled
 
 
 @inline
@@ -77,17 +80,24 @@ def _line_up(world: World) -> None:
 
 
 @kernel
+def _drop_the_resting(world: World) -> None:
+    awake, world.awake_count = world.awake[: world.awake_count], 0
+    for person in awake:
+        awake[world.awake_count] = person
+        world.awake_count += world.status[person] != RESTING
+
+
+@kernel
 def make_turns(world: World) -> None:
     if world.setting.order == RANDOM:
-        settled = _take_random_turns(world)
-    else:
-        _line_up(world)
-        settled = _take_stretch(world, world.awake_count, 0)
-    if settled:
-        awake, world.awake_count = world.awake[: world.awake_count], 0
-        for person in awake:
-            awake[world.awake_count] = person
-            world.awake_count += world.status[person] != RESTING
+        if _take_random_turns(world):
+            _drop_the_resting(world)
+        return
+    _line_up(world)
+    if not world.may_rest:
+        _take(world, world.awake_count, 0)
+    elif _take_and_settle(world, world.awake_count, 0):
+        _drop_the_resting(world)
 
 
 @kernel

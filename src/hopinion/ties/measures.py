@@ -1,10 +1,9 @@
 """Discord and clusters, for every model. Each person has a label, and people of one label are alike."""
 
-import math
-
 import numpy as np
 
 from hopinion.kernels.calls import inline, kernel
+from hopinion.kernels.machine import larger, smaller
 from hopinion.kernels.neighbours import Neighbours, is_hostile
 from hopinion.kernels.records import Record, aligned_zeros
 from hopinion.kernels.views import Ints
@@ -33,22 +32,40 @@ def _clear_labels(census: Census, members: np.ndarray, value: int) -> int:
     return middle
 
 
+@kernel
+def _discord_in_clique(census: Census, ties: Neighbours) -> float:
+    members, differing = ties.sources, 0
+    middle = _clear_labels(census, members, 0)
+    for place in range(len(members)):
+        label = middle + census.labels[members[place]]
+        differing += 2 * (place - census.by_label[label])
+        census.by_label[label] += 1
+    return differing / (len(members) * (len(members) - 1))
+
+
+@kernel
+def _discord_on_ties(census: Census, ties: Neighbours) -> float:
+    labels, differing = census.labels, 0
+    for person in range(len(labels)):
+        for tie in range(ties.first[person], ties.last[person]):
+            differing += labels[ties.sources[tie]] * (1 - 2 * is_hostile(ties, tie)) != labels[person]
+    return differing / len(ties.sources)
+
+
 @inline
 def discord_of(census: Census, ties: Neighbours) -> float:
     """The share of ties whose listener's label differs from the one that they see; NaN without ties."""
-    labels, pairs, differing = census.labels, len(ties.sources), 0
-    if ties.clique:
-        middle = _clear_labels(census, ties.sources, 0)
-        for place in range(pairs):
-            label = middle + labels[ties.sources[place]]
-            differing += 2 * (place - census.by_label[label])
-            census.by_label[label] += 1
-        pairs *= pairs - 1
-    else:
-        for person in range(len(labels)):
-            for tie in range(ties.first[person], ties.last[person]):
-                differing += labels[ties.sources[tie]] * (1 - 2 * is_hostile(ties, tie)) != labels[person]
-    return differing / pairs if pairs else math.nan
+    return _discord_in_clique(census, ties) if ties.clique else _discord_on_ties(census, ties)
+
+
+@kernel
+def _join_in_clique(census: Census, ties: Neighbours) -> None:
+    middle = _clear_labels(census, ties.sources, -1)
+    for member in ties.sources:
+        label = middle + census.labels[member]
+        if census.by_label[label] < 0:
+            census.by_label[label] = member
+        census.firsts[member] = census.by_label[label]
 
 
 @inline
@@ -60,25 +77,27 @@ def _root(firsts: np.ndarray, person: int) -> int:
 
 
 @kernel
+def _join_on_ties(census: Census, ties: Neighbours) -> None:
+    labels, firsts = census.labels, census.firsts
+    for person in range(len(labels)):
+        for other in ties.sources[ties.first[person] : ties.last[person]]:
+            if labels[other] == labels[person]:
+                mine, theirs = _root(firsts, person), _root(firsts, other + 0)  # as an int64
+                firsts[larger(mine, theirs)] = smaller(mine, theirs)
+
+
+@kernel
 def find_clusters(census: Census, ties: Neighbours) -> int:
     """Fill in `firsts`, ignoring the direction and sign of ties. Returns the largest size but for label 0."""
-    labels, firsts, largest = census.labels, census.firsts, 0
-    for person in range(len(labels)):
-        firsts[person], census.sizes[person] = person, 0
+    firsts, sizes, largest = census.firsts, census.sizes, 0
+    for person in range(len(firsts)):
+        firsts[person], sizes[person] = person, 0
     if ties.clique:
-        middle = _clear_labels(census, ties.sources, -1)
-        for member in ties.sources:
-            if census.by_label[middle + labels[member]] < 0:
-                census.by_label[middle + labels[member]] = member
-            firsts[member] = census.by_label[middle + labels[member]]
+        _join_in_clique(census, ties)
     else:
-        for person in range(len(labels)):
-            for other in ties.sources[ties.first[person] : ties.last[person]]:
-                if labels[other] == labels[person]:
-                    mine, theirs = _root(firsts, person), _root(firsts, int(other))
-                    firsts[max(mine, theirs)] = min(mine, theirs)
-    for person in range(len(labels)):
-        firsts[person] = firsts[firsts[person]]
-        census.sizes[firsts[person]] += labels[person] != 0
-        largest = max(largest, census.sizes[firsts[person]])
+        _join_on_ties(census, ties)
+    for person in range(len(firsts)):
+        firsts[person] = first = firsts[firsts[person]]
+        sizes[first] += census.labels[person] != 0
+        largest = larger(largest, sizes[first])
     return largest
