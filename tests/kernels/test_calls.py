@@ -79,10 +79,10 @@ def test_only_what_is_stale_or_damaged_compiles_again(tmp_path):
         Path(hopinion.__file__).parent, tmp_path / "hopinion", ignore=shutil.ignore_patterns("__py*")
     )
 
-    def compiled(cache=tmp_path / "cache"):
+    def compiled(cache=tmp_path / "cache", program=RULES):
         before = {path: path.stat().st_mtime_ns for path in cache.glob("*")}
         place = {"PYTHONPATH": str(tmp_path), "NUMBA_CACHE_DIR": str(cache)}
-        subprocess.run([sys.executable, "-c", RULES], env=os.environ | place, check=True)
+        subprocess.run([sys.executable, "-c", program], env=os.environ | place, check=True)
         return sorted(
             path.name.split(".")[2] for path in cache.glob("*") if before.get(path) != path.stat().st_mtime_ns
         )
@@ -94,5 +94,8 @@ def test_only_what_is_stale_or_damaged_compiles_again(tmp_path):
     for path in tmp_path.glob("cache/*voter*"):
         path.write_bytes(path.read_bytes()[:300])
     assert compiled() == ["voter"]
+    # A process that has imported the old text must not leave its code under the seal of the new one.
+    upgrade = "import hopinion.rules.axelrod as old; open(old.__file__, 'a').write('# an upgrade')"
+    assert compiled(program=upgrade + RULES) == compiled() == ["axelrod"]
     (tmp_path / "file").touch()
     assert compiled(tmp_path / "file" / "cache") == []

@@ -1,5 +1,8 @@
 """Stopping, averages and listed records equal what the whole history gives."""
 
+import gc
+import weakref
+
 import numpy as np
 import pytest
 import xarray as xr
@@ -8,6 +11,8 @@ from hypothesis import strategies as st
 
 import hopinion as hp
 from hopinion.classic import Axelrod, Sznajd, Voter
+from hopinion.pulse import new_pulse
+from hopinion.runs.simulate import allocate, make_plan
 
 STEPS = 30
 SOCIETY = hp.Society(people=3, neurons=40, p=0.6)
@@ -150,6 +155,7 @@ def test_a_sweep_keeps_them_and_runs_again(tmp_path):
         ({"average": "share"}, "needs average_from"),
         ({"average_from": 1, "average": "frozen_step"}, "unknown outcome to average"),
         ({"average_from": 1, "until": "consensus"}, "not both"),
+        ({"average_from": 1, "observe": {"m": id}, "average": "m"}, "cannot use the name 'm'"),
         ({"record_at": [1001]}, "ends at step 1000"),
         ({"record_at": "log(1)"}, "logarithmically"),
         ({"record_states": range(10**12)}, "at most 1,000,000 steps"),
@@ -158,3 +164,42 @@ def test_a_sweep_keeps_them_and_runs_again(tmp_path):
 def test_refusals_name_their_cause(options, cause):
     with pytest.raises(hp.InputError, match=cause):
         hp.simulate(SOCIETY, **options)
+
+
+def run_together(job, samples):
+    out = allocate(job, len(samples))
+    job.run(samples, out, new_pulse())
+    return out
+
+
+@pytest.mark.parametrize("engine", ["small", "packed", "plain"])
+def test_a_sample_does_not_feel_that_the_one_before_it_learned(engine):
+    warm, changes = SOCIETY.replace(temperature=0.5), {3: {"plasticity": 0.1}, 5: {"plasticity": 0}}
+    job = warm.prepare(make_plan(warm, steps=8, seed=1, engine=engine, changes=changes))
+    alone, second = run_together(job, range(1, 2))["overlap"][0], run_together(job, range(2))["overlap"][1]
+    np.testing.assert_array_equal(alone, second)
+
+
+def test_an_empty_change_keeps_the_ties_that_have_moved():
+    society = hp.Society(people=30, neurons=20, ties="ring", tolerance=0.1, unfollow=1)
+    run = hp.Run(society, seed=1)
+    given, moved = run.ties.sources.tolist(), run.advance(5).ties.sources.tolist()
+    assert run.change().ties.sources.tolist() == moved != given
+
+
+@pytest.mark.parametrize("case", CASES)
+def test_the_state_is_freed_without_the_garbage_collector(case):
+    (model, options), states = CASES[case], []
+
+    def watch(sample):
+        states.append(weakref.ref(sample._stepper.process))
+        return 0
+
+    job = model.prepare(make_plan(model, steps=STEPS, seed=1, observe={"watch": watch}, **options))
+    run_together(job, range(1))  # compiling leaves cycles of its own
+    gc.disable()
+    try:
+        run_together(job, range(1))
+        assert states[-1]() is None
+    finally:
+        gc.enable()

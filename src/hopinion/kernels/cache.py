@@ -5,6 +5,7 @@ import os
 import re
 import sys
 import threading
+import time
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
@@ -13,6 +14,7 @@ from hopinion.kernels.build import target
 
 _PACKAGE = Path(__file__).parents[1]
 _IMPORT = re.compile(rb"^from (hopinion[\w.]*) import (\([^)]*\)|.*)", re.MULTILINE)
+_IMPORTED_AT = time.time()
 
 
 def read(module: str, name: str) -> bytes | None:
@@ -64,7 +66,11 @@ def _digest(module: str) -> bytes:
 
 @cache
 def _scan(module: str) -> tuple[bytes, list[str]]:
-    source = Path(str(sys.modules[module].__file__)).read_bytes()
+    path = Path(str(sys.modules[module].__file__))
+    source = path.read_bytes()
+    if _IMPORTED_AT < path.stat().st_mtime <= time.time():
+        # After an edit or an upgrade, this process may still run the old text, so it must share no code.
+        return os.urandom(32), []
     imported = []
     for home, names in _IMPORT.findall(source):
         for name in re.findall(rb"\w+", names):

@@ -132,7 +132,8 @@ class Entry:
                 return _FAILED
 
         self.signature, self._guarded = signature, _prototype(signature)(guarded)
-        self._place = ctypes.cast(self._guarded, ctypes.c_void_p)
+        # `ctypes.cast` would make a cycle, which keeps all that `answer` refers to until it is collected.
+        self._place = ctypes.c_void_p.from_buffer_copy(self._guarded)
         self.address = ctypes.addressof(self._place)
 
 

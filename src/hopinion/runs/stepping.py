@@ -37,6 +37,8 @@ class Stepper(ABC):
 
     def change(self, model: Any, changes: Collection[str]) -> None:
         """Go on under other parameters."""
+        if not changes:  # `tune` would take it for the start of a sample
+            return
         process = self.process
         process.leave(process)
         self.tune(model, process.sample, changes)
@@ -101,6 +103,8 @@ class SteppedJob(ABC):
         if plan.until:
             more["stop_step"] = STOP_STEP
         if plan.average_from is not None and "magnetization" in known:
+            for name in more.keys() & MOMENTS.keys():
+                raise outcomes.name_taken(name.removesuffix("_mean"))
             more |= outcomes.moments(math.sqrt(math.prod(known["magnetization"].variable.shape)))
         for snapshot in snapshots:
             more |= snapshot.variables

@@ -1,5 +1,8 @@
 """The plain engine: the model in one page of NumPy, neuron by neuron. The others are tested against it."""
 
+import weakref
+from typing import cast
+
 import numpy as np
 
 from hopinion.kernels.streams import NOISE, ORDER, PATTERNS, QUIRKS, REWIRING, START, generator
@@ -158,7 +161,7 @@ class PlainEngine(Engine):
 
     def __init__(self, society: SocietyParameters, threads: int) -> None:
         self.world, self.memories_differ = World(), False
-        self.minds = Minds(self.world, society)
+        self.minds = Minds(cast(World, weakref.proxy(self.world)), society)  # as its hooks hold the minds
         self.world.set(**{hook: getattr(self.minds, hook) for hook in _HOOKS})
 
     def tune(self, society: SocietyParameters) -> None:

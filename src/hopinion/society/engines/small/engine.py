@@ -83,6 +83,7 @@ class SmallEngine(Engine):
             amounts=aligned_zeros(count + 1, dtype=np.float32),
         )
         self.world.own_sums[count] = -count
+        self.at_start, self.memories_differ = society, False
 
     def tune(self, society: SocietyParameters) -> None:
         world, setting = self.world, self.world.setting
@@ -95,7 +96,10 @@ class SmallEngine(Engine):
             world.patterns = aligned_zeros(society.people, *world.sources.shape[1:])
             world.patterns[:], world.copied = world.sources, True
         world.think = turns.think
-        alike = len(world.patterns) == len(world.temperature) == len(setting.bias) == 1
+        # Not `world.copied`, which outlasts a sample: the table draws other numbers, so batching would show.
+        self.memories_differ &= society is not self.at_start
+        self.memories_differ |= society.has_own_memories
+        alike = not self.memories_differ and len(world.temperature) == len(setting.bias) == 1
         if alike and society.pattern_count <= 2 and society.neurons <= 64 and society.self_coupling:
             world.set(table=np.zeros((4, 2 * society.neurons + 1)), reach=np.zeros(4, np.int64))
             world.think = tables.think_warm if world.temperature[0] else tables.think_cold
