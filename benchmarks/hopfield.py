@@ -297,10 +297,14 @@ def experiments() -> None:
         compare(f"{parameters}\n{'':28}", own, "version 0.1.0", old, target, "µs")
 
 
+# With one sample a point, so that the time of the sweeps does not blur the difference.
+BRIEF_LECTURE = """from hopinion.paper import lecture
+studies = lecture.studies(False).items()
+lecture.section({name: hp.sweep(s.model, s.over, samples=1, seed=1, **s.options) for name, s in studies})"""
 FIRST_RUNS = {
     "hopinion recall": ("execute(['recall'])", 2.5),
     "Retrieval": ("hp.simulate(hp.hopfield.Retrieval(), samples=2)", 2.5),
-    "reproduce lecture": ("execute(['reproduce', 'lecture', '--out', 'out'])", 3),
+    "reproduce lecture": (BRIEF_LECTURE, 3),
 }
 
 

@@ -18,7 +18,9 @@ from hopinion.spins import unpack_spins
 
 _FEW_PATTERNS = 1000
 _USUAL_RANGE = 0.6, 0.1
-_FLIPPING = 0.1, 0.001  # the shares of a minimum's neurons that flip at the ends of a measured range
+# The shares of a minimum's neurons that flip at the ends of a measured range. Under constraints most flips
+# are undone at once, so that the outcome is decided at lower ones.
+_SPARSE_FLIPPING, _CONSTRAINED_FLIPPING = (0.1, 0.001), (0.03, 0.0001)
 _PROBE_STEPS, _PROBED_FIELDS = 30, 2**13
 _CAPACITY = 0.1  # the load from which on even a little heat loses memories, in a finite network
 
@@ -88,10 +90,15 @@ def _freezing_range(net: Memory) -> tuple[float, float]:
         return _USUAL_RANGE
     shares = np.geomspace(1e-12, 2, 570)
     flipping = np.array([np.mean(1 - np.tanh(fields / share)) / 2 for share in shares])
-    hot, cold = shares[np.minimum(np.searchsorted(flipping, _FLIPPING), len(shares) - 1)].tolist()
+
+    def where(chances: tuple[float, float]) -> tuple[float, float]:
+        return tuple(shares[np.minimum(np.searchsorted(flipping, chances), len(shares) - 1)].tolist())
+
+    if where(_SPARSE_FLIPPING)[0] < _USUAL_RANGE[0] / 2:
+        return where(_CONSTRAINED_FLIPPING)
     couplings = net.weights.couplings
     sparse = couplings is not None and couplings.nnz < net.neurons**2 / 4
-    return (hot, cold) if sparse or hot < _USUAL_RANGE[0] / 2 else _USUAL_RANGE
+    return where(_SPARSE_FLIPPING) if sparse else _USUAL_RANGE
 
 
 def _gentle(net: Memory, scales: Scales) -> float:
