@@ -12,12 +12,12 @@ from hopinion.beliefs.outcomes import OUTCOMES
 from hopinion.beliefs.population import WORD, Couplings, Population, Setting
 from hopinion.beliefs.setting import setting_of
 from hopinion.errors import InputError, unknown
-from hopinion.hopfield import bits
 from hopinion.kernels.records import aligned_zeros
 from hopinion.kernels.streams import STREAM, WIDE_STREAM
 from hopinion.runs.model import Plan, Variable
 from hopinion.runs.outcomes import Outcome, recorded
 from hopinion.runs.stepping import Snapshot, SteppedJob, Stepper
+from hopinion.spins import pack_spins, unpack_spins
 from hopinion.ties.network import Ties
 from hopinion.ties.zealots import zealots_vary
 
@@ -68,7 +68,7 @@ class BeliefsStepper(Stepper):
 
 
 def _packed(rows: np.ndarray) -> np.ndarray:
-    return bits.pack(rows.astype(np.int8)).view(np.int64)
+    return pack_spins(rows).view(np.int64)
 
 
 class Sample:
@@ -80,7 +80,7 @@ class Sample:
     @property
     def state(self) -> np.ndarray:
         """A copy of every belief, as ±1 of shape (k, N)."""
-        return bits.unpack(self._stepper.process.states.view(np.uint64), len(self.beliefs))
+        return unpack_spins(self._stepper.process.states.view(np.uint64), len(self.beliefs))
 
     @property
     def ties(self) -> Ties:

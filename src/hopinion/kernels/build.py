@@ -4,9 +4,7 @@ Numba types each function and turns it into LLVM's language. A kernel is then jo
 and optimised once. Numba's dispatcher would optimise and assemble each function again at each level of calls.
 """
 
-import gc
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from functools import cache
 from typing import Any
 
@@ -115,21 +113,9 @@ def _machine() -> Any:
     )
 
 
-@contextmanager
-def _without_collection() -> Iterator[None]:
-    """The compiler makes so many objects that looking for garbage among them costs a tenth of its time."""
-    collecting = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if collecting:
-            gc.enable()
-
-
 def assemble(function: Callable[..., Any], arguments: tuple, returned: Any, symbol: str) -> bytes:
     """An object file that defines the function under this name."""
-    with global_compiler_lock, _without_collection():
+    with global_compiler_lock:
         result = translate(function, arguments, returned)
         module = result.library.joined()
         for value in (*module.functions, *module.global_variables):

@@ -12,7 +12,7 @@ import numpy as np
 from hopinion.kernels.calls import inline
 from hopinion.kernels.chunks import everywhere, load, store, where
 from hopinion.kernels.coins import toss
-from hopinion.kernels.machine import popcount, trailing_zeros
+from hopinion.kernels.machine import popcount, smaller, trailing_zeros
 from hopinion.kernels.views import Floats, Words, Words2
 
 NOTES = 64  # two for each round, which is enough for 2^31 rows
@@ -32,7 +32,7 @@ class Tournament(NamedTuple):
 @inline
 def open_tournament(stream: np.ndarray, rows: np.ndarray, notes: np.ndarray, chunks: int) -> Tournament:
     """A tournament in these scratch rows, of which it needs two for each round, and `NOTES` floats."""
-    rounds = min(len(rows), NOTES) >> 1
+    rounds = smaller(len(rows), NOTES) >> 1
     for number in range(rounds):
         notes[number] = -1
     return Tournament(stream, chunks, rows[:rounds], notes[rounds:], rows[rounds:], notes)
