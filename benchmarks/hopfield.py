@@ -312,11 +312,11 @@ def first() -> None:
     """The processor time that an empty cache adds to a first run."""
     for name, (call, target) in FIRST_RUNS.items():
         code = f"import time, hopinion as hp\nfrom hopinion.cli.main import execute\n{call}\n"
-        with tempfile.TemporaryDirectory() as cache:
-            cold, warm = (
-                in_both(code + "print(time.process_time())", NUMBA_CACHE_DIR=cache) for _ in range(2)
-            )
-        own, old = np.subtract(cold, warm).ravel()
+        code, times = code + "print(time.process_time())", []
+        for _ in range(3):
+            with tempfile.TemporaryDirectory() as cache:
+                times.append([in_both(code, NUMBA_CACHE_DIR=cache) for _ in ("cold", "warm")])
+        own, old = np.subtract(*np.min(times, axis=0)).ravel()
         compare(f"compiling for {name}", own, "version 0.1.0", old, target)
 
 

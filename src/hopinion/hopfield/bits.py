@@ -61,7 +61,7 @@ def products(states: np.ndarray, patterns: np.ndarray, neurons: int) -> np.ndarr
         _products(np.ascontiguousarray(states), patterns, neurons, out)
         return out
     # With short rows, vectors do better across patterns than along each.
-    across = states.shape[1] >= _MANY_STATES and patterns.shape[2] < min(patterns.shape[1], _LONG_ROW)
+    across = states.shape[1] >= _MANY_STATES and patterns.shape[2] < _LONG_ROW < patterns.shape[1]
     by_word = np.ascontiguousarray(patterns[0].T) if across else None
     for block in blocks(states.shape[1], patterns.size // 16):
         part = np.ascontiguousarray(states[:, block])

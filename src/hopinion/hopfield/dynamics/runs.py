@@ -96,8 +96,9 @@ class Runs:
             if warm > batch.first:
                 lanes.run_lanes(batch, self.weights.couplings, int(warm))
                 batch.first = warm
-        if drive.order == "synchronous" or (drive.listed and not self.weights.symmetric):
-            batch.trails = [Trail.of(self.weights.neurons, max(0, last - max(batch.cold_from, batch.first)))]
+        cold_steps = last - max(batch.cold_from, batch.first)
+        may_cycle = drive.order == "synchronous" or (drive.listed and not self.weights.symmetric)
+        batch.trails = [Trail.of(self.weights.neurons, cold_steps)] if may_cycle and cold_steps > 1 else []
         self.engine.set(tallies=self.weights.tallies(self.states))
         relax(batch)
 
