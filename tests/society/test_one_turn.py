@@ -212,3 +212,11 @@ def test_a_small_mind_is_exact_beyond_its_sixteen_digits(chance):
     warm = ups(p=0, temperature=temperature, bias=[2 if chance < 0.5 else 4, 0, 0])
     heard = ups(p=[chance] * 1000 + [0], zealots={0: 1})  # with unequal p, each tosses its own word
     assert min(binomial_fit(counts, 64 * 999, chance) for counts in (warm, heard)) > LEVEL
+
+
+def test_a_small_mind_hears_a_tie_that_is_lighter_than_its_sixteen_digits():
+    weights, light = np.zeros((1003, 1003)), 1.5e-5
+    weights[:3, 3:] = [[0.3], [light], [0.7 - light]]
+    society = hp.Society(ties=weights, patterns=np.ones((1, 64)), p=1, zealots={0: -1, 1: 1, 2: -1})
+    overlap = hp.simulate(society, steps=1, samples=600, seed=1, engine="small").overlap.values[:, 3:, 0]
+    assert binomial_fit(np.rint((overlap + 1) * 32).sum(1), 64_000, light) > LEVEL

@@ -37,7 +37,7 @@ def weight(ties: Neighbours, tie: int) -> float:
 
 
 @inline
-def _first_above(values: np.ndarray, low: int, high: int, limit: float) -> int:
+def first_above(values: np.ndarray, low: int, high: int, limit: float) -> int:
     """The first place in low..high whose value exceeds the limit, or high."""
     while high - low > 16:
         middle = (low + high) >> 1
@@ -61,7 +61,7 @@ def draw_tie(stream: np.ndarray, ties: Neighbours, person: int) -> int:
     first, last = ties.first[person], ties.last[person]
     if len(ties.weights):
         point = draw_uniform(stream) * ties.cumulative[last - 1]
-        return _first_above(ties.cumulative, first, last - 1, point)
+        return first_above(ties.cumulative, first, last - 1, point)
     tie = first + draw_below(stream, last - first - ties.clique)
     return tie + (ties.clique and ties.sources[tie] >= person)
 

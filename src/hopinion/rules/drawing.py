@@ -11,11 +11,11 @@ import numpy as np
 from hopinion.kernels.calls import inline, kernel
 from hopinion.kernels.chunks import BITS, LANES, load, prefetch, repeat, store
 from hopinion.kernels.coins import toss
-from hopinion.kernels.lanes import bytes_below, bytes_equal, count_bits
-from hopinion.kernels.machine import local_words, popcount, smaller
-from hopinion.kernels.neighbours import Neighbours, draw_tie, is_hostile, weight
-from hopinion.kernels.pool import MOST_CHOICES, choose_bytes
-from hopinion.kernels.streams import STREAM, WIDE_STREAM, copy_stream
+from hopinion.kernels.lanes import bytes_below, bytes_equal, count_bits, shorts_below, shorts_equal
+from hopinion.kernels.machine import local_words, popcount, smaller, trailing_zeros
+from hopinion.kernels.neighbours import Neighbours, draw_tie, first_above, is_hostile, weight
+from hopinion.kernels.pool import MOST_CHOICES, choose_bytes, take_chunk
+from hopinion.kernels.streams import STREAM, WIDE_STREAM, copy_stream, draw_uniform
 from hopinion.kernels.tournament import Tournament, enter, finish
 from hopinion.kernels.views import Floats, Ints, Words2
 from hopinion.rules.base import Turn, WordTurn, WordTurns
@@ -106,6 +106,34 @@ def draw_by_neurons(turn: WordTurn) -> np.uint64:
     return take_each(turn, _take_any)
 
 
+@kernel
+def _draw_by_weight(turn: WordTurn) -> np.uint64:
+    """A neuron's 16 random digits place it among the ties, unless the border between two lies within them."""
+    circle, heard = turn.listening.circle, np.uint64(0)
+    first, last = circle.first[turn.person], circle.last[turn.person] - 1
+    cell = circle.cumulative[last] / 2**16
+    for half in range(0, turn.bits, 32):
+        shorts, tied = take_chunk(turn.pool), np.uint64(0)
+        taken = word_across(circle, last, turn) >> np.uint64(half)
+        for tie in range(last - 1, first - 1, -1):
+            border = smaller(int(circle.cumulative[tie] / cell), 2**16 - 1)
+            taken ^= (taken ^ word_across(circle, tie, turn) >> np.uint64(half)) & shorts_below(
+                shorts, border
+            )
+            tied |= shorts_equal(shorts, border)
+        while tied:
+            lane, digits = trailing_zeros(tied), local_words(LANES)
+            store(digits, 0, shorts)
+            point = (np.int64(digits[lane >> 2]) >> 16 * (lane & 3) & 0xFFFF) + draw_uniform(
+                turn.pool[WIDE_STREAM:]
+            )
+            seen = word_across(circle, first_above(circle.cumulative, first, last, point * cell), turn)
+            taken ^= (taken ^ seen >> np.uint64(half)) & np.uint64(1 << lane)
+            tied &= tied - np.uint64(1)
+        heard |= (taken & np.uint64(2**32 - 1)) << np.uint64(half)
+    return heard
+
+
 @inline
 def draw_in_word(turn: WordTurn) -> np.uint64:
     """As `draw_by_neurons`, but for all neurons at once where the ties allow it.
@@ -117,8 +145,10 @@ def draw_in_word(turn: WordTurn) -> np.uint64:
         others = count_bits(load(turn.tally, 0), nobody, turn.seen[turn.person, turn.word])
         return bytes_below(choose_bytes(turn.pool, len(turn.seen) - 1, turn.bits), others)
     first, count = circle.first[turn.person], circle.last[turn.person] - circle.first[turn.person]
-    if len(circle.weights) or circle.clique or count > 3 * turn.bits + 16:
+    if circle.clique or count > 3 * turn.bits + 16:
         return draw_by_neurons(turn)
+    if len(circle.weights):
+        return _draw_by_weight(turn)
     choices = choose_bytes(turn.pool, count, turn.bits)
     for place in range(count):
         heard |= word_across(circle, first + place, turn) & bytes_equal(choices, 0)

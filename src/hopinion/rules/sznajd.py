@@ -7,13 +7,16 @@ import numpy as np
 from hopinion.kernels.calls import inline, kernel
 from hopinion.kernels.chunks import everywhere, load, store, where
 from hopinion.kernels.coins import blend
+from hopinion.kernels.lanes import bytes_below, count_bits
 from hopinion.kernels.machine import local_floats
 from hopinion.kernels.neighbours import degree, draw_second_tie, draw_tie, is_hostile, weight
+from hopinion.kernels.pool import choose_bytes
 from hopinion.kernels.tally import count, hear_one_of
 from hopinion.kernels.tournament import NOTES, enter, finish, open_tournament
 from hopinion.kernels.views import Floats, Ints
 from hopinion.rules.base import Audience, Listening, Rule, Turn, WordTurn, WordTurns
 from hopinion.rules.drawing import (
+    draw_in_word,
     draw_rows,
     listen_by_neurons,
     listen_in_words,
@@ -38,11 +41,10 @@ def _keep_unless_seconded(turn: Turn, first: np.ndarray, hostile: bool, second: 
 def _take(stream: np.ndarray, turn: WordTurn, bit: np.uint64) -> np.uint64:
     ties, circle, own = turn.listening.ties, turn.listening.circle, turn.seen[turn.person, turn.word]
     tie = draw_tie(stream, circle, turn.person)
-    other = circle.sources[tie]
-    second = draw_second_tie(stream, ties, other, turn.person)
+    other, heard = circle.sources[tie], word_across(circle, tie, turn)
+    second = draw_second_tie(stream, ties, other, turn.person) if (heard ^ own) & bit else -1
     if second < 0:
         return own
-    heard = word_across(circle, tie, turn)
     return heard ^ ((turn.seen[other, turn.word] ^ word_across(ties, second, turn)) & (heard ^ own))
 
 
@@ -94,9 +96,20 @@ def _on_tally(turn: Turn) -> None:
     blend(turn.stream, turn.p / luck, second[0], turn.thought, turn.row, turn.chunks)
 
 
+@inline
+def _in_word(turn: WordTurn) -> np.uint64:
+    own, nobody = turn.seen[turn.person, turn.word], np.uint64(0)
+    if not len(turn.tally) or len(turn.seen) == 2:
+        return _by_neurons(turn)
+    heard = draw_in_word(turn)
+    rest = count_bits(count_bits(load(turn.tally, 0), nobody, own), nobody, heard)
+    second = bytes_below(choose_bytes(turn.pool, len(turn.seen) - 2, turn.bits), rest)
+    return heard ^ (heard ^ second) & (heard ^ own)
+
+
 @kernel
 def _on_words(turns: WordTurns) -> None:
-    listen_in_words(turns, _by_neurons)
+    listen_in_words(turns, _in_word)
 
 
 @kernel

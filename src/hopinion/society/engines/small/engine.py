@@ -3,7 +3,7 @@
 import numpy as np
 
 from hopinion.kernels.chunks import BITS, LANES
-from hopinion.kernels.pool import POOL
+from hopinion.kernels.pool import MOST_CHOICES, POOL
 from hopinion.kernels.records import aligned_zeros
 from hopinion.rules.base import Rule
 from hopinion.society.engines.base import EVERYTHING_FINITE, Engine
@@ -34,14 +34,11 @@ class SmallEngine(Engine):
 
     @classmethod
     def step_cost(cls, society: SocietyParameters) -> float:
-        warm = not np.isscalar(society.temperature) or society.temperature
-        hearing = (
-            0.4 * society.listening_rule.draws
-            if society.rule == "voter" or society.listening_rule.on_tally
-            else 3
-        )
-        each = society.neurons * (hearing + 0.1 * bool(warm) + 0.02 * society.pattern_count)
-        return society.talkers * (20 + 2 * society.pattern_count + each)
+        words, draws, count = -(-society.neurons // 64), society.listening_rule.draws, society.pattern_count
+        each = 14 + words * (8 + 24 * draws + 4 * count)
+        if society.ties.kind == "complete" and society.talkers > MOST_CHOICES:  # each listener draws alone
+            each += 3 * draws * society.neurons * (society.p if isinstance(society.p, float) else 1)
+        return society.talkers * each
 
     @classmethod
     def working_bytes(cls, society: SocietyParameters) -> int:
