@@ -1,6 +1,8 @@
 """Stopping, averages and listed records equal what the whole history gives."""
 
+import copy
 import gc
+import pickle
 import weakref
 
 import numpy as np
@@ -203,3 +205,30 @@ def test_the_state_is_freed_without_the_garbage_collector(case):
         assert states[-1]() is None
     finally:
         gc.enable()
+
+
+@pytest.mark.parametrize("duplicate", [copy.deepcopy, lambda run: pickle.loads(pickle.dumps(run))])
+@pytest.mark.parametrize(
+    ("engine", "more"),
+    [
+        ("small", {"ties": "ring", "tolerance": 0.5, "unfollow": 0.5, "plasticity": 0.1}),
+        ("packed", {"neurons": 400_000, "order": "synchronous"}),
+        ("plain", {}),
+        ("counts", {}),
+        ("diffusion", {"neurons": 1000}),
+    ],
+)
+def test_a_copy_of_a_run_goes_on_alike_and_apart(engine, more, duplicate):
+    run = hp.Run(SOCIETY.replace(people=5, temperature=0.5, **more), seed=1, engine=engine).advance(2)
+    before, twin = run.overlap, duplicate(run)
+    after = twin.advance(2).change(p=0.3).advance(2).overlap
+    np.testing.assert_array_equal(run.overlap, before)
+    np.testing.assert_array_equal(run.advance(2).change(p=0.3).advance(2).overlap, after)
+    assert (after != before).any()
+
+
+@pytest.mark.parametrize("engine", ["small", "packed"])
+def test_a_bias_beyond_single_precision_is_lost_in_a_greater_heat(engine):
+    hot = hp.Society(people=1, neurons=500, patterns=4, bias=[1e39, 0, 0, 0], temperature=1e300)
+    overlaps = hp.simulate(hot, steps=1, samples=20, seed=1, engine=engine).overlap
+    assert abs(overlaps.mean(["sample", "person"])).max() < 0.04  # four standard errors

@@ -181,6 +181,10 @@ class Kernel:
         if None not in self.kinds:
             self.entry = self._for_types(tuple(self.kinds))
 
+    def __reduce__(self) -> str:
+        """It is copied and pickled by name, as a function is."""
+        return vars(self)["__qualname__"]
+
     def __call__(self, *values: Any) -> Any:
         kinds = [
             kind or _view_of(value.dtype, value.ndim) for value, kind in zip(values, self.kinds, strict=True)

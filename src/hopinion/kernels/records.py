@@ -119,6 +119,14 @@ class Record:
         for name, value in values.items():
             self.fields[name].__set__(self, value)
 
+    def __reduce__(self) -> tuple:
+        """A copy sets its fields anew, so that it holds the addresses of its own arrays."""
+        numbers = [name for name, field in self.fields.items() if type(field) is _Field]
+        return type(self), (), {name: getattr(self, name) for name in (*numbers, *self._held)}
+
+    def __setstate__(self, values: dict[str, Any]) -> None:
+        self.set(**values)
+
 
 @infer_getattr
 class _Fields(AttributeTemplate):

@@ -46,6 +46,8 @@ def weigh(mind: Mind) -> tuple[float, float, float]:
         error = (len(mind.patterns) + 4) * 2.0**-23 * size + 2.0**-40 * pushed * mind.neurons * len(
             mind.patterns
         )
+    if size > 1e37:  # single precision overflows, and this leaves every neuron in doubt
+        error = math.nan
     if mind.temperature == 0:
         return least, 0.0, error
     scale = 2 / (math.log(2) * mind.neurons * mind.temperature)

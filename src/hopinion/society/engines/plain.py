@@ -24,6 +24,9 @@ class Minds:
     def __init__(self, world: World, society: SocietyParameters) -> None:
         self.world, self.society = world, society
 
+    def __getstate__(self) -> dict:
+        return vars(self) | {"world": None}  # a weak reference cannot be copied; the engine renews it
+
     def start(self) -> None:
         society, world = self.society, self.world
         k, n = society.people, society.neurons
@@ -163,6 +166,10 @@ class PlainEngine(Engine):
         self.world, self.memories_differ = World(), False
         self.minds = Minds(cast(World, weakref.proxy(self.world)), society)  # as its hooks hold the minds
         self.world.set(**{hook: getattr(self.minds, hook) for hook in _HOOKS})
+
+    def __setstate__(self, values: dict) -> None:
+        vars(self).update(values)
+        self.minds.world = cast(World, weakref.proxy(self.world))
 
     def tune(self, society: SocietyParameters) -> None:
         self.minds.society = society

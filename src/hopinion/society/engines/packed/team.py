@@ -8,6 +8,7 @@ import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -40,7 +41,8 @@ def new_team(blocks: int, workers: int) -> Team:
     team = Team(blocks, tickets, aligned_zeros(_BOARD, dtype=np.int64))
     team.board[_NEXT_TICKET] = tickets
     if workers > 1:
-        team.set(posted=[lambda: None], doze=lambda: time.sleep(2e-5), sleep=lambda: time.sleep(4e-3))
+        doze = partial(time.sleep, 2e-5)
+        team.set(posted=[doze], doze=doze, sleep=partial(time.sleep, 4e-3))  # `_post` fills the one place
     return team
 
 
