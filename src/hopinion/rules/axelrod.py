@@ -5,7 +5,7 @@ import numpy as np
 from hopinion.kernels.calls import inline, kernel
 from hopinion.kernels.coins import blend
 from hopinion.kernels.machine import local_floats
-from hopinion.kernels.neighbours import degree, draw_tie, weight
+from hopinion.kernels.neighbours import degree, draw_tie
 from hopinion.kernels.streams import draw_uniform
 from hopinion.kernels.tournament import NOTES, open_tournament
 from hopinion.kernels.views import Floats, Ints
@@ -15,8 +15,8 @@ from hopinion.rules.drawing import (
     listen_by_neurons,
     listen_in_words,
     rows_are_faster,
+    sway_columns,
     take_each,
-    value_across,
     word_across,
 )
 
@@ -51,16 +51,14 @@ def _on_words(turns: WordTurns) -> None:
     listen_in_words(turns, _by_neurons)
 
 
+@inline
+def _force(listening: Listening, places: np.ndarray, person: int, other: int, column: int) -> float:
+    return listening.likeness[other]
+
+
 @kernel
 def _on_columns(listening: Listening, places: Ints, person: int, chances: Floats) -> None:
-    circle = listening.circle
-    for column in range(len(chances)):
-        own, swayed, total = column >> places[person] & 1, 0.0, 0.0
-        for tie in range(circle.first[person], circle.last[person]):
-            total += weight(circle, tie) * (circle.sources[tie] != person)
-            if value_across(circle, tie, places, column) != own:
-                swayed += weight(circle, tie) * listening.likeness[circle.sources[tie]]
-        chances[column] = 1 - swayed / total if own else swayed / total
+    sway_columns(listening, places, person, chances, _force)
 
 
 class Axelrod(Rule):

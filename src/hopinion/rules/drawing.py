@@ -18,7 +18,7 @@ from hopinion.kernels.pool import MOST_CHOICES, choose_bytes, take_chunk
 from hopinion.kernels.streams import STREAM, WIDE_STREAM, copy_stream, draw_uniform
 from hopinion.kernels.tournament import Tournament, enter, finish
 from hopinion.kernels.views import Floats, Ints, Words2
-from hopinion.rules.base import Turn, WordTurn, WordTurns
+from hopinion.rules.base import Listening, Turn, WordTurn, WordTurns
 
 
 @kernel
@@ -214,3 +214,18 @@ def shares_up(ties: Neighbours, places: np.ndarray, person: int, shares: np.ndar
             shares[column] = popcount(np.uint64(column & ~(1 << places[person]))) / (len(ties.sources) - 1)
     else:
         _shares_by_ties(ties, places, person, shares)
+
+
+@inline
+def sway_columns(
+    listening: Listening, places: np.ndarray, person: int, chances: np.ndarray, force: Any
+) -> None:
+    """`on_columns`, for a rule by which a neighbour who differs wins with the probability `force` gives."""
+    circle = listening.circle
+    for column in range(len(chances)):
+        own, swayed, total = column >> places[person] & 1, 0.0, 0.0
+        for tie in range(circle.first[person], circle.last[person]):
+            total += weight(circle, tie) * (circle.sources[tie] != person)
+            if value_across(circle, tie, places, column) != own:
+                swayed += weight(circle, tie) * force(listening, places, person, circle.sources[tie], column)
+        chances[column] = 1 - swayed / total if own else swayed / total

@@ -22,8 +22,8 @@ from hopinion.rules.drawing import (
     listen_in_words,
     rows_are_faster,
     share_seen,
+    sway_columns,
     take_each,
-    value_across,
     word_across,
 )
 
@@ -112,20 +112,14 @@ def _on_words(turns: WordTurns) -> None:
     listen_in_words(turns, _in_word)
 
 
+@inline
+def _force(listening: Listening, places: np.ndarray, person: int, other: int, column: int) -> float:
+    return share_seen(listening.ties, places, other, person, column, column >> places[other] & 1)
+
+
 @kernel
 def _on_columns(listening: Listening, places: Ints, person: int, chances: Floats) -> None:
-    circle = listening.circle
-    for column in range(len(chances)):
-        own, swayed, total = column >> places[person] & 1, 0.0, 0.0
-        for tie in range(circle.first[person], circle.last[person]):
-            other = circle.sources[tie]
-            total += weight(circle, tie) * (other != person)
-            if value_across(circle, tie, places, column) != own:
-                value = column >> places[other] & 1
-                swayed += weight(circle, tie) * share_seen(
-                    listening.ties, places, other, person, column, value
-                )
-        chances[column] = 1 - swayed / total if own else swayed / total
+    sway_columns(listening, places, person, chances, _force)
 
 
 class Sznajd(Rule):

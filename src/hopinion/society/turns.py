@@ -1,5 +1,8 @@
 """Whose turn it is, who may rest, and when all is frozen, for the compiled engines."""
 
+from types import ModuleType
+from typing import Any
+
 from hopinion.kernels.calls import inline, kernel
 from hopinion.kernels.neighbours import degree, is_hostile
 from hopinion.kernels.pulse import abandoned
@@ -133,3 +136,12 @@ def test_frozen(world: World) -> None:
         if setting.temperature[person] > 0 or not world.at_rest(world, person):
             return
     world.frozen = True
+
+
+def hooks_from(*modules: ModuleType) -> dict[str, Any]:
+    """The hooks that every compiled engine gives its world, from the modules that define them by name."""
+    known = {name: value for module in modules for name, value in vars(module).items()}
+    own = {
+        name: known[name] for name in ("start", "hold", "take_turns", "finish_turns", "distance", "at_rest")
+    }
+    return own | {"make_turns": make_turns, "test_frozen": test_frozen}

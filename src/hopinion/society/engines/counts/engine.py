@@ -10,7 +10,7 @@ from hopinion.society.engines.classes import align_by_distances, split_chances
 from hopinion.society.engines.counts import cells, turns
 from hopinion.society.memories import memory_of
 from hopinion.society.parameters import SocietyParameters
-from hopinion.society.turns import make_turns, test_frozen
+from hopinion.society.turns import hooks_from
 
 MOST_BITS = 22  # people in the column + patterns; in synchronous order a person counts twice, against 28
 _MOST_SYNCHRONOUS_BITS = 28
@@ -52,14 +52,7 @@ class CountsEngine(Engine):
         g, count, together = society.talkers, society.pattern_count, society.order == "synchronous"
         columns, classes, slots = 2**g, 2**count, g if together else 1
         self.world = cells.Counts(
-            start=cells.start,
-            hold=cells.hold,
-            make_turns=make_turns,
-            test_frozen=test_frozen,
-            take_turns=turns.take_turns,
-            finish_turns=turns.finish_turns,
-            distance=cells.distance,
-            at_rest=turns.at_rest,
+            **hooks_from(cells, turns),
             align=align_by_distances,
             sizes=aligned_zeros(classes, dtype=float),
             stream=aligned_zeros(STREAM),

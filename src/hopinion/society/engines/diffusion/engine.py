@@ -14,7 +14,7 @@ from hopinion.society.engines.diffusion import hooks
 from hopinion.society.engines.diffusion.moments import Moments
 from hopinion.society.memories import memory_of
 from hopinion.society.parameters import SocietyParameters
-from hopinion.society.turns import make_turns, test_frozen
+from hopinion.society.turns import hooks_from
 
 SMALLEST_CLASS = 500  # neurons, with the mirror image; docs/diffusion.md has the errors that set it
 MOST_PATTERNS = 22
@@ -77,14 +77,7 @@ class DiffusionEngine(Engine):
         k, sizes, noisy = society.people, _merged_sizes(society), math.isfinite(society.neurons)
         paired, rows = society.talkers * noisy, len(sizes) * (1 if noisy else 2)
         self.world = Moments(
-            start=hooks.start,
-            hold=hooks.hold,
-            make_turns=make_turns,
-            test_frozen=test_frozen,
-            take_turns=hooks.take_turns,
-            finish_turns=hooks.finish_turns,
-            distance=hooks.distance,
-            at_rest=hooks.at_rest,
+            **hooks_from(hooks),
             align=align_by_distances,
             refuse=_refuse,
             sizes=sizes,

@@ -15,7 +15,7 @@ from hopinion.society.engines.packed.state import Blocks, Packed
 from hopinion.society.engines.packed.team import assisted, new_team
 from hopinion.society.memories import memory_of
 from hopinion.society.parameters import SocietyParameters
-from hopinion.society.turns import make_turns, test_frozen
+from hopinion.society.turns import hooks_from
 
 _MOST_KEPT_BYTES = 2**22  # of random patterns; larger ones are drawn faster than memory can deliver them
 _UPDATES_PER_THREAD = 2**19  # in a step; with fewer, passing the blocks around costs more than it saves
@@ -80,14 +80,7 @@ class PackedEngine(Engine):
             patterns = split.pack(society.given_patterns.reshape(-1, count, society.neurons))
         rows, uncoupled = aligned_zeros(split.count, k, words), not society.self_coupling
         self.world = Packed(
-            start=hooks.start,
-            hold=hooks.hold,
-            make_turns=make_turns,
-            test_frozen=test_frozen,
-            take_turns=hooks.take_turns,
-            finish_turns=hooks.finish_turns,
-            distance=hooks.distance,
-            at_rest=hooks.at_rest,
+            **hooks_from(hooks),
             align=hooks.align,
             think=thinking.think_uncoupled if uncoupled else thinking.think,
             start_block=blocks.start_block,

@@ -10,7 +10,7 @@ from hopinion.society.engines.base import EVERYTHING_FINITE, Engine
 from hopinion.society.engines.small import hooks, tables, turns
 from hopinion.society.memories import memory_of
 from hopinion.society.parameters import SocietyParameters
-from hopinion.society.turns import make_turns, test_frozen
+from hopinion.society.turns import hooks_from
 from hopinion.spins import pack_spins, unpack_spins
 
 
@@ -52,14 +52,7 @@ class SmallEngine(Engine):
         if society.given_patterns is not None:
             patterns = pack_spins(society.given_patterns.reshape(-1, count, society.neurons))
         self.world = hooks.Small(
-            start=hooks.start,
-            hold=hooks.hold,
-            make_turns=make_turns,
-            test_frozen=test_frozen,
-            take_turns=turns.take_turns,
-            finish_turns=turns.finish_turns,
-            distance=hooks.distance,
-            at_rest=turns.at_rest,
+            **hooks_from(hooks, turns),
             align=hooks.align,
             rows=rows,
             seen=aligned_zeros(k, words) if society.order == "synchronous" else rows,
