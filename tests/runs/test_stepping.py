@@ -10,6 +10,7 @@ import pytest
 import xarray as xr
 from hypothesis import given
 from hypothesis import strategies as st
+from toy import Toy
 
 import hopinion as hp
 from hopinion.classic import Axelrod, Sznajd, Voter
@@ -232,3 +233,18 @@ def test_a_bias_beyond_single_precision_is_lost_in_a_greater_heat(engine):
     hot = hp.Society(people=1, neurons=500, patterns=4, bias=[1e39, 0, 0, 0], temperature=1e300)
     overlaps = hp.simulate(hot, steps=1, samples=20, seed=1, engine=engine).overlap
     assert abs(overlaps.mean(["sample", "person"])).max() < 0.04  # four standard errors
+
+
+def test_a_model_that_does_not_measure_refuses_to():
+    for run in (hp.simulate, lambda model, **options: hp.sweep(model, {}, **options)):
+        with pytest.raises(hp.InputError, match="does not take until"):
+            run(Toy(), until="total > 3")
+
+
+def test_a_change_at_the_last_step_does_nothing_but_picks_the_engine():
+    society, changes = hp.Society(people=3, neurons=1e5), {5: {"plasticity": 0.1, "zealots": {0: 1}}}
+    short, long = (
+        hp.simulate(society, steps=n, samples=2, seed=1, changes=changes, record_at=5) for n in (5, 6)
+    )
+    xr.testing.assert_equal(short.overlap_history, long.overlap_history)
+    assert (short.overlap == short.overlap_history[:, 0]).all()

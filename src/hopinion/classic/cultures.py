@@ -8,6 +8,7 @@ from hopinion.classic.crowd import Crowd, draw_pair, is_even
 from hopinion.kernels.calls import inline, kernel
 from hopinion.kernels.machine import high_product, local_words, popcount, trailing_zeros
 from hopinion.kernels.neighbours import degree
+from hopinion.kernels.pulse import abandoned
 from hopinion.kernels.streams import NOISE, START, STREAM, copy_stream, draw_below, scramble, seed_stream
 from hopinion.kernels.views import Words2
 
@@ -98,6 +99,8 @@ def rests(cultures: Cultures) -> bool:
     """Whether every tie shares all features or none."""
     words, ties, tops, checked = cultures.words, cultures.ties, cultures.tops, -1
     for person in range(len(words)):
+        if abandoned(cultures.pulse):
+            return False
         if degree(ties, person) == 0:
             continue
         if ties.clique and checked >= 0 and not _differences(tops, words[person], words[checked]):

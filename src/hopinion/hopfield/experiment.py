@@ -27,6 +27,7 @@ class Retrieval(Model):
     """
 
     kind: ClassVar[str] = "hopfield"
+    measures: ClassVar[bool] = True
     default_steps: ClassVar[int] = 100
 
     neurons: Annotated[Count, Field(le=MOST_NEURONS)] = 1000

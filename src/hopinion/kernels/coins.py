@@ -10,7 +10,7 @@ import numpy as np
 
 from hopinion.kernels.calls import inline, kernel
 from hopinion.kernels.chunks import BITS, LANES, copy, everywhere, load, repeat, store, where
-from hopinion.kernels.machine import local_words, trailing_zeros
+from hopinion.kernels.machine import local_words, smaller, trailing_zeros
 from hopinion.kernels.streams import STREAM, WIDE_STREAM, copy_stream, draw_below, draw_chunk, draw_uniform
 from hopinion.kernels.views import Words
 
@@ -19,7 +19,7 @@ MOST_WORDS = MOST_CHUNKS * LANES
 COIN_STREAM = WIDE_STREAM + LANES  # words: a wide stream, then a narrow one, padded to whole chunks
 
 _DIGITS = 8
-_WHOLE, _DIGIT_WORDS = 2**_DIGITS, _DIGITS * LANES
+_WHOLE = 2**_DIGITS
 
 
 @inline
@@ -29,30 +29,28 @@ def fill_fairly(stream: np.ndarray, row: np.ndarray, chunks: int) -> None:
 
 
 @inline
-def _split(chance: float) -> tuple[bool, int, float]:
-    """Whether to make the clear bits instead; their share in 256ths; and the chance of being sprinkled."""
-    scaled = chance * _WHOLE if chance < 1 else 1.0 * _WHOLE  # a quotient may have been rounded up
-    head = int(scaled)
-    # The fraction below needs more bits set, and the one above more bits cleared. Take the shorter way.
-    turned = (head + 1 - scaled) * (_WHOLE - head) <= (scaled - head) * (head + 1) or head == _WHOLE
-    if turned:
-        scaled = _WHOLE - scaled
-        head = int(scaled)
-    return turned, head, (scaled - head) / (_WHOLE - head)
+def _way(scaled: float) -> tuple[float, int, float]:
+    """For a chance in 256ths: the cost, the whole part, and the chance of being sprinkled.
+
+    A digit costs about as much as a sprinkled bit.
+    """
+    head = smaller(int(scaled), _WHOLE - 1)
+    rest = (scaled - head) / (_WHOLE - head)
+    return _DIGITS - trailing_zeros(np.uint64(head | _WHOLE)) + rest * BITS, head, rest
 
 
 @inline
 def _sprinkle(stream: np.ndarray, chance: float, chosen: np.ndarray, out: np.ndarray, chunks: int) -> None:
-    """Copy bits with a probability of at most 1/256, from a Poisson number of places that may repeat."""
+    """Copy bits with a probability of at most 1/50, from a Poisson number of places that may repeat."""
     rate = 0.0
-    for power in range(7, 0, -1):  # −log(1 − chance), to the last digit
+    for power in range(9, 0, -1):  # −log(1 − chance), to the last digit
         rate = chance * (rate + 1 / power)
     rate *= chunks * BITS
     narrow = local_words(STREAM)
     copy_stream(stream[WIDE_STREAM:], narrow)
     point, placed = draw_uniform(narrow), 0.0
     term = math.exp(-rate) if point >= 1 - rate else 1.0
-    while point >= term > 1e-40:
+    while point >= term > 1e-200:
         place = draw_below(narrow, chunks * BITS)
         out[place >> 6] ^= (out[place >> 6] ^ chosen[place >> 6]) & np.uint64(1) << np.uint64(place & 63)
         placed += 1
@@ -63,22 +61,29 @@ def _sprinkle(stream: np.ndarray, chance: float, chosen: np.ndarray, out: np.nda
 @kernel
 def blend(stream: Words, chance: float, chosen: Words, other: Words, out: Words, chunks: int) -> None:
     """Each bit of `out`, a third row, comes from `chosen` with this probability, and else from `other`."""
-    turned, head, rest = _split(chance)
-    if turned:
-        chosen, other = other, chosen
-    wide, digits, lowest = (
-        local_words(WIDE_STREAM),
-        local_words(_DIGIT_WORDS),
-        trailing_zeros(np.uint64(head)),
-    )
-    for digit in range(lowest + 1, _DIGITS):
-        store(digits, digit, everywhere(head >> digit & 1))
+    scaled = smaller(chance, 1.0) * _WHOLE  # a quotient may have been rounded up
+    (cost, head, rest), turned = _way(scaled), _way(_WHOLE - scaled)
+    if turned[0] < cost:  # it is cheaper to choose the bits of the other row
+        chosen, other, head, rest = other, chosen, turned[1], turned[2]
+    wide, masks, lowest = local_words(WIDE_STREAM), local_words(MOST_WORDS), trailing_zeros(np.uint64(head))
     copy(stream, wide, STREAM)
-    for index in range(chunks):
-        mask = draw_chunk(wide) if head else repeat(0)  # for the lowest digit that is 1
-        for digit in range(lowest + 1, _DIGITS):
-            mask = where(draw_chunk(wide), load(digits, digit), mask)
-        store(out, index, where(mask, load(chosen, index), load(other, index)))
+    if not head:
+        copy(other, out, chunks)
+    for digit in range(lowest, _DIGITS):  # a fair bit either takes this digit, or leaves it to the lower ones
+        value = everywhere(head >> digit & 1)
+        if digit == _DIGITS - 1:
+            for index in range(chunks):
+                mask = (
+                    draw_chunk(wide)
+                    if digit == lowest
+                    else where(draw_chunk(wide), value, load(masks, index))
+                )
+                store(out, index, where(mask, load(chosen, index), load(other, index)))
+        elif digit == lowest:
+            fill_fairly(wide, masks, chunks)
+        else:
+            for index in range(chunks):
+                store(masks, index, where(draw_chunk(wide), value, load(masks, index)))
     copy(wide, stream, STREAM)
     if rest:
         _sprinkle(stream, rest, chosen, out, chunks)

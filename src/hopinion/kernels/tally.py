@@ -7,8 +7,8 @@ random other is +1 exactly when a uniform number below k − 1 is less than the 
 import numpy as np
 
 from hopinion.kernels.calls import inline, kernel
-from hopinion.kernels.chunks import LANES, Chunk, any_set, copy, everywhere, load, repeat, store, where
-from hopinion.kernels.machine import leading_zeros, local_words
+from hopinion.kernels.chunks import LANES, Chunk, any_set, copy, everywhere, fill, load, repeat, store, where
+from hopinion.kernels.machine import larger, leading_zeros, local_words, smaller
 from hopinion.kernels.streams import STREAM, WIDE_STREAM, draw_chunk
 from hopinion.kernels.views import Words, Words2
 
@@ -16,16 +16,26 @@ _MOST_SHIFT = 3
 _LIMIT_WORDS = 36 * LANES
 
 
+@inline
+def _ripple(tally: np.ndarray, index: int, carry: Chunk, borrowing: Chunk) -> None:
+    for digit in range(len(tally)):
+        old = load(tally[digit], index)
+        store(tally[digit], index, old ^ carry)
+        carry &= old ^ borrowing
+
+
 @kernel
 def count(tally: Words2, row: Words, sign: int, chunks: int) -> None:
     """Add a person's row to the tally (sign 1), or take it away (sign −1)."""
-    borrowing = everywhere(sign < 0)
     for index in range(chunks):
-        carry = load(row, index)
-        for digit in range(len(tally)):
-            old = load(tally[digit], index)
-            store(tally[digit], index, old ^ carry)
-            carry &= old ^ borrowing
+        _ripple(tally, index, load(row, index), everywhere(sign < 0))
+
+
+@kernel
+def exchange(tally: Words2, added: Words, taken: Words, chunks: int) -> None:
+    """Add one row and take another away, in one pass."""
+    for index in range(chunks):
+        _ripple(tally, index, load(added, index) ^ load(taken, index), load(taken, index))
 
 
 @inline
@@ -58,13 +68,18 @@ def _best_shift(others: int, share: float) -> int:
 
 @kernel
 def _multiply(tally: Words2, shift: int, product: Words2, chunks: int) -> None:
-    for index in range(chunks):
-        carry = repeat(0)
-        for digit in range(len(product)):
-            one = load(tally[digit], index) if digit < len(tally) else repeat(0)
-            other = load(tally[digit - shift], index) if 0 <= digit - shift < len(tally) else repeat(0)
-            store(product[digit], index, one ^ other ^ carry)
-            carry = where(one ^ other, carry, one)
+    carries = product[len(product) - 1]
+    fill(carries, False, chunks)
+    for digit in range(len(product)):
+        one, other = (
+            tally[smaller(digit, len(tally) - 1)],
+            tally[smaller(larger(digit - shift, 0), len(tally) - 1)],
+        )
+        has_one, has_other = everywhere(digit < len(tally)), everywhere(0 <= digit - shift < len(tally))
+        for index in range(chunks):
+            a, b, carry = load(one, index) & has_one, load(other, index) & has_other, load(carries, index)
+            store(carries, index, where(a ^ b, carry, a))
+            store(product[digit], index, a ^ b ^ carry)
 
 
 @inline

@@ -14,7 +14,7 @@ from pydantic import Field, PlainValidator, field_validator
 
 from hopinion.display import html_table
 from hopinion.errors import InputError, unknown
-from hopinion.grammar import expand_ranges
+from hopinion.grammar import expand_ranges, parse
 from hopinion.parameters import Count, Parameters, Whole, same, whole
 
 # The built-in models by kind. They are named, not imported, as models stand above this module.
@@ -109,7 +109,10 @@ class Plan(Parameters):
         """The keys of flags and of TOML tables are text."""
         if not isinstance(changes, Mapping):
             return changes
-        return {float(step) if isinstance(step, str) else step: change for step, change in changes.items()}
+        for step in changes:
+            if isinstance(step, str) and not isinstance(parse(step), int | float):
+                raise InputError(f"changes must be given by step, as in 500={{p=0.2}}, not by {step!r}")
+        return {parse(step) if isinstance(step, str) else step: change for step, change in changes.items()}
 
     def model_post_init(self, _: Any) -> None:
         for name in ("record_at", "record_states", "record_ties", "changes"):
@@ -148,6 +151,7 @@ class Plan(Parameters):
                 raise InputError(f"the {kind} model does not take {option}")
 
 
+MEASURING = ("record_at", "record_ties", "until", "average_from")
 TYPED_PLAN = [name for name in Plan.model_fields if name != "observe"]  # a function cannot be typed
 
 
@@ -197,6 +201,9 @@ class Model(Parameters):
     """Something that `simulate` and `sweep` can run."""
 
     default_steps: ClassVar[int] = 1000
+    measures: ClassVar[bool] = (
+        False  # whether its job knows the options of `MEASURING`; else they are refused
+    )
 
     def report_ties(self, seed: int) -> dict[str, Any] | None:
         """The counts of people and ties, and of what was dropped in reading them, if it has a network."""

@@ -9,7 +9,7 @@ import numpy as np
 from hopinion.errors import InputError
 from hopinion.parameters import Count, Parameters
 from hopinion.runs import memory
-from hopinion.runs.model import Job, Model, Plan
+from hopinion.runs.model import MEASURING, Job, Model, Plan
 from hopinion.runs.threads import Progress, allowed_cores, spread
 
 if TYPE_CHECKING:
@@ -107,7 +107,10 @@ def make_plan(model: Model, *, steps: int | None = None, seed: int | None = None
     if not isinstance(model, Model):
         raise InputError(f"expected a model such as Society(...), not {type(model).__name__}")
     steps = model.default_steps if steps is None else steps
-    return Plan(steps=steps, seed=new_seed() if seed is None else seed, **options)
+    plan = Plan(steps=steps, seed=new_seed() if seed is None else seed, **options)
+    if not model.measures:
+        plan.refuse(model.kind, *MEASURING)
+    return plan
 
 
 def result_bytes(job: Job, samples: int) -> int:

@@ -73,7 +73,6 @@ class SteppedJob(ABC):
         self.phases = {}  # the model that is in force after a step
         for step, change in sorted((plan.changes or {}).items()):
             self.phases[step] = model = model.changed(change)
-        self.phases.pop(plan.steps, None)  # nothing follows it
 
     @abstractmethod
     def stepper(self, threads: int) -> Stepper:

@@ -56,6 +56,7 @@ class SocietyParameters(Model):
     """All that a `Society` says of itself, which is all that its engines need to know."""
 
     kind: ClassVar[str] = "society"
+    measures: ClassVar[bool] = True
 
     people: Annotated[Count, Field(le=MOST_PEOPLE)] = 4
     """The number of people, k. Given ties, or a start for each person, set it."""

@@ -8,7 +8,7 @@ import numpy as np
 from hopinion.display import html_table
 from hopinion.errors import InputError
 from hopinion.pulse import ABANDON, PAUSE, new_pulse
-from hopinion.runs import loop
+from hopinion.runs import loop, memory
 from hopinion.runs.model import Plan
 from hopinion.runs.simulate import Effort, make_plan
 from hopinion.runs.threads import spread
@@ -55,6 +55,8 @@ class Run(Sample):
         """Change any parameter that `changes` can. States and patterns carry on."""
         society, stepper = self.society.changed(parameters), self._stepper
         check(type(stepper.engine), [society])
+        if society.has_own_memories and not self.society.has_own_memories:
+            memory.require(stepper.engine.working_bytes(society), "a memory for each person")
         self._on_thread(lambda: stepper.change(society, parameters), 1, PAUSE)
         stepper.outcomes = {**stepper.outcomes, **outcomes_of([society], type(stepper.engine))}
         return self

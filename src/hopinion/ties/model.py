@@ -17,6 +17,7 @@ from hopinion.ties.report import report_of
 class OnTies(Model):
     """A model with `people` and `ties`."""
 
+    measures: ClassVar[bool] = True
     changeable: ClassVar[tuple[str, ...]] = ("ties",)
 
     people: Annotated[Count, Field(le=MOST_PEOPLE)] = 100

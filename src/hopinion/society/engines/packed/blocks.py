@@ -9,7 +9,7 @@ from hopinion.kernels.machine import local_words
 from hopinion.kernels.neighbours import degree
 from hopinion.kernels.pulse import abandoned
 from hopinion.kernels.streams import NOISE, PATTERNS, QUIRKS, START, WIDE_STREAM, seed_stream
-from hopinion.kernels.tally import count
+from hopinion.kernels.tally import count, exchange
 from hopinion.rules.base import Turn
 from hopinion.society.engines.packed.state import (
     SPARE,
@@ -122,6 +122,7 @@ def turns_block(packed: Packed, block: int, worker: int) -> None:
     stream, tail, listening = packed.streams[block], tail_of(packed, block), packed.listening
     thought, spare = packed.scratch[worker, THOUGHT], packed.scratch[worker][SPARE:]
     recall_patterns(packed, block, worker)
+    absent = -1  # the last to have left the tally, who comes back as the next leaves it
     for person in packed.turns[packed.first_turn : packed.last_turn]:
         if abandoned(packed.pulse):
             return
@@ -130,15 +131,19 @@ def turns_block(packed: Packed, block: int, worker: int) -> None:
         if p < 1:
             packed.think(packed, person, block, worker)
         if counted:
-            count(tally, seen[person], -1, chunks)
+            if absent < 0:
+                count(tally, seen[person], -1, chunks)
+            else:
+                exchange(tally, seen[absent], seen[person], chunks)
+            absent = person
         if p > 0:
             packed.listen(Turn(listening, person, p, chunks, stream, seen, tally, tail, thought, spare, row))
         else:
             copy(thought, row, chunks)
         trim(packed, block, row)
-        if counted:
-            count(tally, seen[person], 1, chunks)
         _measure(packed, person, block, worker)
+    if absent >= 0:
+        count(tally, seen[absent], 1, chunks)
 
 
 @kernel
@@ -148,8 +153,7 @@ def publish_block(packed: Packed, block: int, worker: int) -> None:
     for person in packed.turns[: packed.last_turn]:
         row, seen = packed.rows[block, person], packed.seen[block, person]
         if len(tally) and degree(packed.setting.ties, person):
-            count(tally, seen, -1, chunks)
-            count(tally, row, 1, chunks)
+            exchange(tally, row, seen, chunks)
         copy(row, seen, chunks)
 
 
