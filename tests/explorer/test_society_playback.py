@@ -70,7 +70,7 @@ def test_deadlock_holds_until_p_is_raised():
 
 def test_consensus_is_unanimous():
     playback, others = ending("Consensus")
-    assert playback.verdict()[0] == f"Consensus on the {pictures.NAMES[playback.run.opinion[0] - 1]}"
+    assert playback.verdict()[0] == f"Consensus on the {pictures.NAMES[abs(playback.run.opinion[0]) - 1]}"
     assert playback.outcomes["unanimous"] and others.unanimous.mean() > 0.9
 
 

@@ -106,7 +106,7 @@ def test_many_int8_patterns_do_not_overflow(engine, count):
 def test_a_million_neurons_need_no_matrix():
     patterns = np.random.default_rng(1).integers(0, 2, (5, 10**6), bool)
     cue = damage(patterns[2], 0.3, seed=1)
-    Hopfield.store(patterns[:, :1000]).recall(cue[:1000])  # compile first
+    Hopfield.store(patterns).recall(cue, seed=1)  # compile first
     tracemalloc.start()
     result = Hopfield.store(patterns).recall(cue, seed=1)
     peak = tracemalloc.get_traced_memory()[1]

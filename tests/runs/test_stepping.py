@@ -236,7 +236,7 @@ def test_a_bias_beyond_single_precision_is_lost_in_a_greater_heat(engine):
 
 
 def test_a_model_that_does_not_measure_refuses_to():
-    for run in (hp.simulate, lambda model, **options: hp.sweep(model, {}, **options)):
+    for run in (hp.simulate, lambda model, **options: hp.sweep(model, {"p": [0.1]}, **options)):
         with pytest.raises(hp.InputError, match="does not take until"):
             run(Toy(), until="total > 3")
 

@@ -17,7 +17,8 @@ from hopinion.ties.generators import GENERATORS
 
 
 def same_neighbours(first, second):
-    return all(np.array_equal(*pair) for pair in zip(first.neighbours, second.neighbours, strict=True))
+    one, other = first.neighbours, second.neighbours
+    return all(np.array_equal(getattr(one, name), getattr(other, name)) for name in one.fields)
 
 
 @pytest.mark.parametrize(
@@ -121,9 +122,9 @@ def test_a_tie_from_u_to_v_makes_v_hear_u():
         nx.DiGraph([(0, 1, {"weight": 1e-30}), (2, 1, {"weight": 2e-30}), (1, 0, {"weight": 5})]),
         np.array([[0, 1e-30, 0], [5, 0, 0], [0, 2e-30, 0]]),
     ):
-        first, last, sources, _, cumulative, _ = as_source(given).neighbours
-        assert (first.tolist(), last.tolist(), sources.tolist()) == ([0, 1, 3], [1, 3, 3], [1, 0, 2])
-        np.testing.assert_allclose(cumulative, [5, 1e-30, 3e-30])
+        ties = as_source(given).neighbours
+        assert (ties.first.tolist(), ties.last.tolist(), ties.sources.tolist()) == ([0, 1, 3], [1, 3, 3], [1, 0, 2])
+        np.testing.assert_allclose(ties.cumulative, [5, 1e-30, 3e-30])
 
 
 def test_weights_that_are_equal_for_each_listener_need_no_weighted_draws():

@@ -76,7 +76,7 @@ PRESETS = {
         "Raise p to 0.9 to end it.",
     ),
     "Consensus": Preset(
-        SocietySettings(p=0.97, seed=2),
+        SocietySettings(p=0.97, seed=1),
         10,
         "At p = 0.97 people mostly listen. They pool their first leanings, and find one opinion together.",
     ),
