@@ -234,3 +234,12 @@ def test_bad_input(make, message):
 def test_an_observer_cannot_read_another_models_outcome():
     with pytest.raises(AttributeError, match="unknown outcome 'magnetization'"):
         hp.simulate(Axelrod(people=3), observe={"mean": lambda sample: sample.magnetization})
+
+
+@pytest.mark.parametrize("kind", [Voter, Sznajd, Axelrod])
+def test_a_network_beyond_the_cache_behaves_as_a_small_one(kind):
+    large = hp.simulate(kind(ties=hp.ties.ring(200_000, degree=4)), steps=3, samples=8, seed=1).discord
+    small = hp.simulate(kind(ties=hp.ties.ring(2000, degree=4)), steps=3, samples=800, seed=1).discord
+    early = hp.simulate(kind(ties=hp.ties.ring(2000, degree=4)), steps=2, samples=800, seed=1).discord
+    error = np.sqrt(2 / 800) * small.std()  # eight large samples hold as many people as 800 small ones
+    assert abs(large.mean() - small.mean()) < 4.5 * error < abs(large.mean() - early.mean())

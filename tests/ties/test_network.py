@@ -123,7 +123,11 @@ def test_a_tie_from_u_to_v_makes_v_hear_u():
         np.array([[0, 1e-30, 0], [5, 0, 0], [0, 2e-30, 0]]),
     ):
         ties = as_source(given).neighbours
-        assert (ties.first.tolist(), ties.last.tolist(), ties.sources.tolist()) == ([0, 1, 3], [1, 3, 3], [1, 0, 2])
+        assert (ties.first.tolist(), ties.last.tolist(), ties.sources.tolist()) == (
+            [0, 1, 3],
+            [1, 3, 3],
+            [1, 0, 2],
+        )
         np.testing.assert_allclose(ties.cumulative, [5, 1e-30, 3e-30])
 
 

@@ -6,18 +6,22 @@ from typing import Any
 import numpy as np
 
 from hopinion.kernels.calls import inline, kernel
-from hopinion.kernels.machine import high_product, smaller
+from hopinion.kernels.machine import fetch, high_product, smaller
 from hopinion.kernels.neighbours import Neighbours, draw_tie, is_hostile
 from hopinion.kernels.pulse import stopped
-from hopinion.kernels.streams import draw_word
+from hopinion.kernels.streams import ORDER, STREAM, draw_word, seed_stream
 from hopinion.kernels.views import Words
 from hopinion.runs.loop import Process, date_consensus
 from hopinion.ties.measures import Census
+
+AHEAD = 64
 
 
 class Crowd(Process):
     ties: Neighbours
     stream: Words
+    far: bool  # whether the ties are too many for the cache, so that whose turn it is is drawn ahead
+    ahead: Words  # a stream for that, and then `AHEAD` of its words
     burst: int  # updates between two looks at the pulse
     # Make up to so many updates, set `last_change`, and return the number made. While `awaits_consensus`,
     # it returns as soon as one arises, unless that can never end.
@@ -53,10 +57,37 @@ def below(word: np.uint64, count: int) -> Any:
     return np.int64(high_product(word, np.uint64(count)))
 
 
+@kernel
+def _look_ahead(crowd: Crowd) -> None:
+    """Draw the next words, and fetch the ties of the people whom they stand for."""
+    ties, words = crowd.ties, crowd.ahead[STREAM:]
+    for place in range(AHEAD):
+        words[place] = draw_word(crowd.ahead)
+        fetch(ties.first, below(words[place], len(ties.first)))
+        fetch(ties.last, below(words[place], len(ties.first)))
+    for word in words:
+        person = below(word, len(ties.first))
+        if ties.first[person] < ties.last[person]:
+            fetch(ties.sources, ties.first[person])
+            fetch(ties.sources, ties.last[person] - 1)
+
+
 @inline
-def draw_pair(stream: np.ndarray, ties: Neighbours, even: bool, clique: bool) -> tuple[int, int, bool]:
+def next_word(crowd: Crowd, stream: np.ndarray, far: bool, made: int) -> np.uint64:
+    """The random word that says whose update follows so many."""
+    if not far:
+        return draw_word(stream)
+    if made & AHEAD - 1 == 0:
+        _look_ahead(crowd)
+    return crowd.ahead[STREAM + (made & AHEAD - 1)]
+
+
+@inline
+def draw_pair(
+    word: np.uint64, stream: np.ndarray, ties: Neighbours, even: bool, clique: bool
+) -> tuple[int, int, bool]:
     """A person; one whom they hear, or themselves if there is none; and whether that tie is hostile."""
-    word, people = draw_word(stream), len(ties.first)
+    people = len(ties.first)
     person, unused = below(word, people), word * np.uint64(people)  # the low half of the product
     if clique and is_complete(ties):  # nothing needs to be looked up
         other = below(unused if even else draw_word(stream), people - 1)
@@ -82,6 +113,8 @@ def leave(crowd: Crowd) -> None:
 @kernel
 def enter(crowd: Crowd) -> None:
     crowd.frozen, crowd.next_test = False, crowd.step
+    if crowd.far:
+        seed_stream(crowd.ahead[:STREAM], crowd.seed, crowd.sample, ORDER, crowd.step)
     if crowd.hold(crowd) or not crowd.changed:
         crowd.still_since = crowd.step
         if crowd.changed and crowd.agrees(crowd):

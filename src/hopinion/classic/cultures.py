@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from hopinion.classic.crowd import Crowd, draw_pair, is_even
+from hopinion.classic.crowd import Crowd, draw_pair, is_even, next_word
 from hopinion.kernels.calls import inline, kernel
 from hopinion.kernels.machine import high_product, local_words, popcount, trailing_zeros
 from hopinion.kernels.neighbours import degree
@@ -67,10 +67,10 @@ def _copy_feature(cultures: Cultures, mine: np.ndarray, theirs: np.ndarray, rank
 @kernel
 def imitate(cultures: Cultures, count: int) -> int:
     words, ties, tops, features = cultures.words, cultures.ties, cultures.tops, cultures.features
-    stream, changed, even, clique = local_words(STREAM), 0, is_even(ties), ties.clique
+    stream, changed, even, clique, far = local_words(STREAM), 0, is_even(ties), ties.clique, cultures.far
     copy_stream(cultures.stream, stream)
     for update in range(count):
-        person, heard, _ = draw_pair(stream, ties, even, clique)
+        person, heard, _ = draw_pair(next_word(cultures, stream, far, update), stream, ties, even, clique)
         unlike = _differences(tops, words[person], words[heard])
         if (draw_below(stream, features) >= unlike) & (unlike > 0):
             _copy_feature(cultures, words[person], words[heard], draw_below(stream, unlike))

@@ -17,6 +17,7 @@ from hopinion.ties.measures import new_census
 from hopinion.ties.zealots import place_zealots, zealots_vary
 
 _BURST = 2**18  # words of state that updates touch between two looks at the pulse
+_MOST_NEAR_TIES = 2**19
 _ONE_VOICE = np.array([[0.0, 1.0], [0.0, 1.0]])  # the plain voter as a panel
 
 
@@ -28,11 +29,13 @@ class ClassicStepper(Stepper):
     ) -> None:
         self.process, self.outcomes = process, outcomes
         process.set(leave=crowd.leave, enter=crowd.enter, take_step=crowd.take_step)
-        process.set(stream=aligned_zeros(STREAM), census=new_census(model.people, labels))
+        process.set(stream=aligned_zeros(STREAM), ahead=aligned_zeros(STREAM + crowd.AHEAD))
+        process.set(census=new_census(model.people, labels))
 
     def tune(self, model: Any, sample: int, changes: Collection[str] = ()) -> None:
         self.ties = model.ties.build(model.people, self.process.seed, sample)
-        self.process.ties = self.ties.neighbours
+        ties = self.ties.neighbours
+        self.process.set(ties=ties, far=len(ties.sources) > _MOST_NEAR_TIES and not ties.clique)
 
     def view(self) -> "Sample":
         return Sample(self)

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from hopinion.classic.crowd import Crowd, awaits_consensus, below, draw_pair, is_even
+from hopinion.classic.crowd import Crowd, awaits_consensus, below, draw_pair, is_even, next_word
 from hopinion.kernels.calls import inline, kernel
 from hopinion.kernels.machine import local_words
 from hopinion.kernels.neighbours import Neighbours, degree, draw_second_tie, draw_tie, is_hostile
@@ -13,7 +13,6 @@ from hopinion.kernels.streams import (
     START,
     STREAM,
     copy_stream,
-    draw_below,
     draw_uniform,
     draw_word,
     seed_stream,
@@ -82,7 +81,7 @@ def _seen(spins: np.ndarray, ties: Neighbours, tie: int) -> int:
 
 @inline
 def _update(sides: Sides, count: int, propose: Any, fleeting: bool) -> int:
-    """See `Crowd.update`. propose(sides, stream) gives a person, and a number with UP set if they would flip.
+    """See `Crowd.update`. propose(sides, word, stream) gives a person, and UP if they would flip.
 
     A consensus is `fleeting` if it may end again.
     """
@@ -91,10 +90,10 @@ def _update(sides: Sides, count: int, propose: Any, fleeting: bool) -> int:
     watched = fleeting and awaits_consensus(sides)
     if watched:
         count_ups(sides)
-    ups = sides.ups
+    ups, far = sides.ups, sides.far
     while made < count:
+        person, wanted = propose(sides, next_word(sides, stream, far, made), stream)
         made += 1
-        person, wanted = propose(sides, stream)
         # This is arithmetic because a branch would be a coin toss, which doubles the time.
         old = int(spins[person])
         flip = wanted & ~(old >> 1) & UP
@@ -118,26 +117,26 @@ def _with_noise(sides: Sides, stream: np.ndarray, wanted: int) -> Any:
 
 
 @inline
-def _copy_on_even_ties(sides: Sides, stream: np.ndarray) -> tuple[int, Any]:
-    person, heard, _ = draw_pair(stream, sides.ties, True, False)
+def _copy_on_even_ties(sides: Sides, word: np.uint64, stream: np.ndarray) -> tuple[int, Any]:
+    person, heard, _ = draw_pair(word, stream, sides.ties, True, False)
     return person, np.int64(sides.spins[heard] ^ sides.spins[person])
 
 
 @inline
-def _copy_from_anyone(sides: Sides, stream: np.ndarray) -> tuple[int, Any]:
-    person, heard, _ = draw_pair(stream, sides.ties, True, True)
+def _copy_from_anyone(sides: Sides, word: np.uint64, stream: np.ndarray) -> tuple[int, Any]:
+    person, heard, _ = draw_pair(word, stream, sides.ties, True, True)
     return person, np.int64(sides.spins[heard] ^ sides.spins[person])
 
 
 @inline
-def _copy_noisily_from_anyone(sides: Sides, stream: np.ndarray) -> tuple[int, int]:
-    person, wanted = _copy_from_anyone(sides, stream)
+def _copy_noisily_from_anyone(sides: Sides, word: np.uint64, stream: np.ndarray) -> tuple[int, int]:
+    person, wanted = _copy_from_anyone(sides, word, stream)
     return person, _with_noise(sides, stream, wanted)
 
 
 @inline
-def _copy(sides: Sides, stream: np.ndarray) -> tuple[int, int]:
-    person, heard, hostile = draw_pair(stream, sides.ties, is_even(sides.ties), sides.ties.clique)
+def _copy(sides: Sides, word: np.uint64, stream: np.ndarray) -> tuple[int, int]:
+    person, heard, hostile = draw_pair(word, stream, sides.ties, is_even(sides.ties), sides.ties.clique)
     return person, _with_noise(sides, stream, int(sides.spins[heard] ^ sides.spins[person]) ^ hostile)
 
 
@@ -149,8 +148,8 @@ def _verdict(sides: Sides, stream: np.ndarray, person: int, ups: Any) -> Any:
 
 
 @inline
-def _ask_panel(sides: Sides, stream: np.ndarray) -> tuple[int, int]:
-    person, ups, wanted = draw_below(stream, len(sides.spins)), 0, 0
+def _ask_panel(sides: Sides, word: np.uint64, stream: np.ndarray) -> tuple[int, int]:
+    person, ups, wanted = below(word, len(sides.spins)), 0, 0
     if degree(sides.ties, person):
         for _ in range(sides.table.shape[1] - 1):
             ups += _seen(sides.spins, sides.ties, draw_tie(stream, sides.ties, person))
@@ -159,10 +158,10 @@ def _ask_panel(sides: Sides, stream: np.ndarray) -> tuple[int, int]:
 
 
 @inline
-def _ask_panel_on_even_ties(sides: Sides, stream: np.ndarray) -> tuple[int, int]:
+def _ask_panel_on_even_ties(sides: Sides, word: np.uint64, stream: np.ndarray) -> tuple[int, int]:
     """Each random word serves two draws, as in `draw_pair`."""
     ties, spins, members = sides.ties, sides.spins, sides.table.shape[1] - 1
-    person, heard, _ = draw_pair(stream, ties, True, False)
+    person, heard, _ = draw_pair(word, stream, ties, True, False)
     first, count, ups = (
         ties.first[person],
         ties.last[person] - ties.first[person],
@@ -178,9 +177,9 @@ def _ask_panel_on_even_ties(sides: Sides, stream: np.ndarray) -> tuple[int, int]
 
 
 @inline
-def _ask_second(sides: Sides, stream: np.ndarray) -> tuple[int, int]:
+def _ask_second(sides: Sides, word: np.uint64, stream: np.ndarray) -> tuple[int, int]:
     spins, ties = sides.spins, sides.ties
-    person, heard, hostile = draw_pair(stream, ties, is_even(ties), ties.clique)
+    person, heard, hostile = draw_pair(word, stream, ties, is_even(ties), ties.clique)
     if (spins[person] ^ spins[heard] ^ hostile) & UP:
         tie = draw_second_tie(stream, ties, heard, person)
         if tie >= 0:

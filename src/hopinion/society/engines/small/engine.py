@@ -35,7 +35,8 @@ class SmallEngine(Engine):
     @classmethod
     def step_cost(cls, society: SocietyParameters) -> float:
         words, draws, count = -(-society.neurons // 64), society.listening_rule.draws, society.pattern_count
-        each = 14 + words * (8 + 24 * draws + 4 * count)
+        draws = 1 if society.listening_rule.compares else draws  # comparing costs the packed engine more
+        each = 14 + words * (8 + 24 * draws + 4 * count) * (2 if society.talkers == 2 else 1)
         if society.ties.kind == "complete" and society.talkers > MOST_CHOICES:  # each listener draws alone
             each += 3 * draws * society.neurons * (society.p if isinstance(society.p, float) else 1)
         return society.talkers * each
