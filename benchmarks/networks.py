@@ -54,15 +54,15 @@ def time_peer(python: str, graph: nx.Graph, folder: Path) -> dict:
 
 
 def rate(model: Model, steps: int, samples: int = 1, **options) -> float:
-    """The median updates of people a second, through `simulate`, with its start and outcomes counted in."""
+    """The median updates really made in a second, through `simulate`, with start and outcomes counted in."""
     hp.simulate(model, steps=steps, samples=1, seed=0, **options)  # compile
-    times = []
+    rates = []
     for seed in range(REPEATS):
         began = time.process_time()
         result = hp.simulate(model, steps=steps, samples=samples, seed=seed, workers=1, **options)
-        times.append(time.process_time() - began)
-        assert result.frozen_step.isnull().all(), "a run that froze made fewer steps"
-    return model.people * steps * samples / np.median(times)
+        elapsed = time.process_time() - began
+        rates.append(model.people * float(result.frozen_step.fillna(steps).sum()) / elapsed)
+    return float(np.median(rates))
 
 
 def show(work: str, measured: str, target: str, met: bool) -> None:

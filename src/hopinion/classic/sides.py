@@ -80,7 +80,7 @@ def _seen(spins: np.ndarray, ties: Neighbours, tie: int) -> int:
 
 
 @inline
-def _update(sides: Sides, count: int, propose: Any, fleeting: bool) -> int:
+def _loop(sides: Sides, count: int, propose: Any, fleeting: bool, far: bool) -> int:
     """See `Crowd.update`. propose(sides, word, stream) gives a person, and UP if they would flip.
 
     A consensus is `fleeting` if it may end again.
@@ -90,7 +90,7 @@ def _update(sides: Sides, count: int, propose: Any, fleeting: bool) -> int:
     watched = fleeting and awaits_consensus(sides)
     if watched:
         count_ups(sides)
-    ups, far = sides.ups, sides.far
+    ups = sides.ups
     while made < count:
         person, wanted = propose(sides, next_word(sides, stream, far, made), stream)
         made += 1
@@ -106,6 +106,14 @@ def _update(sides: Sides, count: int, propose: Any, fleeting: bool) -> int:
     copy_stream(stream, sides.stream)
     sides.last_change = changed
     return made
+
+
+@inline
+def _update(sides: Sides, count: int, propose: Any, fleeting: bool) -> int:
+    """With a loop for each case, the usual one has no call in it, and keeps its stream in registers."""
+    if sides.far:
+        return _loop(sides, count, propose, fleeting, True)
+    return _loop(sides, count, propose, fleeting, False)
 
 
 @inline
@@ -194,12 +202,12 @@ def _vote_on_even_ties(sides: Sides, count: int) -> int:
 
 @kernel
 def _vote_in_clique(sides: Sides, count: int) -> int:
-    return _update(sides, count, _copy_from_anyone, False)
+    return _loop(sides, count, _copy_from_anyone, False, False)
 
 
 @kernel
 def _vote_noisily_in_clique(sides: Sides, count: int) -> int:
-    return _update(sides, count, _copy_noisily_from_anyone, True)
+    return _loop(sides, count, _copy_noisily_from_anyone, True, False)
 
 
 @kernel
