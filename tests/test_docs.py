@@ -1,15 +1,19 @@
-"""The manual's examples run, its links lead somewhere, and the public interface explains itself."""
+"""The manual's examples print what it says, its links lead somewhere, and the public interface explains itself."""
 
 import inspect
 import re
 import shlex
+import sys
+from importlib import import_module
 from pathlib import Path
 
 import click
+import numpy as np
 import pytest
 
 import hopinion as hp
 from hopinion.cli.main import COMMANDS, hopinion
+from hopinion.rules import RULES
 from hopinion.runs.model import MODELS, model_class
 
 ROOT = Path(__file__).parents[1]
@@ -23,21 +27,108 @@ def read(page):
 
 def examples(page):
     """Blocks marked python or bash are run. Those marked py or sh need a cluster, files or minutes."""
-    return re.findall(r"(?ms)^```(python|bash)\n(.*?)^```", read(page))
+    return re.findall(r"(?ms)^```(python|bash|text)\n(.*?)^```", read(page))
+
+
+def values(text):
+    return re.findall(r"-?\d+(?:\.\d+)?(?:e[-+]\d+)?|\b(?:True|False|nan|NaN)\b", text)
+
+
+def agrees(printed, promised):
+    """Whether the numbers round to those promised.
+
+    After "about" they may be off by 3 in the last digit, so that they hold for other random streams too.
+    """
+    slack = 3 if promised.startswith("about") else 0.5
+    found, wanted = values(printed), values(promised)
+    return len(found) == len(wanted) > 0 and all(
+        one == other
+        if other.isalpha() or one.isalpha()
+        else abs(float(one) - float(other)) <= 1.0001 * slack * 10 ** -len(other.partition(".")[2])
+        for one, other in zip(found, wanted, strict=True)
+    )
+
+
+def run_python(block, names):
+    """Run a block, and check each line with a comment "# prints". Returns what the other lines printed."""
+    lines = block.splitlines()
+    printed = [""] * len(lines)
+
+    def record(*things):
+        printed[inspect.currentframe().f_back.f_lineno - 1] += " ".join(map(str, things)) + "\n"
+
+    names["print"] = record
+    exec(compile(block, "manual", "exec"), names)
+    rest = ""
+    for line, text in zip(lines, printed, strict=True):
+        if promised := line.partition("# prints ")[2]:
+            assert agrees(text, promised), f"{line} printed {text}"
+        else:
+            rest += text
+    return rest
 
 
 @pytest.mark.parametrize("page", [page for page in PAGES if examples(page)], ids=lambda page: page.name)
 def test_examples(page, tmp_path, monkeypatch, cli):
+    """Whatever Python prints must be promised: by a comment, or by the next block marked text."""
     monkeypatch.chdir(tmp_path)
-    names = {"__name__": "manual"}
+    names, unchecked = {"__name__": "manual"}, ""
     for language, block in examples(page):
         if language == "python":
-            exec(compile(block, page.name, "exec"), names)
-            continue
-        for line in block.replace("\\\n", " ").splitlines():
-            command, *arguments = shlex.split(line, comments=True)
-            status, _, err = cli(*arguments)
-            assert (command, status) == ("hopinion", 0), f"{line}: {err}"
+            unchecked += run_python(block, names)
+        elif language == "text":
+            assert agrees(unchecked, "about " + block), unchecked
+            unchecked = ""
+        else:
+            for line in block.replace("\\\n", " ").splitlines():
+                command, *arguments = shlex.split(line, comments=True)
+                status, _, err = cli(*arguments)
+                assert (command, status) == ("hopinion", 0), f"{line}: {err}"
+    assert unchecked == ""
+
+
+@pytest.mark.parametrize(
+    "block",
+    [
+        "print(0.256)  # prints 0.25",
+        "print(0.29)  # prints about 0.25",
+        "print(-0.25)  # prints 0.25",
+        "print(0.25, 1)  # prints 0.25",
+        "print(float('nan'))  # prints 0.25",
+        "print(False)  # prints True",
+        "0.25  # prints 0.25",
+    ],
+)
+def test_a_wrong_promise_fails(block):
+    with pytest.raises(AssertionError):
+        run_python(block, {})
+
+
+@pytest.fixture
+def contrarians(tmp_path, monkeypatch):
+    """A society with the rule under "Adding a rule", built in as the manual says."""
+    (source,) = re.findall(r"(?ms)^```py\n(.*?)^```", read(ROOT / "docs/code.md"))
+    path = tmp_path / "contrarian.py"
+    path.write_text(source, encoding="utf-8")
+    monkeypatch.syspath_prepend(tmp_path)
+    monkeypatch.delitem(sys.modules, "contrarian", raising=False)
+    monkeypatch.setitem(RULES, "contrarian", import_module("contrarian").Contrarian())
+    zealots = {1: 1, 2: 1, 3: 1, 4: -1}
+    return hp.Society(people=5, neurons=500, patterns=1, p=0.6, start=1, zealots=zealots, rule="contrarian")
+
+
+@pytest.mark.parametrize("engine", ["plain", "packed", "auto"])
+def test_the_added_rule_works(contrarians, engine):
+    """Thinkers keep the pattern, and listeners oppose a mean overlap of 1/2. The voter rule would give 0.7."""
+    overlap = hp.simulate(contrarians, steps=1, samples=100, seed=1, engine=engine).overlap.sel(person=0)
+    expected = 0.4 - 0.6 / 2
+    assert abs(overlap.mean() - expected) < 4.5 * np.sqrt((1 - expected**2) / (500 * 100))
+
+
+@pytest.mark.parametrize("engine", ["small", "counts", "diffusion"])
+def test_the_other_engines_refuse_the_added_rule(contrarians, engine):
+    with pytest.raises(hp.InputError, match=f"the {engine} engine cannot run the contrarian rule"):
+        hp.simulate(contrarians, engine=engine)
 
 
 @each_page
@@ -52,6 +143,10 @@ def test_links(page):
 
 def test_the_readme_lists_every_page():
     assert [page.name for page in PAGES[1:] if f"docs/{page.name}" not in read(PAGES[0])] == []
+
+
+def test_the_manual_stays_short():
+    assert sum(len(read(page).split()) for page in PAGES) <= 16_700
 
 
 def public(module):
