@@ -37,7 +37,7 @@ def values(text):
 def agrees(printed, promised):
     """Whether the numbers round to those promised.
 
-    After "about" they may be off by 3 in the last digit, so that they hold for other random streams too.
+    After "about" they may be off by 3 in the last digit, which leaves some room for other random streams.
     """
     slack = 3 if promised.startswith("about") else 0.5
     found, wanted = values(printed), values(promised)

@@ -56,8 +56,8 @@ def simulate(
         steps: The length of each sample. The default is the model's: 1,000 for a society.
         samples: The number of samples.
         seed: With the sample's number, it fixes each sample. If left out, one is drawn and recorded.
-        engine: "auto" picks the fastest exact engine. A society also has "packed", "counts", "plain" and the
-            approximate "diffusion".
+        engine: "auto" picks the fastest exact engine. A society also has "packed", "small", "counts", "plain"
+            and the approximate "diffusion".
         workers: The number of threads; by default, all allowed cores. It never changes the result.
         record_every: Record outcomes at step 0, every so many steps, and the last step.
         record_at: Or at these steps. "log(50)" is 50 steps from 1 to the last, spaced logarithmically.

@@ -158,15 +158,18 @@ def column(
     table: str | os.PathLike[str] | None = None,
     label: str | None = None,
 ) -> Column:
-    """Each person's start, zealotry, p, temperature or bias, from a node attribute or a table.
+    """Each person's start, zealotry, p, temperature, tolerance or bias, from a node attribute or a table.
+
+    For `zealots`, an empty cell or a 0 means no zealot. For `bias`, map each value to a list with a number
+    for each pattern. Copies of a table's header, and totals at its end, are no people.
 
     Args:
         name: The node attribute, or the column of the table.
         mapping: What each value stands for, such as {0: 1, 1: 2}. Opinions always need one: as they stand,
             0 would be a random start, and 1 and -1 one opinion.
-        default: For people who have no value, or one that the mapping lacks.
+        default: For people who have no value, or one that the mapping lacks. Without it, they are an error.
         table: A file with a header and a row for each person. Without it, `name` is a node attribute.
-        label: The column that holds the labels; by default id, person, node, label, name, or the first.
+        label: The column that holds the labels; by default id, person, node, label, name, index, or the first.
     """
     return _Request(column=name, mapping=mapping, default=default, table=table, label=label).fetch()  # type: ignore[arg-type]
 

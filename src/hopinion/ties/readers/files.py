@@ -85,6 +85,8 @@ def read(
         reverse: Turn each tie around, as where u→v records that u follows or reads v.
         largest: Keep only the largest component, ignoring direction.
         weight: The column or tie attribute that holds weights; True finds it, and False keeps only signs.
+            By default it is the one named weight, weights, strength, value or w, or an unnamed third column.
+            In a graph a missing weight is 1. A column or attribute named sign gives the signs.
         signed: False makes every tie friendly. True takes signs from a column that is not known as weights.
         repeats: "once" counts a repeated tie once, and "sum" adds up its weights.
         relation: Which of several relations to read: a name, a number, a list of them, or False for all.
@@ -94,7 +96,8 @@ def read(
         ignore_case: Whether Ann and ANN in an edge list are one person; needed only if it has such a pair.
         source: The column of an edge list, by name or counted from 1, at which ties start.
         target: The column at which they end.
-        two_mode: Whether sources and targets, or rows and columns, are two separate sets.
+        two_mode: Whether sources and targets, or rows and columns, are two separate sets. The node
+            attribute "mode" tells them apart, and clashing numbers of the second set follow the first's.
         sheet: The sheet of a workbook; by default its only one, or one named edges, ties or links.
         format: "edges", "matrix", "matrix_market", "graphml", "gexf", "gml" or "pajek", if it cannot be told.
 
