@@ -1,4 +1,4 @@
-"""The manual's examples print what it says, its links lead somewhere, and the public interface explains itself."""
+"""The manual prints what it promises, its links lead somewhere, and the public interface explains itself."""
 
 import inspect
 import re
@@ -119,7 +119,7 @@ def contrarians(tmp_path, monkeypatch):
 
 @pytest.mark.parametrize("engine", ["plain", "packed", "auto"])
 def test_the_added_rule_works(contrarians, engine):
-    """Thinkers keep the pattern, and listeners oppose a mean overlap of 1/2. The voter rule would give 0.7."""
+    """Thinkers keep the pattern, and listeners oppose a mean overlap of 1/2. Voters would get 0.7."""
     overlap = hp.simulate(contrarians, steps=1, samples=100, seed=1, engine=engine).overlap.sel(person=0)
     expected = 0.4 - 0.6 / 2
     assert abs(overlap.mean() - expected) < 4.5 * np.sqrt((1 - expected**2) / (500 * 100))

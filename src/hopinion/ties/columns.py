@@ -169,7 +169,7 @@ def column(
             0 would be a random start, and 1 and -1 one opinion.
         default: For people who have no value, or one that the mapping lacks. Without it, they are an error.
         table: A file with a header and a row for each person. Without it, `name` is a node attribute.
-        label: The column that holds the labels; by default id, person, node, label, name, index, or the first.
+        label: The column of labels; by default id, person, node, label, name, index, or the first.
     """
     return _Request(column=name, mapping=mapping, default=default, table=table, label=label).fetch()  # type: ignore[arg-type]
 
