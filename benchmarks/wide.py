@@ -116,7 +116,9 @@ def growth():
         ("people", (1000, 10_000, 100_000), {"ties": "ring(degree=6)", "neurons": 2048, "p": 0.3}),
         ("patterns", (10, 100, 1000), FEW),
     ]:
-        times = np.array([step_seconds(hp.Society(**base | {name: size}), steps=5) for size in sizes])
+        times = np.array(
+            [step_seconds(hp.Society(**base | {name: size}), "packed", steps=5) for size in sizes]
+        )
         print(f"{name} {sizes}: each step takes {(times[1:] / times[:-1]).round(1)} times as long")
 
 
