@@ -125,10 +125,8 @@ class Entry:
         def guarded(*words: Any) -> int:
             try:
                 return answer(*words)
-            except (
-                BaseException
-            ) as error:  # the kernels return at once, and the caller of the first raises it
-                _failure.error = error
+            except BaseException as error:
+                _failure.error = error  # the kernels return at once, and the caller of the first raises it
                 return _FAILED
 
         self.signature, self._guarded = signature, _prototype(signature)(guarded)

@@ -5,7 +5,7 @@ be, so the results are the same on all processors.
 """
 
 import operator
-from typing import Any, TypeAlias
+from typing import Any
 
 from llvmlite import ir
 from numba import types
@@ -16,7 +16,6 @@ from hopinion.kernels.views import WORD
 
 GROUP = 8
 
-Reals: TypeAlias = Any
 _REAL = ir.DoubleType()
 _VECTOR = ir.VectorType(_REAL, GROUP)
 _INT, _MASK = ir.IntType(32), ir.IntType(GROUP)
