@@ -55,6 +55,8 @@ CASES = [
 def step_seconds(society, engine="auto", steps=20, **options):
     """The time for a step that was really made, with the start and the verdict counted in."""
     samples, elapsed = 1, 0.0
+    if society.people * society.neurons < 1e8:  # compile what this case uses
+        hp.simulate(society, steps=1, samples=1, engine=engine)
     for trial in range(6):
         began = time.perf_counter()
         result = hp.simulate(
