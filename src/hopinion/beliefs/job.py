@@ -11,12 +11,11 @@ from hopinion.beliefs.couplings import couplings_of, shape_of
 from hopinion.beliefs.outcomes import OUTCOMES
 from hopinion.beliefs.population import WORD, Couplings, Population, Setting
 from hopinion.beliefs.setting import setting_of
-from hopinion.errors import InputError, unknown
 from hopinion.kernels.records import aligned_zeros
 from hopinion.kernels.streams import STREAM, WIDE_STREAM
 from hopinion.runs.model import Plan, Variable
 from hopinion.runs.outcomes import Outcome, recorded
-from hopinion.runs.stepping import Snapshot, SteppedJob, Stepper
+from hopinion.runs.stepping import OutcomeView, Snapshot, SteppedJob, Stepper
 from hopinion.spins import pack_spins, unpack_spins
 from hopinion.ties.network import Ties
 from hopinion.ties.zealots import zealots_vary
@@ -71,7 +70,7 @@ def _packed(rows: np.ndarray) -> np.ndarray:
     return pack_spins(rows).view(np.int64)
 
 
-class Sample:
+class Sample(OutcomeView):
     """What a function in `observe` is given. Each outcome is an attribute too."""
 
     def __init__(self, stepper: BeliefsStepper) -> None:
@@ -93,11 +92,6 @@ class Sample:
         """1 or -1 for each zealot, and 0 for the others."""
         return self._stepper.process.setting.zealot.copy()
 
-    def __getattr__(self, name: str) -> Any:
-        if name not in self._stepper.outcomes:
-            raise AttributeError(unknown("outcome", name, self._stepper.outcomes))
-        return self._stepper.measure(name)[()]
-
 
 class BeliefsJob(SteppedJob):
     """See `runs.stepping.SteppedJob`."""
@@ -105,8 +99,7 @@ class BeliefsJob(SteppedJob):
     engine = "compiled"
 
     def __init__(self, model: Any, plan: Plan) -> None:
-        if plan.engine not in ("auto", self.engine):
-            raise InputError(f"the beliefs model has one engine, not {plan.engine!r}; leave engine out")
+        plan.refuse_other_engines(model.kind, self.engine)
         plan.refuse(model.kind, "record_ties")
         super().__init__(model, plan)
         self._couplings: dict[int, Couplings] = {}

@@ -7,12 +7,12 @@ import numpy as np
 
 from hopinion.classic import crowd, cultures, sides
 from hopinion.classic.outcomes import OUTCOMES
-from hopinion.errors import InputError, unknown
+from hopinion.errors import InputError
 from hopinion.kernels.records import aligned_zeros
 from hopinion.kernels.streams import STREAM
 from hopinion.runs.model import Plan
 from hopinion.runs.outcomes import Outcome
-from hopinion.runs.stepping import SteppedJob, Stepper
+from hopinion.runs.stepping import OutcomeView, SteppedJob, Stepper
 from hopinion.ties.measures import new_census
 from hopinion.ties.zealots import place_zealots, zealots_vary
 
@@ -87,16 +87,11 @@ class CulturesStepper(ClassicStepper):
         super().__init__(model, outcomes, process, model.people)
 
 
-class Sample:
+class Sample(OutcomeView):
     """What a function in `observe` is given: `ties`, and each outcome by its name."""
 
     def __init__(self, stepper: ClassicStepper) -> None:
         self.ties, self._stepper = stepper.ties, stepper
-
-    def __getattr__(self, name: str) -> Any:
-        if name not in self._stepper.outcomes:
-            raise AttributeError(unknown("outcome", name, self._stepper.outcomes))
-        return self._stepper.measure(name)[()]
 
 
 class ClassicJob(SteppedJob):
@@ -105,8 +100,7 @@ class ClassicJob(SteppedJob):
     engine = "compiled"
 
     def __init__(self, model: Any, plan: Plan) -> None:
-        if plan.engine not in ("auto", self.engine):
-            raise InputError(f"the {model.kind} model has one engine, not {plan.engine!r}; leave engine out")
+        plan.refuse_other_engines(model.kind, self.engine)
         self.features = getattr(model, "features", 0)
         if plan.record_states:
             wanted = "culture" if self.features else "opinion"

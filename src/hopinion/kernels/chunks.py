@@ -11,10 +11,11 @@ import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
-from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
+from numba.extending import intrinsic, lower_builtin, type_callable
 
 from hopinion.kernels.calls import inline
-from hopinion.kernels.machine import fetch, item_address, smaller
+from hopinion.kernels.machine import fetch, smaller
+from hopinion.kernels.vector_values import VectorValue, broadcast, define, row_access
 
 LANES = 8
 BITS = 64 * LANES
@@ -22,25 +23,7 @@ BITS = 64 * LANES
 Chunk: TypeAlias = Any
 _WORD = ir.IntType(64)
 VECTOR = ir.VectorType(_WORD, LANES)
-
-
-class _ChunkType(types.Type):
-    pass
-
-
-CHUNK = _ChunkType("Chunk")
-
-
-@register_model(_ChunkType)
-class _ChunkModel(models.PrimitiveModel):
-    def __init__(self, manager: Any, kind: Any) -> None:
-        super().__init__(manager, kind, VECTOR)
-
-
-def broadcast(builder: Any, kind: Any, value: Any) -> Any:
-    """The instructions that put a value into each lane of a vector."""
-    first = builder.insert_element(kind(ir.Undefined), value, ir.IntType(32)(0))
-    return builder.shuffle_vector(first, first, ir.VectorType(ir.IntType(32), kind.count)(None))
+CHUNK = VectorValue("Chunk", VECTOR)
 
 
 def _call(builder: Any, name: str, result: Any, value: Any) -> Any:
@@ -49,55 +32,18 @@ def _call(builder: Any, name: str, result: Any, value: Any) -> Any:
     return builder.call(function, [value])
 
 
-def _define(operations: tuple[Any, ...], instruction: str, right: Any = _ChunkType) -> None:
-    def typer(left: Any, other: Any) -> Any:
-        return CHUNK if left == CHUNK and isinstance(other, right) else None
-
-    def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        other = args[1] if right is _ChunkType else broadcast(builder, VECTOR, args[1])
-        return getattr(builder, instruction)(args[0], other)
-
-    for operation in operations:
-        type_callable(operation)(lambda context: typer)
-        lower_builtin(operation, _ChunkType, right)(build)
-
-
-_define((operator.and_, operator.iand), "and_")
-_define((operator.or_, operator.ior), "or_")
-_define((operator.xor, operator.ixor), "xor")
-_define((operator.add, operator.iadd), "add")
-_define((operator.lshift,), "shl", types.Integer)
-_define((operator.rshift,), "lshr", types.Integer)
+define(CHUNK, "and_", operator.and_, operator.iand)
+define(CHUNK, "or_", operator.or_, operator.ior)
+define(CHUNK, "xor", operator.xor, operator.ixor)
+define(CHUNK, "add", operator.add, operator.iadd)
+define(CHUNK, "shl", operator.lshift, right=types.Integer)
+define(CHUNK, "lshr", operator.rshift, right=types.Integer)
 type_callable(operator.invert)(lambda context: lambda value: CHUNK if value == CHUNK else None)
-lower_builtin(operator.invert, _ChunkType)(
+lower_builtin(operator.invert, CHUNK)(
     lambda context, builder, signature, args: builder.xor(args[0], broadcast(builder, VECTOR, _WORD(-1)))
 )
 
-
-def _chunk_address(context: Any, builder: Any, row: Any, args: Any) -> Any:
-    word = item_address(context, builder, row, args[0], builder.mul(args[1], _WORD(LANES)), LANES)
-    return builder.bitcast(word, VECTOR.as_pointer())
-
-
-@intrinsic
-def load(_: Any, row: Any, index: Any) -> Any:
-    """The chunk at this index of a row."""
-
-    def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        return builder.load(_chunk_address(context, builder, row, args), align=8)
-
-    return CHUNK(row, types.intp), build
-
-
-@intrinsic
-def store(_: Any, row: Any, index: Any, chunk: Any) -> Any:
-    """Write the chunk at this index of a row."""
-
-    def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        builder.store(args[2], _chunk_address(context, builder, row, args), align=8)
-        return context.get_dummy_value()
-
-    return types.none(row, types.intp, CHUNK), build
+load, store = row_access(CHUNK, LANES)  # the index counts chunks
 
 
 @inline

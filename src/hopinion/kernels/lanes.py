@@ -10,7 +10,8 @@ from llvmlite import ir
 from numba import types
 from numba.extending import intrinsic
 
-from hopinion.kernels.chunks import CHUNK, VECTOR, broadcast
+from hopinion.kernels.chunks import CHUNK, VECTOR
+from hopinion.kernels.vector_values import broadcast
 from hopinion.kernels.views import WORD
 
 _BYTES, _SHORTS = ir.VectorType(ir.IntType(8), 64), ir.VectorType(ir.IntType(16), 32)

@@ -144,6 +144,11 @@ class Plan(Parameters):
             return _logarithmic(int(self.record_at[4:-1]), self.steps)
         return np.array(self.record_at or (), np.int64)
 
+    def refuse_other_engines(self, kind: str, engine: str) -> None:
+        """Raise if the plan names an engine that a model with only one does not have."""
+        if self.engine not in ("auto", engine):
+            raise InputError(f"the {kind} model has one engine, not {self.engine!r}; leave engine out")
+
     def refuse(self, kind: str, *options: str) -> None:
         """Raise if one of these options, which the model does not offer, is in use."""
         for option in options:

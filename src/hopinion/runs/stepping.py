@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from hopinion.errors import unknown
 from hopinion.kernels.records import aligned_zeros
 from hopinion.runs import loop, outcomes
 from hopinion.runs.conditions import read_condition
@@ -52,6 +53,17 @@ class Stepper(ABC):
         self.process.survey(self.process)
         self.outcomes[name].measure(self.process, values.reshape(-1))
         return values.astype(variable.dtype, copy=False)
+
+
+class OutcomeView:
+    """Gives an observer each outcome of a stepper's present state, as an attribute."""
+
+    _stepper: Any
+
+    def __getattr__(self, name: str) -> Any:
+        if name not in self._stepper.outcomes:
+            raise AttributeError(unknown("outcome", name, self._stepper.outcomes))
+        return self._stepper.measure(name)[()]
 
 
 class Snapshot(NamedTuple):
