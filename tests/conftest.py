@@ -1,3 +1,5 @@
+import signal
+
 import pytest
 from hypothesis import settings
 
@@ -16,3 +18,8 @@ def cli(capsys):
         return status, *capsys.readouterr()
 
     return call
+
+
+def pytest_sessionstart():
+    # A shell's background job ignores Ctrl-C, and would hand that on to the commands that tests interrupt.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
