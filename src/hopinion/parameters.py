@@ -62,7 +62,11 @@ class Parameters(pydantic.BaseModel):
 
     kind: ClassVar[str]  # the name in files and on the command line
 
-    def __init__(self, /, **values: Any) -> None:
+    def __init__(self, /, *unnamed: Any, **values: Any) -> None:
+        if unnamed:
+            example = f"{next(iter(type(self).model_fields), 'name')}={reprlib.repr(unnamed[0])}"
+            raise InputError(f"{type(self).__name__} takes its parameters by name, as in {example}")
+        values |= {name: bool(value) for name, value in values.items() if isinstance(value, np.bool_)}
         try:
             super().__init__(**values)
         except pydantic.ValidationError as error:
@@ -88,7 +92,8 @@ class Parameters(pydantic.BaseModel):
         if isinstance(outer, Parameters):
             return outer.replace(**parts)
         if isinstance(outer, Mapping):
-            return {**outer, **parts}
+            keys = {str(key): key for key in outer}  # a dotted name is text, even where the key is a number
+            return {**outer, **{keys.get(key, key): value for key, value in parts.items()}}
         raise InputError(f"{name} = {reprlib.repr(outer)} has no part named {next(iter(parts))!r}")
 
     @classmethod

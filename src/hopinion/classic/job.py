@@ -88,10 +88,11 @@ class CulturesStepper(ClassicStepper):
 
 
 class Sample(OutcomeView):
-    """What a function in `observe` is given: `ties`, and each outcome by its name."""
+    """What a function in `observe` is given: `step`, `ties`, and each outcome by its name."""
 
     def __init__(self, stepper: ClassicStepper) -> None:
-        self.ties, self._stepper = stepper.ties, stepper
+        super().__init__(stepper)
+        self.step, self.ties = stepper.process.step, stepper.ties
 
 
 class ClassicJob(SteppedJob):

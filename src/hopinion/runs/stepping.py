@@ -56,11 +56,20 @@ class Stepper(ABC):
 
 
 class OutcomeView:
-    """Gives an observer each outcome of a stepper's present state, as an attribute."""
+    """A stepper's present state, as an observer sees it. Each outcome is an attribute."""
 
-    _stepper: Any
+    def __init__(self, stepper: Any) -> None:
+        self._stepper = stepper
+
+    @property
+    def outcomes(self) -> dict[str, Any]:
+        """All that `simulate` would report if the run ended here."""
+        values = {name: self._stepper.measure(name) for name in self._stepper.outcomes}
+        return {name: value if value.ndim else value.item() for name, value in values.items()}
 
     def __getattr__(self, name: str) -> Any:
+        if name.startswith("_"):  # as a copy asks, before it has a stepper
+            raise AttributeError(name)
         if name not in self._stepper.outcomes:
             raise AttributeError(unknown("outcome", name, self._stepper.outcomes))
         return self._stepper.measure(name)[()]
@@ -119,7 +128,8 @@ class SteppedJob(ABC):
             more |= outcomes.moments(math.sqrt(math.prod(known["magnetization"].variable.shape)))
         for snapshot in snapshots:
             more |= snapshot.variables
-        for name in more.keys() & self.observers.keys():
+        axes = {dim for variable in more.values() for dim in variable.dims}
+        for name in (more.keys() | axes) & self.observers.keys():
             raise outcomes.name_taken(name)
         self.variables = final | more
 
@@ -141,9 +151,11 @@ class SteppedJob(ABC):
 
     @property
     def _stops_at_consensus(self) -> bool:
-        if not (asked := self.condition) or asked.name != "consensus":
+        asked = self.condition
+        if not asked or asked.name != "consensus":
             return False
-        return [(asked.low <= value <= asked.high) != asked.outside for value in (0, 1)] == [False, True]
+        without, with_one = ((asked.low <= value <= asked.high) != asked.outside for value in (0, 1))
+        return with_one and not without
 
 
 class _Batch:
@@ -153,8 +165,8 @@ class _Batch:
         self.job, self.stepper, self.out, plan = job, stepper, out, job.plan
         self.process: Process = stepper.process
         self.snapshots = [each for each in job.snapshots if each.variables.keys() & out.keys()]
-        for array in out.values() if plan.until else ():
-            if array.dtype.kind == "f":
+        for array in out.values():
+            if plan.until and array.dtype.kind == "f":  # a sample that stops leaves its later records so
                 array[...] = np.nan
         histories = [name for name in job.final if f"{name}_history" in out]
         averaged = [name for name in job.final if f"{name}_mean" in job.averages.keys() & out.keys()]
@@ -179,12 +191,10 @@ class _Batch:
             self.agenda.before_sample = [lambda: stepper.tune(job.model, samples[self.agenda.row])]
         else:
             stepper.tune(job.model, samples.start)
-        if job.condition:
-            name, *limits = job.condition
-            self.agenda.set(**dict(zip(job.condition._fields[1:], limits, strict=True)))
-            self.agenda.set(
-                conditions=[self._gauge(name)], stop_times=out.get("stop_step", np.empty(len(samples)))
-            )
+        if asked := job.condition:
+            self.agenda.set(place=asked.place, low=asked.low, high=asked.high, outside=asked.outside)
+            self.agenda.conditions = [self._gauge(asked.name)]
+            self.agenda.stop_times = out.get("stop_step", np.empty(len(samples)))
         self.moments = np.zeros((len(samples), len(MOMENTS)))
         if plan.average_from is not None and "magnetization" in job.known:
             outcome = job.known["magnetization"]
@@ -212,15 +222,20 @@ class _Batch:
 
     def _close(self) -> None:
         self._take_snapshots(self.process.step)
-        self._take_snapshots(None)
-
-    def _take_snapshots(self, step: int | None) -> None:
         for snapshot in self.snapshots:
-            place = () if step is None else (bisect_left(snapshot.steps, step),)
-            if (step in snapshot.steps[place[0] : place[0] + 1]) if place else not snapshot.steps:
-                for name, array in snapshot.take(self.stepper).items():
-                    if name in self.out:
-                        self.out[name][self.agenda.row, *place] = array
+            if not snapshot.steps:
+                self._store(snapshot)
+
+    def _take_snapshots(self, step: int) -> None:
+        for snapshot in self.snapshots:
+            place = bisect_left(snapshot.steps, step)
+            if place < len(snapshot.steps) and snapshot.steps[place] == step:
+                self._store(snapshot, place)
+
+    def _store(self, snapshot: Snapshot, *place: int) -> None:
+        for name, array in snapshot.take(self.stepper).items():
+            if name in self.out:
+                self.out[name][self.agenda.row, *place] = array
 
     def finish(self) -> None:
         """Turn the sums into means."""

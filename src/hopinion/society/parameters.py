@@ -16,10 +16,10 @@ from hopinion.spins import as_spins
 from hopinion.ties import personal
 from hopinion.ties.columns import bind_columns
 from hopinion.ties.field import COMPLETE, TiesField
+from hopinion.ties.generators import MOST_PEOPLE
 from hopinion.ties.zealots import Place, ZealotsField
 
 MOST_NEURONS = 10**12
-MOST_PEOPLE = 10**9
 MOST_PATTERNS = 10**6
 
 CHANGEABLE = (
@@ -29,7 +29,7 @@ CHANGEABLE = (
 
 
 def _neurons(value: Any) -> int | float:
-    if isinstance(value, float) and value == math.inf:
+    if isinstance(value, float | np.floating) and value == math.inf:
         return math.inf
     if not 1 <= whole(value) <= MOST_NEURONS:
         raise ValueError("must be from 1 to 10^12, or inf")
@@ -46,6 +46,14 @@ def _patterns(value: Any) -> int | np.ndarray:
         shapes = "(patterns, neurons) or (people, patterns, neurons)"
         raise InputError(f"given patterns must have shape {shapes}, not {patterns.shape}")
     return frozen(patterns)
+
+
+def _core(value: Any) -> int | tuple:
+    core = personal.count_or_labels(value)
+    # True and False would pass for the labels 1 and 0, and a mapping for all its keys.
+    if isinstance(value, Mapping) or (isinstance(core, tuple) and bool in map(type, core)):
+        raise ValueError("must be a count, or list the labels of its members")
+    return core
 
 
 def _by_person(name: str) -> PlainValidator:
@@ -72,7 +80,7 @@ class SocietyParameters(Model):
     ties: TiesField = COMPLETE
     """Who listens to whom: complete (the default), another named network such as ring or
     'small_world(degree=6)', or a file such as friends.csv or 'blogs.gml(reverse=true)'."""
-    core: Annotated[Any, PlainValidator(personal.count_or_labels)] = 0
+    core: Annotated[Any, PlainValidator(_core)] = 0
     """A count of people, or their labels, who keep their ties to each other while all others are cut."""
     rule: Annotated[Any, PlainValidator(as_rule)] = "voter"
     """How a neuron listens: voter, sznajd, axelrod, or a panel such as 'q_voter(3)' or 'majority(3)'."""
@@ -127,7 +135,7 @@ class SocietyParameters(Model):
         bind_columns(self, self.ties)
         if self.similarity and self.given_patterns is not None:
             raise InputError("similarity is for a count of random patterns, not for given ones")
-        if self.unfollow and (self.core_size or self.rule == "sznajd"):
+        if self.unfollow and (self.core_size or self.listening_rule.name == "sznajd"):
             raise InputError(
                 f"unfollow cannot be used with {'a core' if self.core_size else 'the sznajd rule'}"
             )

@@ -1,5 +1,6 @@
 """Each person's value of the parameters that may differ from person to person."""
 
+import reprlib
 from collections.abc import Mapping
 from typing import Any
 
@@ -60,18 +61,19 @@ def biases(society: SocietyParameters, ties: Ties) -> np.ndarray:
     else:
         values = ties.per_person(bias, "bias", np.zeros(count))
     if values.shape[1:] != (count,):
-        raise InputError(f"bias needs a value for each of the {count} patterns, such as [0.01, 0]")
+        example = reprlib.repr([0.01] + [0] * (count - 1))
+        raise InputError(
+            f"bias needs a value for each of the {count} patterns, such as {example}, "
+            "or one such list for each person"
+        )
     return np.array(values, float)
 
 
 def core(society: SocietyParameters, ties: Ties) -> np.ndarray:
     """Who is in the core."""
-    members = np.zeros(ties.people, bool)
     if isinstance(society.core, int):
-        members[: society.core] = True
-    else:
-        members = ties.per_person(dict.fromkeys(society.core, True), "core", False)
-    return members
+        return np.arange(ties.people) < society.core
+    return ties.per_person(dict.fromkeys(society.core, True), "core", False)
 
 
 def starts(society: SocietyParameters, ties: Ties) -> np.ndarray:

@@ -11,7 +11,7 @@ from hopinion.kernels.streams import STREAM
 from hopinion.rules.base import Listening
 from hopinion.runs import memory
 from hopinion.runs.outcomes import Outcome
-from hopinion.runs.stepping import Stepper
+from hopinion.runs.stepping import OutcomeView, Stepper
 from hopinion.society import opinions, people, process
 from hopinion.society.engines.base import Engine
 from hopinion.society.outcomes import OUTCOMES
@@ -93,11 +93,13 @@ class SocietyStepper(Stepper):
         return Sample(self)
 
 
-class Sample:
-    """A sample as it stands. The functions given to `observe` receive one, and a `Run` is one."""
+class Sample(OutcomeView):
+    """A sample as it stands. The functions given to `observe` receive one, and a `Run` is one.
 
-    def __init__(self, stepper: SocietyStepper) -> None:
-        self._stepper = stepper
+    Each outcome is an attribute, such as `overlap`, of shape (k, P), and `opinion`.
+    """
+
+    _stepper: SocietyStepper
 
     @property
     def society(self) -> Any:
@@ -118,22 +120,6 @@ class Sample:
     def step(self) -> int:
         """The number of steps made."""
         return self._stepper.process.step
-
-    @property
-    def overlap(self) -> np.ndarray:
-        """Each person's overlap with each pattern, of shape (k, P)."""
-        return self._stepper.measure("overlap")
-
-    @property
-    def opinion(self) -> np.ndarray:
-        """Each person's signed opinion, or 0 if undecided."""
-        return self._stepper.measure("opinion")
-
-    @property
-    def outcomes(self) -> dict[str, Any]:
-        """All that `simulate` would report if the run ended here."""
-        values = {name: self._stepper.measure(name) for name in self._stepper.outcomes}
-        return {name: value if value.ndim else value.item() for name, value in values.items()}
 
     @property
     def state(self) -> np.ndarray:

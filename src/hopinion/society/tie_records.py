@@ -78,17 +78,15 @@ class KeptTies:
         record = record.squeeze(swept)
         self._record = record = record.isel(tie_step=(record["tie_person"] >= 0).any("person"))
         # `record_ties=True` keeps the last state under the plan's last step, even if the sample stops sooner.
-        self.steps = (
-            np.fmin(record["tie_step"].values, float(record.get("stop_step", np.nan))).astype(int).tolist()
-        )
+        stop = float(record.get("stop_step", np.nan))
+        self.steps = np.fmin(record["tie_step"].values, stop).astype(int).tolist()
 
     def labels(self) -> np.ndarray:
         """People's labels by place. A sweep's `person` also holds those of its other points, in any order."""
         places = self._record["tie_person"].isel(tie_step=0)
         places = places[places >= 0]
-        if max(places.max(), self._record["tie_speaker"].max(), self._record["tie_listener"].max()) >= len(
-            places
-        ):
+        highest = max(self._record[name].max() for name in ("tie_person", "tie_speaker", "tie_listener"))
+        if highest >= len(places):
             raise InputError("the ties need all their people, but some were taken out of the result")
         return places["person"].values[np.argsort(places.values)]
 
@@ -116,11 +114,8 @@ def ties_at(result: "xr.Dataset", step: int | None = None, sample: int | None = 
     if step not in (None, *kept.steps):
         known = ", ".join(map(str, kept.steps[:20]))
         raise InputError(f"the ties of step {step!r} were not kept; choose among {known}")
-    labels, (speakers, listeners, weights) = (
-        kept.labels(),
-        kept.arcs(kept.steps[-1] if step is None else step),
-    )
-    graph = nx.DiGraph()
+    graph, labels = nx.DiGraph(), kept.labels()
+    speakers, listeners, weights = kept.arcs(kept.steps[-1] if step is None else step)
     graph.add_nodes_from(labels.tolist())
     graph.add_weighted_edges_from(
         zip(labels[speakers].tolist(), labels[listeners].tolist(), weights.tolist(), strict=True)

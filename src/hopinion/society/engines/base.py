@@ -18,20 +18,8 @@ GIVEN_STATES, PRIVATE_PATTERNS = "a start that is given neuron by neuron", "priv
 INFINITY = "infinitely many neurons"
 
 BASICS = frozenset(
-    {
-        "people",
-        "neurons",
-        "patterns",
-        "p",
-        "order",
-        "ties",
-        "core",
-        "rule",
-        "temperature",
-        "bias",
-        "agreement",
-    }
-    | {"zealots", "zealot_opinion", "zealot_place", "start", "start_noise"}
+    {"people", "neurons", "patterns", "p", "order", "ties", "core", "rule", "temperature", "bias"}
+    | {"zealots", "zealot_opinion", "zealot_place", "start", "start_noise", "agreement"}
 )
 EVERYTHING_FINITE = frozenset(
     {"tolerance", "unfollow", "similarity", "memory_noise", "plasticity", "self_coupling"}

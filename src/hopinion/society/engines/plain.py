@@ -82,9 +82,8 @@ class Minds:
     def think(self, j: int) -> np.ndarray:
         setting, memory = self.world.setting, self.memory[j]
         itself = 0 if self.society.self_coupling else len(memory) * self.state[j].astype(np.int64)
-        field = (self.sums(j) @ memory - itself) / memory.shape[1] + setting.bias[
-            j % len(setting.bias)
-        ] @ memory
+        bias = setting.bias[j % len(setting.bias)]
+        field = (self.sums(j) @ memory - itself) / memory.shape[1] + bias @ memory
         if (temperature := setting.temperature[j]) == 0:
             return np.where(field >= 0, 1, -1)
         return np.where(self.noise.random(len(field)) < (1 + np.tanh(field / temperature)) / 2, 1, -1)
@@ -98,9 +97,8 @@ class Minds:
 
     def turn(self, j: int, states: np.ndarray) -> None:
         society, ties, (k, n) = self.society, self.world.listening.ties, states.shape
-        if (
-            tolerated := self.discontent(j, states)
-        ) is not None and self.rewiring.random() < society.unfollow:
+        tolerated = self.discontent(j, states)
+        if tolerated is not None and self.rewiring.random() < society.unfollow:
             unfollow(ties.sources[ties.first[j] : ties.last[j]], tolerated, j, k, self.rewiring)
         new, p = self.think(j), self.world.setting.p[j]
         if p and len((audience := self.audience(j, states)).seen):

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from hopinion.kernels.calls import inline, kernel
-from hopinion.kernels.machine import popcount
+from hopinion.kernels.machine import popcount, smaller
 from hopinion.kernels.neighbours import is_hostile
 from hopinion.kernels.pool import seed_pool, toss_word
 from hopinion.kernels.streams import NOISE, PATTERNS, QUIRKS, START, WIDE_STREAM, draw_word
@@ -53,8 +53,7 @@ def own(values: np.ndarray, person: int) -> Any:
 
 @inline
 def bits_in(small: Small, word: int) -> int:
-    left = int(small.setting.neurons) - 64 * word
-    return left if left < 64 else 64
+    return smaller(int(small.setting.neurons) - 64 * word, 64)
 
 
 @inline
@@ -80,9 +79,8 @@ def add_up(small: Small, person: int, sums: np.ndarray) -> None:
 
 @inline
 def _adopted(small: Small, person: int, opinion: int, word: int) -> np.uint64:
-    return own(small.patterns, person)[abs(opinion) - 1, word] ^ used(bits_in(small, word)) * np.uint64(
-        opinion < 0
-    )
+    pattern = own(small.patterns, person)[abs(opinion) - 1, word]
+    return pattern ^ used(bits_in(small, word)) if opinion < 0 else pattern
 
 
 @kernel

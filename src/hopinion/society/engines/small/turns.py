@@ -64,11 +64,12 @@ def _fetch_ties(small: Small, people: np.ndarray) -> None:
 def take_turns(small: Small, first: int, last: int) -> None:
     # A thought depends on the person alone, so a batch of turns can think first, and then listen in order.
     listeners, pool, together = small.listeners, small.pool, small.setting.order == SYNCHRONOUS
+    listening, seen, rows = small.listening, small.seen, small.rows
     for start in range(first, last, BATCH):
         people = small.turns[:last][start : start + BATCH]
         if abandoned(small.pulse):
             return
-        if len(people) > 1 and not small.listening.ties.clique:
+        if len(people) > 1 and not listening.ties.clique:
             _fetch_ties(small, people)
         small.think(small, people)
         for word in range(small.rows.shape[1]):
@@ -81,18 +82,7 @@ def take_turns(small: Small, first: int, last: int) -> None:
                 for turn in range(len(people)):
                     listeners[turn] = toss_word(pool, own(small.p, people[turn]), bits)
             small.listen(
-                WordTurns(
-                    small.listening,
-                    people,
-                    word,
-                    bits,
-                    listeners,
-                    thoughts,
-                    pool,
-                    small.seen,
-                    small.rows,
-                    together,
-                )
+                WordTurns(listening, people, word, bits, listeners, thoughts, pool, seen, rows, together)
             )
 
 
