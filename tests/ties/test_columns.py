@@ -178,3 +178,9 @@ def test_ties_and_columns_stored_in_format_1_still_open():
         "hear_nobody": 1,
         "dropped": {},
     }
+
+
+def test_a_total_below_a_table_of_zealots_is_nobody(tmp_path):
+    (tmp_path / "held.csv").write_text("id,side\n0,1\n2,1\nTotal,2\n")
+    held = hp.ties.column("side", table=tmp_path / "held.csv", mapping={1: 1})
+    assert held.values(hp.ties.ring(3).build(), "zealots", 0).tolist() == [1, 0, 1]

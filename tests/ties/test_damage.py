@@ -10,7 +10,7 @@ import pytest
 import hopinion as hp
 from hopinion.grammar import expand_range, parse
 from hopinion.sweeps.studyfile import read_study
-from hopinion.ties.readers.table import read_table
+from hopinion.ties.readers.table import read_cells
 
 GRAPH = nx.DiGraph([("Ann", "Bo", {"weight": 2.0}), ("Bo", "Cy", {"weight": 1.0})])
 SCRAPS = [
@@ -43,7 +43,7 @@ READERS = {
     "mtx": (from_file("a.mtx"), "%%MatrixMarket matrix coordinate real general\n3 3 2\n1 2 0.5\n2 3 1\n"),
     "konect": (from_file("out.a"), "% bip signed\n% 3 2 2\n1 1 1 5\n1 2 -1 6\n2 1 1 7\n"),
     "counted": (from_file("a.txt"), "4 3\n1 2 1\n2 3 1\n3 1 2\n"),
-    "any table": (from_file("a.csv", lambda name: len(read_table(name))), "Title\nq1;q2\n1;0,5\n0;yes\n"),
+    "any table": (from_file("a.csv", lambda name: len(read_cells(name))), "Title\nq1;q2\n1;0,5\n0;yes\n"),
     "table": (from_file("a.csv", lambda name: hp.ties.column("x", table=name)), "id,x\n1,0.5\n2,1\n3,NA\n"),
     "study": (from_file("a.toml", read_study), 'seed=1\n[parameters]\nties="ring"\n[over]\np=["1:3", 2]\n'),
     "ties": (lambda text: hp.Society(ties=text), "small_world(20, degree=4, rewiring=0.1)"),

@@ -99,8 +99,14 @@ def test_numbered_people_with_gaps_are_sorted_as_numbers_and_the_rest_is_reporte
         ("n1,n2\nn3,n4\n", ("n1", "n2", "n3", "n4")),
         ("a,b\nc,d\n", ("a", "b", "c", "d")),
         ("Ann,Bo\n", ("Ann", "Bo")),
-        ("Ann,Bo\nCy,Di\n", ("Ann", "Bo", "Cy", "Di")),
-        ("Ann Lee, Bo de Vries\nCy Day, Di Eck\n", ("Ann Lee", "Bo de Vries", "Cy Day", "Di Eck")),
+        ("Ann Lee, Bo de Vries\nCy Day, Ann Lee\n", ("Ann Lee", "Bo de Vries", "Cy Day")),
+        ("1E+00,2\n2.00E+00,1.2E+01\n", (1, 2, 12)),
+        ("from,to\n99999,1e+05\n1e+05,100001\n", (99999, 100000, 100001)),
+        ("1.000,2.000\n2.000,10.000\n", (1, 2, 10)),
+        ("0,1\n1,2\n2,3\n", (0, 1, 2, 3)),
+        ("0,1\n2,3\n", (0, 1, 2, 3)),
+        ("0,1\n1,3\n3,0\n", (0, 1, 3)),
+        ('"from","to"\n"DE","NA"\n', ("DE", "NA")),
         ("source,a\na,target\n", ("a", "source", "target")),
         ('from,to\n"Lee, Ann",C# club\n50% off,Room #4\n', ("50% off", "C# club", "Lee, Ann", "Room #4")),
         ("from\tto\nLee, Ann\tChan, Bo\n", ("Chan, Bo", "Lee, Ann")),
@@ -135,6 +141,22 @@ def test_labels(read, text, labels):
         ("Wer;Wen\nAnn;Bo\n", "line 1 may be a header or a tie"),
         ("Wen Van\nCy Di\nDi Ed\n", "line 1 may be a header or a tie"),
         ("0,1\nAnn,Bo\nBo,Cy\n", "line 1 may be a header or a tie"),
+        ("0,1\n5,6\n6,7\n", "line 1 may be a header or a tie"),
+        ("0,1\n1,2\n2,3\n3,1\n", "line 1 may be a header or a tie"),
+        ("0,1,2\n5,6,0.5\n6,7,1.5\n", "line 1 may be a header or a tie"),
+        ("Husband,Wife\nAl,Bea\nCy,Di\n", "line 1 may be a header or a tie"),
+        ("x,y\na,b\nb,c\n", "line 1 may be a header or a tie"),
+        ("from,to\n1,2\n3,NA\n2,NA\n", "line 3 does not name two people"),
+        ('"from","to"\n"Ann","Bo"\n"Cy",NA\n', "line 3 does not name two people"),
+        ("from;to\n1;2\n3;1.000\n", "'1.000' without its mark"),
+        ("from,to\n1.23457E+11,5\n1.23457E+11,6\n", "a spreadsheet has rounded"),
+        ("Ann  Lee,Bo\nBo,Ann Lee\n", "may be one person or two"),
+        ("name,friend1,friend2\nAnn,Bo,Cy\nBo,Ann,Cy\nCy,Di,Ann\n", "3 columns seem to name people"),
+        ("id,friend1,friend2\n1,2,3\n2,1,3\n3,4,1\n", "3 columns seem to name people"),
+        ("pupil,best friend,next friend\nAnn,Bo,Cy\nBo,Cy,Ann\nCy,Di,Ann\n", "3 columns seem to name people"),
+        ("source,weight\nAnn,2\nBo,3\n", "the column 'weight' for people"),
+        ("from,to,weight,weight\na,b,1,2\n", "two columns named 'weight'"),
+        ("from,to,friends\na,b,TRUE\nb,c,FALSE\n", "give weight='friends'"),
         ("wir,ihr\nAnn,Bo\nCy,Di\n", "line 1 may be a header or a tie"),
         ("Wir,Ihr\n" + "Ann,Bo\nCy,Di\n" * 20, "line 1 may be a header or a tie"),
         *((text, "not two names") for text in ("(1,2)\n(2,3)", "Ann: Bo\nBo: Cy")),
@@ -181,6 +203,9 @@ def test_options_settle_what_is_doubtful(read):
         4,
     )
     assert read("1 2 5\n1 2 7\n", weight=False).weights is None
+    assert read("0,1,2\n5,6,0.5\n6,7,1.5\n", header=True) == read("5 6 0.5\n6 7 1.5\n")
+    assert read("from,to,friends\na,b,yes\nb,c,no\n", weight="friends").degrees.tolist() == [1, 1, 0]
+    assert read("id,friend1,friend2\n1,2,3\n2,1,3\n", source="id", target="friend2", weight=False).count == 2
 
 
 def test_direction(read):
@@ -199,6 +224,15 @@ def test_direction(read):
 def test_what_networkx_writes(tmp_path, graph):
     nx.write_edgelist(graph, tmp_path / "graph.edgelist")
     assert hp.ties.read(tmp_path / "graph.edgelist") == hp.ties.from_networkx(graph)
+
+
+def test_the_dictionaries_of_networkx_keep_their_signs_and_names(read):
+    graph = nx.Graph([(1, 2, {"sign": -1, "km": 3}), (2, 3, {"sign": 1, "weight": 2})])
+    text = "\n".join(nx.generate_edgelist(graph))
+    for options in ({}, {"weight": "km"}, {"weight": False}, {"signed": False}):
+        assert read(text, **options) == hp.ties.from_networkx(graph, **options)
+    with pytest.raises(hp.InputError, match="the ties have no 'miles'"):
+        read(text, weight="miles")
 
 
 def test_a_table_adds_attributes_and_people_without_ties(read, tmp_path):

@@ -6,7 +6,7 @@ import pandas as pd
 import pytest
 
 import hopinion as hp
-from hopinion.ties.readers.table import read_cells, read_table
+from hopinion.ties.readers.table import read_cells, read_people
 
 NAMED = nx.DiGraph([("Ann Lee", "Bo", {"weight": 2.5}), ("Bo", "Cy", {"weight": -1}), ("Di", "Bo", {})])
 WAYS = {
@@ -96,13 +96,12 @@ def test_a_workbook_with_ties_people_and_a_matrix(tmp_path):
 )
 def test_any_table(tmp_path, text):
     (tmp_path / "a.csv").write_text(text)
-    table = read_table(tmp_path / "a.csv").drop(columns="", errors="ignore")
-    pd.testing.assert_frame_equal(
-        table, pd.DataFrame({"q1": [1, 0], "q2": [0.5, None], "note": ["yes", "no"]})
-    )
+    assert list(read_cells(tmp_path / "a.csv").drop(columns="", errors="ignore")) == ["q1", "q2", "note"]
+    assert read_cells(tmp_path / "a.csv")["note"].tolist() == ["yes", "no"]
+    columns = read_people(tmp_path / "a.csv", "q1", ["0", "1"])[1]
+    assert columns == {"q1": [1, 0], "q2": [0.5, None], "note": ["yes", "no"]}
 
 
 def test_a_table_without_a_header(tmp_path):
     (tmp_path / "a.txt").write_text("1 -1 007\n-1 1 1\n")
-    assert read_table(tmp_path / "a.txt").to_dict("list") == {1: [1, -1], 2: [-1, 1], 3: [7, 1]}
-    assert read_cells(tmp_path / "a.txt")[3].tolist() == ["007", "1"]
+    assert read_cells(tmp_path / "a.txt").to_dict("list") == {1: ["1", "-1"], 2: ["-1", "1"], 3: ["007", "1"]}

@@ -96,12 +96,12 @@ def assemble(
 
 
 def _check_weights(raw: RawTies) -> None:
-    if raw.weights is not None:
-        for tie in np.flatnonzero(~(abs(raw.weights) < _HEAVIEST))[:1]:
-            raise raw.error(
-                f"{raw.name_tie(tie)} has weight {raw.weights[tie]:g}, "
-                f"but a weight must be a number within ±{_HEAVIEST:g}"
-            )
+    if raw.weights is not None and not (sound := abs(raw.weights) < _HEAVIEST).all():
+        tie = int(sound.argmin())
+        raise raw.error(
+            f"{raw.name_tie(tie)} has weight {raw.weights[tie]:g}, "
+            f"but a weight must be a number within ±{_HEAVIEST:g}"
+        )
 
 
 def _distinct(
@@ -118,8 +118,8 @@ def _distinct(
         terms = np.ones(len(keys)) if weights is None else weights[np.lexsort((weights, keys))]
         weights = np.add.reduceat(terms, np.flatnonzero(first))
     elif weights is not None and ties is not None:
-        for clash in np.flatnonzero(~first[1:] & (weights[1:] != weights[:-1]))[:1]:
-            raise _two_weights(raw, *sorted(ties[clash : clash + 2]))
+        if (clashes := ~first[1:] & (weights[1:] != weights[:-1])).any():
+            raise _two_weights(raw, *sorted(ties[clashes.argmax() :][:2]))
         weights = weights[first]
     keys = keys[first]
     if weights is not None:

@@ -16,6 +16,7 @@ from hopinion.parameters import Parameters, real
 from hopinion.ties.labels import digest, pack_cells, spelling
 from hopinion.ties.network import Source, Ties
 from hopinion.ties.readers.options import FilePath
+from hopinion.ties.readers.sheet import is_total
 from hopinion.ties.readers.table import read_people
 from hopinion.ties.values import stacked
 
@@ -79,15 +80,19 @@ class Column(Parameters):
         cells, strangers = self._cells(ties, what)
         if strangers and (absent is not None or None in cells):
             for label, cell in strangers.items():
-                if cell is not None and self._meaning(cell, label, what, absent) != absent:
+                if cell is None or is_total(label):
+                    continue
+                if self._meaning(cell, label, what, absent) != absent:
                     raise InputError(
                         f"{what}: column {self.name!r} names {label!r}, who is not in the network"
                     )
         known: dict[str, Any] = {}
+        values = []
         for label, cell in zip(ties.labels, cells, strict=True):
-            if repr(cell) not in known:
-                known[repr(cell)] = self._meaning(cell, label, what, absent)
-        return stacked([known[repr(cell)] for cell in cells], what)
+            if (key := repr(cell)) not in known:
+                known[key] = self._meaning(cell, label, what, absent)
+            values.append(known[key])
+        return stacked(values, what)
 
     def _cells(self, ties: Ties, what: str) -> tuple[list[Any], dict[str, Any]]:
         """Each person's cell, and those of others."""

@@ -151,9 +151,8 @@ def list_entries(matrix: Any) -> RawTies:
 def align(raw: RawTies, rows: Sequence[Any], columns: Sequence[Any]) -> None:
     """Label people by the names of a matrix, whose columns may be in another order than its rows."""
     down, across = ([*map(spelling, names)] for names in (rows, columns))
-    for name, count in Counter(down).most_common(1) + Counter(across).most_common(1):
-        if count > 1:
-            raise raw.error(f"the matrix has {name!r} twice among its names")
+    if repeated := [name for name, count in (Counter(down) | Counter(across)).items() if count > 1]:
+        raise raw.error(f"the matrix has {repeated[0]!r} twice among its names")
     place, raw.labels = {name: place for place, name in enumerate(down)}, rows
     if place.keys() == set(across):
         raw.listeners = np.array([place[name] for name in across], np.int64)[raw.listeners]

@@ -18,7 +18,7 @@ from hopinion.runs.storing import tupled
 Labels = Sequence[Any] | np.ndarray
 
 _INTEGER = re.compile(r"[+-]?[0-9]{1,100}")
-_WRITTEN_INTEGER = re.compile(r"(0|-?[1-9][0-9]{0,99})(\.0+)?|[0-9]\.[0-9]+e\+[0-9]{2}")
+_WRITTEN_INTEGER = re.compile(r"(0|-?[1-9][0-9]{0,99})(\.0+)?|[0-9](\.[0-9]+)?[eE]\+[0-9]{2}")
 
 
 def plain(label: Any) -> Hashable:
@@ -76,7 +76,7 @@ def unpack(packed: np.ndarray) -> tuple[Any, ...]:
 
 def spelling(label: Any) -> str:
     """The label as it would be typed in a flag, a TOML key or a table, where 7 and "7" are one."""
-    if type(label) is int:
+    if type(label) is int or (type(label) is str and label.isascii() and label[:1] != "("):
         return str(label)
     text = unicodedata.normalize("NFC", str(label if isinstance(label, str) else plain(label)))
     text = text.replace("\N{NO-BREAK SPACE}", " ")
@@ -84,9 +84,9 @@ def spelling(label: Any) -> str:
 
 
 def from_text(texts: Sequence[str]) -> list[Any]:
-    """Labels as a file spells them: integers if they all are, even as NumPy writes them, and else text."""
+    """Labels as a file spells them: integers if they all are, even if written 1e+05, and else text."""
     if all(map(_WRITTEN_INTEGER.fullmatch, texts)):
-        values = [Decimal(text) for text in texts]
+        values = [int(text) if text.isdigit() else Decimal(text) for text in texts]
         if all(value == int(value) for value in values):
             return [int(value) for value in values]
     return list(texts)

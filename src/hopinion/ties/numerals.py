@@ -18,6 +18,9 @@ def is_number(text: str) -> bool:
 
 def numbers(texts: Sequence[str], origin: str) -> list[float | None]:
     """The number that each of a column's texts stands for, or None. The others tell what 1,200 is."""
+    plain = [float(text) if NUMBER.fullmatch(text) else None for text in texts]
+    if not any(map(is_number, {text for text, value in zip(texts, plain, strict=True) if value is None})):
+        return plain
     readings = [(_value(text, _WITH_POINT, "."), _value(text, _WITH_COMMA, ",")) for text in texts]
     points = any(point is not None and comma is None for point, comma in readings)
     commas = any(point is None and comma is not None for point, comma in readings)

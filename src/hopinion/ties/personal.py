@@ -39,8 +39,9 @@ def spread(value: Any, ties: Ties, name: str, default: float | None = None) -> n
     """What `numbers` gave, as one number for each person."""
     if isinstance(value, Column):
         values = value.values(ties, name)
-        for place in (values.argmin(), values.argmax()) if name in RANGES and values.ndim == 1 else ():
-            of_person(values[place].item(), name, ties.labels[int(place)])
+        if name in RANGES and values.ndim == 1:
+            for place in (values.argmin(), values.argmax()):
+                of_person(values[place].item(), name, ties.labels[int(place)])
     else:
         values = np.full(ties.people, value) if np.isscalar(value) else ties.per_person(value, name, default)
     if values.ndim != 1:

@@ -14,6 +14,7 @@ from hopinion.ties.numerals import numbers
 Columns = Mapping[Any, np.ndarray]  # of floats, or of text; a graph's tie without a value has 1 or None
 
 SIGNS = {"+": "1", "positive": "1", "-": "-1", "−": "-1", "negative": "-1"}
+TRUTHS = {"true": "1", "yes": "1", "false": "0", "no": "0"}
 
 
 def column_of(values: Sequence[Any]) -> np.ndarray:
@@ -59,5 +60,7 @@ def _distinct(cells: np.ndarray) -> tuple[np.ndarray, list[str]]:
     import pandas as pd
 
     places, texts = pd.factorize(cells)  # None gets the last place
-    signs = SIGNS if any(text.strip().casefold() in ("+", "positive", "negative") for text in texts) else {}
-    return places, [*(signs.get(text.strip().casefold(), text.strip()) for text in texts), "1"]
+    texts = [text.strip() for text in texts]
+    signed = any(text.casefold() in ("+", "positive", "negative") for text in texts)  # else "-" is a gap
+    meanings = TRUTHS | SIGNS if signed else TRUTHS
+    return places, [*(meanings.get(text.casefold(), text) for text in texts), "1"]

@@ -44,8 +44,8 @@ def place_zealots(model: HasZealots, ties: Ties, seed: int, sample: int) -> np.n
     if isinstance(model.zealots, Column):
         return model.zealots.values(ties, "zealots", 0)
     if isinstance(model.zealots, Mapping):
-        for label in (label for label, opinion in model.zealots.items() if opinion == 0):
-            raise InputError(f"zealots gives {label!r} opinion 0, but a zealot needs a signed opinion")
+        if unsigned := [label for label, opinion in model.zealots.items() if opinion == 0]:
+            raise InputError(f"zealots gives {unsigned[0]!r} opinion 0, but a zealot needs a signed opinion")
         return ties.per_person(model.zealots, "zealots", 0)
     if model.zealots > ties.people:
         raise InputError(f"zealots is {model.zealots:,}, but there are only {ties.people:,} people")

@@ -1,7 +1,8 @@
 """Edge lists: a tie on each line."""
 
 import re
-from typing import TYPE_CHECKING, Any
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
@@ -11,76 +12,121 @@ from hopinion.ties.assemble import RawTies
 from hopinion.ties.numerals import NUMBER, is_number
 from hopinion.ties.readers.ends import column_at, find_ends
 from hopinion.ties.readers.header import Header, find_header
-from hopinion.ties.readers.meaning import are_times, interpret
-from hopinion.ties.readers.names import PERSON_BYTES, distinct_labels, two_modes
+from hopinion.ties.readers.meaning import WEIGHT_NAMES, are_times, interpret
+from hopinion.ties.readers.names import PERSON_BYTES, distinct_labels, join_modes
 from hopinion.ties.readers.options import FileOptions
 from hopinion.ties.readers.sheet import HEAD, Row, Sheet, is_total
+from hopinion.ties.weights import Columns
 
 if TYPE_CHECKING:
     import pandas as pd
 
+_GAPS = ("NA", "NaN", "nan", "N/A", "n/a", "NULL", "null", "None")
 
-def without_dictionaries(text: str, weight: Any) -> str:
-    """NetworkX ends each line with a dictionary such as {'weight': 2}. Only the weight is kept."""
+
+class _Konect(NamedTuple):
+    """KONECT begins with "% asym posweighted", and then perhaps with the counts of ties and of people."""
+
+    form: str = ""  # sym, asym or bip; empty for other files
+    weights: str = ""
+    people: int = 0
+
+    @classmethod
+    def of(cls, sheet: Sheet) -> "_Konect":
+        found = re.match(
+            r"(sym|asym|bip)[ \t]+(\w+)\s*(?:\d+ +(\d{1,18}) +\d+)?", "\n".join(sheet.comments[:2])
+        )
+        return cls(found[1], found[2], int(found[3] or 0)) if found else cls()
+
+
+def without_dictionaries(text: str, options: FileOptions) -> str:
+    """NetworkX ends each line with a dictionary such as {'weight': 2}. It becomes a signed weight."""
     if not text[-1000:].rstrip().endswith("}"):
         return text
-    name = re.compile(
-        rf"'{re.escape(weight if isinstance(weight, str) else 'weight')}': (?:np\.\w+\()?([^,)}}]+)"
-    )
-    line = re.compile(r"(?m)^([^{\n]*)(\{(?:'.*)?\})[ \t]*$")
-    return line.sub(lambda parts: parts[1] + (name.search(parts[2]) or ["", "1"])[1], text)
+    name = options.weight if isinstance(options.weight, str) else "weight"
+    if name == options.weight and f"'{name}': " not in text:
+        raise InputError(f"{options.path.name}: the ties have no {name!r}")
+    size = re.compile(rf"'{re.escape(name)}': (?:np\.\w+\()?([^,)}}]+)")
+    hostile = re.compile(r"'sign': (np\.\w+\(|')?(-|negative)")
+
+    def weighed(line: re.Match[str]) -> str:
+        weight = found[1] if (found := size.search(line[2])) else "1"
+        return line[1] + (f"-{weight.lstrip('-')}" if hostile.search(line[2]) else weight)
+
+    return re.sub(r"(?m)^([^{\n]*)(\{(?:'.*)?\})[ \t]*$", weighed, text)
 
 
 def list_edges(sheet: Sheet, options: FileOptions) -> RawTies:
     """The ties of an edge list."""
-    # KONECT begins with "% asym posweighted", and then perhaps with the counts of ties and of people.
-    konect = re.match(r"(sym|asym|bip)[ \t]+(\w+)\s*(\d+ +(\d+) +(\d+))?", "\n".join(sheet.comments[:2]))
-    header = find_header(sheet, False if konect and options.header is None else options.header)
+    if options.header is None:
+        _check_notation(sheet.head[len(sheet.head) // 2], sheet.origin)
+    konect = _Konect.of(sheet)
+    header = find_header(sheet, False if konect.form and options.header is None else options.header)
     rows = [row for row in sheet.head if not header.last or row.line > header.last.line]
     if not rows:
         raise InputError(f"{sheet.origin} holds no ties")
     width = len(header.names) or max(sheet.width, 2)
-    if konect and width <= 4 and not header.names:
+    if konect.form and width <= 4 and not header.names:
         header.names = ["source", "target", "weight", "timestamp"][:width]
-    _check_notation(rows[0], sheet, header, options)
+    sheet.require_distinct([name for name in header.names if name.casefold() in WEIGHT_NAMES])
+    if sheet.separator == " " and options.weight and not (header.names or options.source or options.target):
+        _check_blanks(rows[0], sheet.origin)
     ends = find_ends(rows, header.names, width, options)
     raw, columns = _read(sheet, header, rows, width, ends, options.ignore_case)
-    _check_labels(raw, sheet)
+    _check_labels(raw, sheet, rows[0].quoted)
     raw.dropped = {"title lines": header.titles} if header.titles else {}
-    if konect and konect[2] == "dynamic" and options.repeats != "sum":
+    if konect.weights == "dynamic" and options.repeats != "sum":
         raise raw.error("it lists ties as they come (+1) and go (-1); repeats='sum' gives those that remain")
-    if options.two_mode or (options.two_mode is None and konect and konect[1] == "bip"):
+    if options.two_mode or (options.two_mode is None and konect.form == "bip"):
         _separate_modes(raw)
     else:
-        _add_loners(raw, int(konect[4]) if konect and konect[4] and len(konect[4]) < 19 else header.people)
-        raw.directed = konect[1] == "asym" if konect else _declared_direction(raw, sheet, columns)
-    usual = 3 if not header.names and width == 3 and ends == (0, 1) else None
-    if isinstance(options.weight, str) and usual:  # NetworkX's dictionaries had it
-        columns = {options.weight: columns[usual]}
-    elif options.weight_name is not None:
-        place = column_at(header.names, width, options.weight_name)
-        options = options.replace(weight=header.names[place] if header.names else place + 1)
-    elif usual and options.weight and columns[usual].dtype != object and are_times(columns[usual]):
-        usual = None
-    elif (
-        not header.names and min(ends) > 0 and columns[1].dtype != object and (np.diff(columns[1]) >= 0).all()
-    ):
-        del columns[1]  # times, or the numbers of rows
-    elif not header.names and width > 3 and ends == (0, 1) and not options.weight:
-        usual = 3  # for its signs
-    interpret(raw, columns, options, usual)
+        _add_loners(raw, konect.people or header.people)
+        raw.directed = konect.form == "asym" if konect.form else _declared_direction(raw, sheet, columns)
+    if header.names:
+        interpret(raw, columns, _with_weight_among(header.names, options))
+    else:
+        _interpret_unnamed(raw, columns, ends, options)
     return raw
 
 
-def _check_notation(row: Row, sheet: Sheet, header: Header, options: FileOptions) -> None:
-    fields, where = row.fields, f"{sheet.origin}: line {row.line}"
-    if options.header is None and re.fullmatch(r"[(\[{][^)\]}]*|.*:", fields[0][:200]) and not row.quoted:
-        raise InputError(f"{where} is not two names with a comma, tab or blank between; write it like Ann,Bo")
-    spaced = sheet.separator == " " and len(fields) > 3 and not any(map(is_number, fields[:4]))
-    if spaced and not (header.names or row.quoted or options.source or options.target) and options.weight:
+def _with_weight_among(names: Sequence[Any], options: FileOptions) -> FileOptions:
+    """The options, with a column of weights that was given by its number called by its name."""
+    if options.weight_name is None:
+        return options
+    return options.replace(weight=names[column_at([*map(str, names)], len(names), options.weight_name)])
+
+
+def _interpret_unnamed(raw: RawTies, columns: Columns, ends: tuple[int, int], options: FileOptions) -> None:
+    """Columns go by their numbers. After two people, a third and last one holds weights."""
+    width, numeric = len(columns) + 2, {place for place, cells in columns.items() if cells.dtype != object}
+    usual = 3 if ends == (0, 1) and width == 3 else None
+    if isinstance(options.weight, str) and usual:  # the name that it had in NetworkX's dictionaries
+        columns = {options.weight: columns[usual]}
+    elif options.weight_name is not None:
+        options = _with_weight_among(range(1, width + 1), options)
+    elif usual in numeric and options.weight and are_times(columns[usual]):
+        usual = None
+    elif 1 in numeric and (np.diff(columns[1]) >= 0).all():  # times, or the numbers of rows
+        columns = {place: cells for place, cells in columns.items() if place != 1}
+    elif ends == (0, 1) and width > 3 and not options.weight:
+        usual = 3  # for its signs
+    interpret(raw, columns, options, usual)
+
+
+def _check_notation(row: Row, origin: str) -> None:
+    """Raise for (1,2) and for Ann: Bo."""
+    if re.fullmatch(r"[(\[{][^)\]}]*|.*:", row.fields[0][:200]) and not row.quoted:
         raise InputError(
-            f"{where} has {len(fields)} columns and no header; quote names that hold a blank, or head the "
-            "columns of people source and target"
+            f"{origin}: line {row.line} is not two names with a comma, tab or blank between, as in Ann,Bo"
+        )
+
+
+def _check_blanks(row: Row, origin: str) -> None:
+    """Raise for Ann Lee Bo Chan."""
+    if len(row.fields) > 3 and not row.quoted and not any(map(is_number, row.fields[:4])):
+        raise InputError(
+            f"{origin}: line {row.line} has {len(row.fields)} columns and no header; quote names that hold a "
+            "blank, or head the columns of people source and target"
         )
 
 
@@ -134,18 +180,24 @@ def _compact(
     return None
 
 
-def _check_labels(raw: RawTies, sheet: Sheet) -> None:
+def _check_labels(raw: RawTies, sheet: Sheet, quoted: bool) -> None:
+    """Raise for what is no person: a total, a gap, or a part of a line."""
     if isinstance(raw.labels, np.ndarray):
         return
     first, second = (str(raw.labels[end[-1]]) for end in (raw.speakers, raw.listeners))
     if is_total(first) and is_number(second) and (raw.speakers == raw.speakers[-1]).sum() == 1:
         raise raw.error(f"the last line, {first!r}, looks like a total and not like a tie; delete it")
-    for place, label in enumerate(raw.labels):
-        if isinstance(label, str) and (not label or "\n" in label):
+    # NA may be a name, but not among numbers, nor bare where R has quoted the names.
+    gaps = {gap for gap in {*_GAPS}.intersection(raw.labels) if f'"{gap}"' not in sheet.text}
+    others = {*raw.labels} - gaps if gaps else ()
+    if not (others and (quoted or all(map(is_number, others)))):
+        gaps = set()
+    for place, label in enumerate(map(str, raw.labels)):
+        if not label or label in gaps or "\n" in label:
             tie = int(((raw.speakers == place) | (raw.listeners == place)).argmax())
-            fault = "has a quotation mark that is not closed" if label else "does not name two people"
+            fault = "has a quotation mark that is not closed" if "\n" in label else "does not name two people"
             raise raw.error(f"line {raw.line_of and raw.line_of(tie)} {fault}")
-        if sheet.hashed and str(label).startswith("#"):
+        if sheet.hashed and label.startswith("#"):
             raise raw.error(f"{sheet.hashed[0]!r} may be a comment or a tie; quote labels that start with #")
 
 
@@ -166,13 +218,10 @@ def _declared_direction(raw: RawTies, sheet: Sheet, columns: dict[Any, np.ndarra
 
 
 def _separate_modes(raw: RawTies) -> None:
-    (first, speakers), (second, listeners) = (
-        np.unique(end, return_inverse=True) for end in (raw.speakers, raw.listeners)
-    )
     labels = np.array(raw.labels, object)
-    apart = two_modes(labels[first].tolist(), labels[second].tolist(), speakers, listeners)
-    raw.labels, raw.listeners, raw.attributes = apart.labels, apart.listeners, apart.attributes
-    raw.speakers = speakers
+    first, raw.speakers = np.unique(raw.speakers, return_inverse=True)
+    second, raw.listeners = np.unique(raw.listeners, return_inverse=True)
+    join_modes(raw, labels[first].tolist(), labels[second].tolist())
 
 
 def _add_loners(raw: RawTies, people: int) -> None:

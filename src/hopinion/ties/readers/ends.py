@@ -6,9 +6,11 @@ from itertools import combinations, takewhile
 from hopinion.errors import InputError, unknown
 from hopinion.ties.numerals import NUMBER, is_number
 from hopinion.ties.readers.header import named_ends, paired_ends
-from hopinion.ties.readers.meaning import TIME_NAMES, WEIGHT_NAMES, are_times
+from hopinion.ties.readers.meaning import TIME_NAMES, WEIGHT_NAMES, are_times, words
 from hopinion.ties.readers.options import FileOptions
 from hopinion.ties.readers.sheet import Row
+
+_NOMINATED = {"friend", "alter", "nominee", "contact", "choice"}
 
 
 def column_at(names: list[str], width: int, name: str | int) -> int:
@@ -22,27 +24,44 @@ def column_at(names: list[str], width: int, name: str | int) -> int:
 
 def find_ends(rows: list[Row], names: list[str], width: int, options: FileOptions) -> tuple[int, int]:
     """Those that were given or are named for it, or else the first two unless the cells speak against it."""
+    origin, named, paired = options.path.name, named_ends(names), paired_ends(names)
     leading = [*takewhile(lambda name: name.casefold() in ("", *TIME_NAMES, *WEIGHT_NAMES), names[:-2])]
-    named = named_ends(names) or paired_ends(names)
-    usual = named or (len(leading), len(leading) + 1)
+    usual = named or paired or (len(leading), len(leading) + 1)
     source, target = (
         place if name is None else column_at(names, width, name)
         for name, place in zip((options.source, options.target), usual, strict=True)
     )
     if source == target:
-        raise InputError(f"{options.path.name}: source and target are both column {source + 1}")
-    if width > 2 and options.source is None and options.target is None and not named:
-        cells = [row.fields + [""] * width for row in rows]
-        columns = [[fields[place] for fields in cells] for place in range(min(width, 12))]
-        if target < len(columns) and (other := _likelier(columns, source, target)):
-            weight = ", weight=false" * (width == 3 and not names)
-            raise InputError(
-                f"{options.path.name}: line {rows[0].line} would be a tie between {cells[0][source]!r} and "
-                f"{cells[0][target]!r}; give source={other[0] + 1}, target={other[1] + 1}{weight} if the "
-                f"people are {cells[0][other[0]]!r} and {cells[0][other[1]]!r}, or source={source + 1}, "
-                f"target={target + 1} if {cells[0][source]!r} and {cells[0][target]!r} really are"
-            )
+        raise InputError(f"{origin}: source and target are both column {source + 1}")
+    if named or options.source is not None or options.target is not None:
+        return source, target
+    if names[target:] and names[target].casefold() == "weight":
+        raise InputError(f"{origin} has only the column 'weight' for people to be tied to")
+    cells = [row.fields + [""] * width for row in rows]
+    columns = [[fields[place] for fields in cells] for place in range(min(width, 12))]
+    if width == 2 or target >= len(columns):
+        return source, target
+    if not paired and (other := _likelier(columns, source, target)):
+        weight = ", weight=false" if width == 3 and not names else ""
+        raise InputError(
+            f"{origin}: line {rows[0].line} would be a tie between {cells[0][source]!r} and "
+            f"{cells[0][target]!r}; give source={other[0] + 1}, target={other[1] + 1}{weight} if the "
+            f"people are {cells[0][other[0]]!r} and {cells[0][other[1]]!r}, or source={source + 1}, "
+            f"target={target + 1} if {cells[0][source]!r} and {cells[0][target]!r} really are"
+        )
+    if names and (count := _count_people_columns(names[len(leading) :], columns, source, target)) > 2:
+        raise InputError(
+            f"{origin}: {count} columns seem to name people, but a line is one tie; write a line for each "
+            "tie, or choose two columns with source and target"
+        )
     return source, target
+
+
+def _count_people_columns(names: list[str], columns: list[list[str]], source: int, target: int) -> int:
+    """A questionnaire has a line for each person, with those whom they name: id, friend1, friend2."""
+    nominees = [name for name in names[1:] if len(words(name)) == 1 and words(name)[0] in _NOMINATED]
+    people = {label for label in columns[source] + columns[target] if label and not is_number(label)}
+    return max(1 + len(nominees), sum(len(people.intersection(cells)) > 1 for cells in columns))
 
 
 def _likelier(columns: list[list[str]], source: int, target: int) -> tuple[int, int] | None:

@@ -15,7 +15,7 @@ from hopinion.ties.readers.edges import list_edges, without_dictionaries
 from hopinion.ties.readers.gexf import list_gexf
 from hopinion.ties.readers.gml import list_gml
 from hopinion.ties.readers.graphml import list_graphml
-from hopinion.ties.readers.matrix import is_matrix, list_matrix
+from hopinion.ties.readers.matrix import find_margins, is_matrix, list_matrix
 from hopinion.ties.readers.matrix_market import list_matrix_market
 from hopinion.ties.readers.options import FileOptions
 from hopinion.ties.readers.pajek import list_pajek
@@ -130,14 +130,17 @@ def _list(options: FileOptions) -> RawTies:
         return _FORMATS[form][0](content, options)
     text = as_text(content, path, [options.sheet] if options.sheet else ["edges", "ties", "links"])
     del content
-    sheet = Sheet(without_dictionaries(text, options.weight_name or "weight"), path.name)
+    sheet = Sheet(without_dictionaries(text, options), path.name)
     if not sheet.head:
         raise InputError(f"{path.name} holds no ties")
     columns_named = (options.source, options.target, options.weight_name) != (None, None, None)
-    if form == "edges" or (form is None and (columns_named or not is_matrix(sheet, options.header))):
+    if form == "edges" or (form is None and columns_named):
+        return list_edges(sheet, options)
+    margins = find_margins(sheet, options.header)
+    if form is None and not is_matrix(sheet, margins, options.header):
         return list_edges(sheet, options)
     _refuse(options, "source", "target", "ignore_case", "relation")
-    return list_matrix(sheet, options)
+    return list_matrix(sheet, margins, options)
 
 
 def _format_of(path: Path, content: bytes) -> str | None:
@@ -165,8 +168,8 @@ def _add_people(raw: RawTies, path: Path, key: str | None) -> None:
     rows = {spelling(label): row for row, label in enumerate(labels)}
     if key and rows.keys().isdisjoint(known):  # the ties go by another column, such as an index
         rows = {spelling(label): row for row, label in enumerate(read_people(path, None, known)[0])}
-    for stranger in (label for label in known if label not in rows):
-        raise raw.error(f"{stranger!r} has no row in {path.name}")
+    if strangers := [label for label in known if label not in rows]:
+        raise raw.error(f"{strangers[0]!r} has no row in {path.name}")
     place = np.array([rows[label] for label in known], np.int64)
     for name, values in raw.attributes.items():
         by_row = dict(zip(place.tolist(), values, strict=True))

@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass, field
+from itertools import pairwise
 
 from hopinion.errors import InputError
 from hopinion.ties.numerals import is_number
@@ -53,33 +54,42 @@ def paired_ends(names: list[str]) -> tuple[int, int] | None:
 
 def find_header(sheet: Sheet, given: bool | None) -> Header:
     """Tell titles and a header from the ties, or raise if that cannot be done."""
-    rows, place = sheet.head, 0
-    for count, row in enumerate(rows[:_MOST_TITLES] if given is not False else ()):
-        if sheet.lacks_corner(count) and _heads_row_names(row, rows[count + 1 :]):
-            return Header(row, ["", *row.fields], count)
+    if given is not False and (header := _evident_header(sheet)):
+        return header
+    rows, titles = sheet.head, 0
+    while titles < min(_MOST_TITLES, len(rows) - 1) and _is_title(sheet, rows[titles]):
+        titles += 1
+    above, first, rest = rows[titles - 1] if titles else None, rows[titles], rows[titles + 1 :]
+    if given is False:
+        return Header(above, [], titles)
+    commented = next(filter(are_column_names, sheet.commented_names()), [])
+    integers = bool(rest) and all(field.isdecimal() and len(field) < 11 for field in first.fields)
+    if integers and (given or not commented) and _is_counts(sheet, first, rest, given):
+        return Header(first, commented, titles + 1, int(first.fields[0]))
+    if commented:
+        return Header(above, commented, titles)
+    if integers and given:
+        return Header(first, [], titles + 1)
+    if given or _is_header(sheet, first, rest):
+        return Header(first, first.fields, titles)
+    return Header(above, [], titles)
+
+
+def _evident_header(sheet: Sheet) -> Header | None:
+    """One of R's, or one that names a source and a target. Whatever stands above it is a title."""
+    for titles, row in enumerate(sheet.head[:_MOST_TITLES]):
+        if sheet.lacks_corner(titles) and _heads_row_names(row, sheet.head[titles + 1 :]):
+            return Header(row, ["", *row.fields], titles)
         ends = named_ends(row.fields)
         if ends and not all(sheet.mentions(row.fields[end], row, ends) for end in ends):
-            return Header(row, row.fields, count)
+            return Header(row, row.fields, titles)
         if not _stands_apart(sheet, row):
             break
-    while place < min(_MOST_TITLES, len(rows) - 1) and _is_title(sheet, rows[place]):
-        place += 1
-    first, rest = rows[place], rows[place + 1 :]
-    header = Header(rows[place - 1] if place else None, [], place)
-    if given is False:
-        return header
-    header.names = next(filter(are_column_names, sheet.commented_names()), [])
-    if all(map(str.isdecimal, first.fields)) and max(map(len, first.fields)) < 11 and rest:
-        if (given or not header.names) and _is_counts(sheet, first, rest, given):
-            return Header(first, header.names, place + 1, int(first.fields[0]))
-        if given and not header.names:
-            return Header(first, [], place + 1)
-    if not header.names and (given or _is_header(sheet, first, rest)):
-        return Header(first, first.fields, place)
-    return header
+    return None
 
 
 def _heads_row_names(row: Row, rest: list[Row]) -> bool:
+    """Whether the longer rows below begin with R's row names, which are quoted or count from 1."""
     if row.quoted:
         return rest[0].quoted
     names, first, second = ([later.fields[place] for later in rest] for place in range(3))
@@ -88,7 +98,7 @@ def _heads_row_names(row: Row, rest: list[Row]) -> bool:
 
 
 def _has_roles(names: list[str]) -> bool:
-    usual = " ".join(names[:2]).casefold() in ("v1 v2", "x1 x2", "u v", "i j")
+    usual = " ".join(names[:2]).casefold() in ("v1 v2", "x1 x2", "u v", "i j", "x y")
     return usual or all(_ROLES.intersection(words(name)) for name in names[:2])
 
 
@@ -99,6 +109,7 @@ def are_column_names(names: list[str]) -> bool:
 
 
 def _stands_apart(sheet: Sheet, row: Row) -> bool:
+    """Whether a row begins with words that name nobody further down."""
     names = row.fields[:2] + [field for field in row.fields[2:3] if not is_number(field)]
     return not is_number(row.fields[0]) and not any(sheet.mentions(name, row) for name in names if name)
 
@@ -112,14 +123,15 @@ def _is_counts(sheet: Sheet, row: Row, rest: list[Row], given: bool | None) -> b
     """Whether a row of integers counts the people and ties below it. It raises if it may as well be a tie."""
     people, *counts = map(int, row.fields)
     pairs = {tuple(later.fields[:2]) for later in rest}
-    labels, partly = {label for pair in pairs for label in pair}, len(sheet.head) == HEAD
+    labels, goes_on = {label for pair in pairs for label in pair}, len(sheet.head) == HEAD
     numbered = all(label.isdecimal() and len(label) < 19 and int(label) <= people for label in labels)
-    fits = len(labels) == people or (len(labels) < people and (numbered or partly))
+    fits = len(labels) == people or (len(labels) < people and (numbered or goes_on))
     if fits and counts:
         ties, lines = counts[-1], sheet.text.count("\n")
-        twice = ties > HEAD or pairs == {pair[::-1] for pair in pairs}
-        fits = lines / 4 - 250 <= ties <= lines and sheet.count_rows(row) in (ties, ties * (1 + twice))
-    most_have_ties = partly or 3 * len(labels) > 2 * people
+        both_ways = ties > HEAD or pairs == {pair[::-1] for pair in pairs}
+        near = lines / 4 - 250 <= ties <= lines  # which spares most large files the exact count
+        fits = near and sheet.count_rows(row) in ((ties, 2 * ties) if both_ways else (ties,))
+    most_have_ties = goes_on or 3 * len(labels) > 2 * people
     if len(row.fields) != len(rest[0].fields) == len(rest[-1].fields):
         fits = fits and (bool(counts) or most_have_ties)  # a number alone may be a title
         if not fits and not given and len(row.fields) < sheet.width:
@@ -135,42 +147,58 @@ def _is_counts(sheet: Sheet, row: Row, rest: list[Row], given: bool | None) -> b
                 "count the people and ties; give header=true if it does, or header=false if it is a tie"
             )
         return False
-    return fits and counts[:-1] in ([], [people])
+    return fits and counts[:-1] in ([], [people])  # a matrix's rows, columns and entries
 
 
 def _is_header(sheet: Sheet, row: Row, rest: list[Row]) -> bool:
+    """Whether a first row is a header, though its words are not known. It raises if it may be a tie."""
     ends, others = row.fields[:2], [field for later in rest for field in later.fields[:2]]
     if len(ends) < 2 or (len(row.fields) > sheet.width and sheet.mentions(row.fields[-1], row)):
         return False
     if not ends[0] and len(row.fields) > 2 and all(others[::2]):  # pandas and R write row numbers below
         return True
+    if _may_number_columns(sheet, row, others):
+        raise _header_or_tie(sheet, row)
     # Words such as "student" name a column, unless the people are called Student A and Student B.
-    roles = _has_roles(ends)
+    roles, own = _has_roles(ends), words(" ".join(ends))
     used = {word for label in others for word in words(label)}
-    in_use = _ROLES.intersection(words(" ".join(ends))) <= used
     seen = [bool(end) and sheet.mentions(end, row) for end in ends]
-    if all(seen) or (any(seen) and (in_use or not roles)):
+    if all(seen) or (any(seen) and (not roles or _ROLES.intersection(own) <= used)):
         return False
     if all(map(is_number, others or ends)) and is_number(ends[0]) == is_number(ends[1]):
         return not is_number(ends[0])
-    below = zip(row.fields, *(later.fields for later in rest), strict=False)
+    for name, *cells in zip(row.fields, *(later.fields for later in rest), strict=False):
+        if cells and name != "NA" and not is_number(name) and all(map(is_number, cells)):
+            return True  # a word above numbers
     if any(
-        name != "NA" and not is_number(name) and all(map(is_number, cells or [""])) for name, *cells in below
+        is_number(cell) or sheet.mentions(cell, row, range(sheet.width)) for cell in row.fields[2:] if cell
     ):
-        return True
-    if any(map(is_number, row.fields[2:])) and ends != ["0", "1"]:
-        return False
+        return False  # a weight, or a value that comes again
     alike = set(map(_shape, ends)) <= set(map(_shape, others))
-    if roles and not any(seen) and not alike and used.isdisjoint(words(" ".join(ends))):
+    if roles and not any(seen) and not alike and used.isdisjoint(own):
         return True
-    # Two who know nobody else are no sign of a header in a typed list of just such pairs.
-    pairs = len(set(others)) == len(others) and sheet.separator != ";"
-    pairs = pairs and all(label[:1].isupper() == ends[0][:1].isupper() for label in others[:1])
-    if not roles and (alike or pairs):
+    if not roles and (alike or not rest):
         return False
-    raise InputError(
-        f"{sheet.origin}: line {row.line} may be a header or a tie between {ends[0]!r} and {ends[1]!r}; "
-        "give header=true or header=false, or head the columns source and target"
+    raise _header_or_tie(sheet, row)
+
+
+def _may_number_columns(sheet: Sheet, row: Row, others: list[str]) -> bool:
+    """Whether it is the 0,1 that pandas writes above nameless columns, and there is no other sign of a 0."""
+    if row.fields != [str(place) for place in range(sheet.width)] or sheet.mentions("0", row):
+        return False
+    if not all(map(is_number, others)):
+        return True
+    chain = ["1", *others]  # a typed list may just count on: 1,2 or 2,3
+    counts_on = all(map(str.isdecimal, chain)) and all(
+        float(b) - float(a) in (0, 1) for a, b in pairwise(chain)
+    )
+    return sheet.separator != " " and not counts_on
+
+
+def _header_or_tie(sheet: Sheet, row: Row) -> InputError:
+    return InputError(
+        f"{sheet.origin}: line {row.line} may be a header or a tie between {row.fields[0]!r} and "
+        f"{row.fields[1]!r}; give header=true or header=false, or head the columns source and target"
     )
 
 

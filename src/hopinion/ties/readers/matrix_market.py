@@ -9,7 +9,7 @@ from hopinion.errors import InputError
 from hopinion.runs import memory
 from hopinion.ties.assemble import RawTies
 from hopinion.ties.convert import list_entries
-from hopinion.ties.readers.names import PERSON_BYTES, two_modes
+from hopinion.ties.readers.names import PERSON_BYTES, join_modes
 from hopinion.ties.readers.options import FileOptions
 from hopinion.ties.readers.text import as_text, parsing
 
@@ -36,8 +36,7 @@ def list_matrix_market(content: bytes, options: FileOptions) -> RawTies:
                 f"{origin}: a Matrix Market file must be real, and has no weight or relation to name"
             )
         raw = list_entries(mmread(io.BytesIO(content)))
-    raw.labels, weights = np.arange(1, rows + 1), raw.weights
+    raw.labels, raw.origin, raw.weight_column = np.arange(1, rows + 1), origin, "the entries"
     if rows != columns:
-        raw = two_modes(range(1, rows + 1), range(1, columns + 1), raw.speakers, raw.listeners)
-    raw.origin, raw.weights, raw.weight_column = origin, weights, "the entries"
+        join_modes(raw, range(1, rows + 1), range(1, columns + 1))
     return raw

@@ -11,7 +11,7 @@ from hopinion.ties.assemble import RawTies
 from hopinion.ties.numerals import is_number
 from hopinion.ties.readers.options import FileOptions
 from hopinion.ties.readers.sheet import HEAD
-from hopinion.ties.weights import SIGNS, Columns, negative, weigh
+from hopinion.ties.weights import SIGNS, TRUTHS, Columns, negative, weigh
 
 WEIGHT_NAMES = ("weight", "weights", "strength", "value", "w")
 TIME_NAMES = ("time", "timestamp", "date", "datetime", "year", "t")
@@ -82,8 +82,9 @@ def _may_be_weights(name: Any, cells: np.ndarray) -> bool:
     if cells.dtype != object:
         timed = str(name).casefold() == "time" and (are_times(cells) or (np.diff(cells) >= 0).all())
         return bool((cells != 1).any()) and not timed
-    filled = [cell.strip() for cell in cells[:HEAD] if cell and cell.strip() not in ("", "NA")]
-    return bool(filled) and (all(map(is_number, filled)) or {*map(str.casefold, filled)} <= SIGNS.keys())
+    filled = {cell.strip().casefold() for cell in cells[:HEAD] if cell} - {"", "na"}
+    answers = filled <= TRUTHS.keys() and not filled.isdisjoint(("no", "false"))
+    return bool(filled) and (all(map(is_number, filled)) or filled <= SIGNS.keys() or answers)
 
 
 def _relations(columns: Columns, options: FileOptions) -> np.ndarray | None:

@@ -16,6 +16,9 @@ if TYPE_CHECKING:
 
 HEAD = 200  # the rows from which the layout is judged
 
+# The comments and empty rows above the data, which may follow up to three lines of titles.
+_TOP = re.compile(r"\A(?:\n*+[^\d#%\s].*\n){0,3}+((?:[ \t,;]*+(?:[#%].*)?\n)*+)")
+
 
 def is_total(label: str) -> bool:
     """Whether it is the label of a row with which a spreadsheet sums up."""
@@ -36,10 +39,7 @@ class Sheet:
 
     def __init__(self, text: str, origin: str) -> None:
         self.origin = origin
-        top = re.findall(r"\A(?:\n*+[^\d#%\s].*\n){0,3}+((?:[ \t,;]*+(?:[#%].*)?\n)*+)", text)[
-            0
-        ]  # after titles
-        self.comments: list[str] = re.findall(r"[#%]+[ \t]*(.*)", top)  # those above the rows
+        self.comments: list[str] = re.findall(r"[#%]+[ \t]*(.*)", _TOP.findall(text)[0])
         self.hashed: list[str] = []  # comments that could be rows which begin with a hashtag
         self.text = re.sub(r"%[^\n]*", self._uncomment, re.sub(r"#[^\n]*", self._uncomment, text))
         self.text = re.sub(r"\Asep=.\n", "\n", self.text)  # Excel's hint
@@ -82,6 +82,12 @@ class Sheet:
         """Whether this row could be a header of R's, which gives the column of row names no name."""
         count, rest = len(self.head[place].fields), [row.fields for row in self.head[place + 1 :]]
         return count > 1 and {*map(len, rest)} == {count + 1} and len({row[0] for row in rest}) == len(rest)
+
+    def require_distinct(self, names: Sequence[str]) -> None:
+        """Raise if two columns have one name."""
+        folded = Counter(name.casefold() for name in names if name)
+        if repeated := [name for name, count in folded.items() if count > 1]:
+            raise InputError(f"{self.origin} has two columns named {repeated[0]!r}")
 
     def count_rows(self, after: Row) -> int:
         """The number of rows after this one."""
@@ -129,8 +135,8 @@ class Sheet:
             doubtful = table[table[0].to_numpy() == ""]
             table = table.drop(doubtful.index[(doubtful.map(str.strip) == "").all(axis=1)])
         for spare in range(width, room):
-            for row in (table.pop(spare).to_numpy() != "").nonzero()[0][:1]:
-                raise self._too_wide(self.line_of(row, after), width)
+            if (filled := table.pop(spare).to_numpy() != "").any():
+                raise self._too_wide(self.line_of(filled.argmax(), after), width)
         return table
 
     def _too_wide(self, line: int, width: int) -> InputError:

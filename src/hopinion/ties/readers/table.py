@@ -1,7 +1,6 @@
 """Tables as people save them: any, and those with a row for each person."""
 
 import os
-from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -27,13 +26,6 @@ def read_cells(path: str | os.PathLike[str], header: bool | None = None) -> "pd.
     table = _cells(_sheet(Path(path)), header)[0].reset_index(drop=True)
     totals = [is_total(cell) for cell in table.iloc[:, 0]]
     return table[:-1] if totals[-1:] == [True] and sum(totals) == 1 else table
-
-
-def read_table(path: str | os.PathLike[str], header: bool | None = None) -> "pd.DataFrame":
-    """As `read_cells`, with numbers as numbers, and with NaN or None for a gap."""
-    import pandas as pd
-
-    return read_cells(path, header).apply(lambda cells: pd.Series(_typed(cells.tolist())))
 
 
 def read_people(
@@ -78,9 +70,7 @@ def _sheet(path: Path, wanted: Sequence[str] = ()) -> Sheet:
 def _cells(sheet: Sheet, header: bool | None) -> tuple["pd.DataFrame", Row | None]:
     """The table, with each row's place in the sheet as its index, and the row after which it begins."""
     above, names = _find_names(sheet, header)
-    for name, count in Counter(name.casefold() for name in names if name).most_common(1):
-        if count > 1:
-            raise InputError(f"{sheet.origin} has two columns named {name!r}")
+    sheet.require_distinct(names)
     width = len(names) or max(len(row.fields) for row in sheet.head if not above or row.line > above.line)
     table = sheet.columns(above, width).map(str.strip).astype(object).reset_index(drop=True)
     table.columns = names or range(1, width + 1)
@@ -104,10 +94,8 @@ def _find_names(sheet: Sheet, header: bool | None) -> tuple[Row | None, list[str
         if is_number(first[0]) or keyed == [True, False]:
             return above, names
     if header is None:
-        header = not all(is_number(field) for field in first if field) or first[:3] in (
-            ["", "0", "1"],
-            ["", "1", "2"],
-        )
+        counted = first[:3] in (["", "0", "1"], ["", "1", "2"])  # by pandas or R
+        header = counted or not all(is_number(field) for field in first if field)
     return (rows[place], first) if header else (above, [])
 
 
