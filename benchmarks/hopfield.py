@@ -247,7 +247,7 @@ def dense() -> None:
         net = hp.DenseMemory(patterns, **kind)
         cues = net.damage(patterns[:100], 0.1, seed=1)
         plain, theirs = best(partial(numpy_dense, values, cues, slope), 3)
-        for order, target in (("synchronous", 3), ("random", 1 / 5)):
+        for order, target in (("synchronous", 3), ("random", 1)):
             own, ours = best(partial(net.recall, cues, order=order, seed=1, workers=1))
             compare(f"{net.learning}, {order}", own, "NumPy float32", plain, target)
             assert np.array_equal(ours.state, theirs)
@@ -256,7 +256,8 @@ def dense() -> None:
 def continuous() -> None:
     for count, neurons, beta in ((5000, 784, 0.005), (5000, 784, 1), (10**6, 64, 1)):
         patterns = np.random.default_rng(1).standard_normal((count, neurons), np.float32)
-        net, cues = hp.DenseMemory(patterns, beta=beta), patterns[:100] + patterns[100:200] / 2
+        first, second = patterns[np.random.default_rng(2).choice(count, (2, 100))]
+        net, cues = hp.DenseMemory(patterns, beta=beta), first + second / 2
         own = best(partial(net.recall, cues, steps=1), 2)[0]
         plain = best(lambda x=patterns, s=cues, beta=beta: softmax(beta * s @ x.T) @ x, 2)[0]
         compare(f"{count:,} real, beta {beta}", own, "NumPy float32", plain, 1)

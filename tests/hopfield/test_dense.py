@@ -182,3 +182,9 @@ def test_many_continuous_patterns_take_bounded_memory():
 def test_bad_input_is_named(call, message):
     with pytest.raises(InputError, match=message):
         call()
+
+
+@pytest.mark.parametrize("degree", range(2, 10))
+def test_rounded_slopes_decide_as_exact_sums_do(degree):
+    net, cues = DenseMemory(spins(1, 200, 30), degree=degree), spins(2, 3000, 30)
+    assert np.array_equal(net.recall(cues, order="synchronous", steps=1).state > 0, net.field(cues) >= 0)

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from plain_network import spins
 from scipy import sparse, stats
 
-from hopinion import Hopfield, theory
+from hopinion import DenseMemory, Hopfield, theory
 from hopinion.hopfield import damage
 from hopinion.hopfield.weights.packed import Packed
 from hopinion.spins import pack_spins
@@ -268,3 +268,23 @@ def test_a_users_schedule_is_run_as_given():
     reheated = net.anneal(net.patterns[0], schedule=[0, 0, 0, 100], seed=1, record_every=1)
     assert reheated.overlap_history[:4, 0].tolist() == [1] * 4
     assert abs(reheated.overlap[0]) < 0.3
+
+
+@pytest.mark.parametrize(
+    "kind", [{"learning": "hebb"}, {"learning": "pseudo-inverse"}, {"degree": 5}], ids=str
+)
+def test_a_recall_does_not_depend_on_those_before_it(kind):
+    make, patterns = DenseMemory if "degree" in kind else Hopfield.store, spins(1, 12, 70)
+    used, rng = make(patterns, **kind), np.random.default_rng(1)
+    for order in ("random", "synchronous", "fixed", "replacement"):
+        for seed in range(12):
+            cue = patterns[seed] if seed % 3 == 0 else spins(seed, 70)
+            options = {"order": order, "seed": seed, "steps": rng.integers(6), "temperature": seed // 9}
+            options["clamp"] = spins(seed + 1, 70) if seed % 4 == 1 else None
+            again, fresh = used.recall(cue, **options), make(patterns, **kind).recall(cue, **options)
+            assert (again.steps, again.period) == (fresh.steps, fresh.period)
+            assert np.array_equal(again.state, fresh.state)
+
+
+def test_a_neuron_that_opposes_itself_makes_a_cycle():
+    assert Hopfield([[-1, 0.2], [0.2, 0]]).recall([1, 1], order="fixed").stop == "2-cycle"

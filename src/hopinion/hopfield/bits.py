@@ -1,6 +1,6 @@
 """States and patterns as rows of uint64. Bit i of a row is set if neuron i is +1; spare bits are clear."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable
 from functools import cache
 from typing import Any
 
@@ -14,7 +14,7 @@ from hopinion.kernels.views import Int32s3, Ints, Words2, Words3
 
 _BLOCK = 2**21  # values worked on at once, which bounds every temporary array
 _MANY_STATES, _LONG_ROW = 8, 64
-_FEW_WORDS = 2**15  # NumPy compares so many in under a millisecond, with nothing to compile
+_FEW_WORDS = 2**11  # NumPy compares so many as quickly, with nothing to compile
 
 
 def words_for(bits: int) -> int:
@@ -27,8 +27,10 @@ def padded_zeros(count: int, neurons: int, dtype: Any) -> np.ndarray:
     return aligned_zeros(count, 8 * words_for(neurons) * np.dtype(dtype).itemsize).view(dtype)
 
 
-def blocks(count: int, each: int) -> Iterator[slice]:
+def blocks(count: int, each: int) -> Iterable[slice]:
     """Slices that cover `count` items of `each` values, a few megabytes at a time."""
+    if 0 < count * each <= _BLOCK:
+        return (slice(0, count),)
     size = max(1, _BLOCK // max(each, 1))
     return (slice(first, min(first + size, count)) for first in range(0, count, size))
 
@@ -49,7 +51,7 @@ def no_rows(neurons: int) -> np.ndarray:
 
 def counts(rows: np.ndarray) -> np.ndarray:
     """The number of set bits in each row."""
-    return np.bitwise_count(rows).sum(-1, np.int64)
+    return np.add.reduce(np.bitwise_count(rows), -1, np.int64)
 
 
 def products(states: np.ndarray, patterns: np.ndarray, neurons: int) -> np.ndarray:

@@ -9,30 +9,23 @@ import numpy as np
 from hopinion.errors import InputError
 from hopinion.hopfield import bits
 from hopinion.hopfield.dynamics.runs import Drive
+from hopinion.hopfield.finding import Finding
 from hopinion.hopfield.inputs import Arrangement
-
-FINDINGS = ("pattern", "complement", "mixture", "spurious", "nothing")
-PATTERN, COMPLEMENT, MIXTURE, SPURIOUS, NOTHING = range(5)
-
-
-class Finding(NamedTuple):
-    """What each of some states is."""
-
-    kind: np.ndarray  # places in FINDINGS
-    pattern: np.ndarray  # the nearest
-    distance: np.ndarray
 
 
 class Task(NamedTuple):
-    """States to run in place. The first has the number `first`, which keys its random streams."""
+    """States to run in place. With the seed, each one's number keys its random streams."""
 
     states: np.ndarray
-    first: int
+    seed: int
+    numbers: range
     clamped: np.ndarray  # (states or 1, N or 0) bool
     steps: int
     frames: np.ndarray  # (states, frames or 0, any) rows; left alone after a state has stopped
     wait: int  # updates before the first frame
     stride: int  # updates between frames
+    periods: np.ndarray  # zeros, to be filled as `Recall.period`
+    made: np.ndarray  # and as `Recall.steps`
 
 
 class Contents(ABC):
@@ -97,8 +90,8 @@ class Contents(ABC):
         """How many of so many states are best run in one task. It refuses a drive that it does not take."""
 
     @abstractmethod
-    def relax(self, task: Task, drive: Drive, pulse: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """Run a task on this thread. Returns each state's period, which is 0 if it ran on, and its steps."""
+    def relax(self, task: Task, drive: Drive, pulse: np.ndarray) -> None:
+        """Run a task on this thread."""
 
     def energy_history(self, frames: np.ndarray) -> np.ndarray:
         """The energies of rows along the last axis."""

@@ -10,16 +10,22 @@ import numpy as np
 
 from hopinion.errors import InputError
 from hopinion.hopfield import bits
-from hopinion.hopfield.contents import MIXTURE, NOTHING, PATTERN, Contents, Finding, Task
+from hopinion.hopfield.contents import Contents, Task
 from hopinion.hopfield.dynamics.runs import Drive
+from hopinion.hopfield.finding import MIXTURE, NOTHING, PATTERN, Finding
 from hopinion.hopfield.inputs import Arrangement, arrangement_of, as_array, as_numbers, pattern_shape
 from hopinion.pulse import DONE, STOP
 from hopinion.runs import memory
 
 _TOGETHER = 256  # states in one matrix product
 _STILL = {4: 1e-5, 8: 1e-9}  # by the bytes of a float: a move that is none, as a share of the largest value
-_FAINT = 50  # a pattern whose exponent is this far below the highest has no part in the sum
+_FEW_HEARD = 1 / 20  # the share of the products below which a sparse matrix of them is quicker
+_MANY_PRODUCTS = 2**14  # which repay making one
 _NEAR = 0.01  # a pattern is stable if it ends within this share of its length
+
+
+def _parts(states: np.ndarray) -> Iterator[slice]:
+    return (slice(first, first + _TOGETHER) for first in range(0, len(states), _TOGETHER))
 
 
 @dataclasses.dataclass(frozen=True, eq=False)
@@ -35,9 +41,8 @@ class Continuous(Contents):
     def of(cls, patterns: Any, beta: float) -> Self:
         """From patterns as a user gave them. Those in float32 stay so, which is twice as quick."""
         array = as_array(patterns, "patterns")
-        values = as_numbers(
-            array, "patterns", np.float32 if array.dtype in (np.float16, np.float32) else float
-        )
+        dtype = np.float32 if array.dtype in (np.float16, np.float32) else float
+        values = as_numbers(array, "patterns", dtype)
         shape = pattern_shape(values)
         return cls(shape, values.reshape(-1, math.prod(shape)), beta)
 
@@ -72,36 +77,50 @@ class Continuous(Contents):
         for block in bits.blocks(len(self.rows), max(4 * len(states), self.neurons // 4)):
             yield block, states @ self.rows[block].T
 
+    @cached_property
+    def _faint(self) -> float:
+        """Products this far below the highest together add less to a softmax than rounding does."""
+        return math.log(16 * len(self.rows) / np.finfo(self.rows.dtype).eps) / self.beta
+
     def _attend(self, states: np.ndarray, pulse: np.ndarray | None = None) -> tuple[np.ndarray, np.ndarray]:
         """The next states, and ln Σ_μ exp(β X[μ]·s). Exponents are taken from the highest so far."""
-        highest, total = np.full((len(states), 1), -np.inf, states.dtype), np.zeros((len(states), 1))
-        blend = np.zeros(states.shape)
+        highest = np.full((len(states), 1), -np.inf, states.dtype)
+        total, blend = np.zeros((len(states), 1)), np.zeros(states.shape)
         for block, products in self._products(states):
             before, highest = highest, np.maximum(highest, products.max(1, keepdims=True))
-            patterns, heard = self.rows[block], (products >= highest - _FAINT / self.beta).any(0)
-            if 2 * np.count_nonzero(heard) < len(heard):
-                patterns, products = patterns[heard], products[:, heard]
-            products -= highest
-            # Without a floor, the shares would be denormal numbers, which processors multiply very slowly.
-            np.maximum(products, -_FAINT / self.beta, out=products)
-            products *= self.beta
-            shares, kept = (
-                np.exp(products, out=products),
-                np.exp(self.beta * (before - highest).astype(float)),
-            )
-            total = total * kept + shares.sum(1, keepdims=True)
-            blend *= kept
-            blend += shares @ patterns
+            if (before < highest).any():
+                kept = np.exp(self.beta * (before - highest).astype(float))
+                total *= kept
+                blend *= kept
+            shares = self._shares(products, highest)
+            total[:, 0] += shares.sum(1)
+            blend += shares @ self.rows[block]
             if pulse is not None and pulse[STOP]:
                 break
         return (blend / total).astype(states.dtype), (self.beta * highest.astype(float) + np.log(total))[:, 0]
 
+    def _shares(self, products: np.ndarray, highest: np.ndarray) -> Any:
+        """exp(β (products − highest)), in place; or as a sparse matrix if nearly all are faint."""
+        heard = products >= highest - self._faint
+        count = np.count_nonzero(heard)
+        if heard.size >= _MANY_PRODUCTS and count < _FEW_HEARD * heard.size:
+            from scipy import sparse
+
+            places = np.flatnonzero(heard)
+            states, patterns = np.divmod(places, heard.shape[1])
+            shares = np.exp(self.beta * (products.ravel()[places] - highest[states, 0]))
+            starts = np.searchsorted(states, np.arange(len(heard) + 1))
+            return sparse.csr_array((shares, patterns, starts), heard.shape)
+        products -= highest
+        if count < heard.size:  # denormal numbers would be multiplied very slowly
+            np.maximum(products, -self._faint, out=products)
+        products *= self.beta
+        return np.exp(products, out=products)
+
     def energies(self, states: np.ndarray) -> np.ndarray:
         energies = np.einsum("ij,ij->i", states, states, dtype=float) / 2
-        for first in range(0, len(states), _TOGETHER):
-            energies[first : first + _TOGETHER] -= (
-                self._attend(states[first : first + _TOGETHER])[1] / self.beta
-            )
+        for part in _parts(states):
+            energies[part] -= self._attend(states[part])[1] / self.beta
         return energies
 
     def overlaps(self, rows: np.ndarray) -> np.ndarray:
@@ -113,8 +132,7 @@ class Continuous(Contents):
 
     def stable(self) -> np.ndarray:
         stable = np.empty(len(self.rows), bool)
-        for first in range(0, len(self.rows), _TOGETHER):
-            part = slice(first, first + _TOGETHER)
+        for part in _parts(self.rows):
             moves = np.linalg.norm(self._attend(self.rows[part])[0] - self.rows[part], axis=1)
             stable[part] = moves <= _NEAR * np.sqrt(self._squares[part])
         return stable
@@ -124,10 +142,8 @@ class Continuous(Contents):
         for block, products in self._products(states):
             products -= self._squares[block] / 2
             closest = products.max(1)
-            nearest, best = (
-                np.where(closest > best, block.start + products.argmax(1), nearest),
-                np.maximum(best, closest),
-            )
+            nearest = np.where(closest > best, block.start + products.argmax(1), nearest)
+            best = np.maximum(best, closest)
         distance = np.linalg.norm(states - self.rows[nearest], axis=1).astype(float)
         # For ±1 patterns this is the test of the overlap. Lengths count from the patterns' mean, or a blur of
         # pictures with a common ground would pass for each of them.
@@ -137,15 +153,15 @@ class Continuous(Contents):
         return Finding(np.select([close, settled], [PATTERN, MIXTURE], NOTHING), nearest, distance)
 
     def together(self, drive: Drive, count: int) -> int:
-        if drive.order != "synchronous" or drive.temperatures.any():
+        if drive.order != "synchronous" or any(drive.temperatures):
             raise InputError(
                 "a continuous memory updates all neurons at once, and has beta for a temperature"
             )
         return _TOGETHER
 
-    def relax(self, task: Task, drive: Drive, pulse: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    def relax(self, task: Task, drive: Drive, pulse: np.ndarray) -> None:
         states, frames, every = task.states, task.frames, task.stride // self.neurons
-        periods, steps = np.zeros(len(states), int), np.zeros(len(states), int)
+        periods, steps = task.periods, task.made
         for step in range(task.steps + 1):
             moving = np.flatnonzero(periods == 0)
             if frames.shape[1] and step % every == 0:
@@ -160,4 +176,3 @@ class Continuous(Contents):
             states[moving[~still]], periods[moving[still]] = new[~still], 1
             steps[moving[~still]] += 1
             pulse[DONE] = (step + 1) / task.steps
-        return periods, steps

@@ -7,7 +7,7 @@ import numpy as np
 
 from hopinion.errors import InputError
 from hopinion.hopfield import bits
-from hopinion.hopfield.contents import FINDINGS
+from hopinion.hopfield.finding import FINDINGS
 from hopinion.hopfield.memory import Memory
 from hopinion.hopfield.running import Options
 from hopinion.runs import memory
@@ -40,7 +40,7 @@ class Landscape:
     def found(self, numbers: Any) -> np.ndarray:
         """What the states with these numbers are exactly, in the words of `Recall.found`."""
         states = self.state(numbers).reshape(-1, self._net.neurons)
-        return np.array(FINDINGS)[self._net.find(states, np.ones(len(states), bool), 1).kind]
+        return FINDINGS[self._net.find(states, np.ones(len(states), bool), 1).kind]
 
     @cached_property
     def states(self) -> np.ndarray:

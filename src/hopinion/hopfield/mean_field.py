@@ -46,7 +46,7 @@ def solve(net: Memory, given: Any, options: Options) -> MeanField:
     products = np.empty((len(start), len(net.rows)))
     for block in bits.blocks(len(net.rows), net.neurons):
         products[:, block] = activity @ unpack_spins(net.rows[block], net.neurons).T
-    overlap = net.overlaps_from(products, activity.sum(1))
+    overlap = net.overlaps_from(products, lambda: activity.sum(1))
     return MeanField(
         arrangement.images(activity),
         arrangement.each(overlap),

@@ -1,33 +1,29 @@
 """All that a network of ±1 neurons knows. `Hopfield` and `DenseMemory` are its public faces."""
 
 import dataclasses
+from collections.abc import Callable
 from functools import cached_property
 from typing import Any, Self
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
 from hopinion.errors import InputError
-from hopinion.hopfield import bits
-from hopinion.hopfield.contents import (
-    COMPLEMENT,
-    MIXTURE,
-    NOTHING,
-    PATTERN,
-    SPURIOUS,
-    Contents,
-    Finding,
-    Task,
-)
-from hopinion.hopfield.dynamics import lanes
-from hopinion.hopfield.dynamics.runs import Drive, Runs, in_lanes
+from hopinion.hopfield import bits, finding
+from hopinion.hopfield.contents import Contents, Task
+from hopinion.hopfield.dynamics.runs import Drive, Runs
+from hopinion.hopfield.finding import NOTHING, Finding
 from hopinion.hopfield.inputs import Arrangement, as_array, as_patterns, as_states, is_real
+from hopinion.hopfield.learning.dense import DenseRule
 from hopinion.hopfield.learning.rule import Fit, Rule, centred_overlaps
 from hopinion.hopfield.weights.base import Pairwise, Weights
 from hopinion.hopfield.weights.given import Given
 from hopinion.runs import memory
 from hopinion.spins import pack_spins, unpack_spins
 
-_LARGEST_MIXTURE = 7
+# To set up a short run takes longer than to make it, so each network keeps the room of its last.
+_SHORT = 2**16  # neurons of all states
+_spare_runs: WeakKeyDictionary["Memory", Runs] = WeakKeyDictionary()
 
 
 @dataclasses.dataclass(frozen=True, eq=False)
@@ -77,6 +73,14 @@ class Memory(Contents):
         return self.weights.bars(self.thresholds)
 
     @cached_property
+    def _slack(self) -> np.ndarray:
+        return self.weights.slack(self.thresholds)
+
+    @cached_property
+    def _has_thresholds(self) -> bool:
+        return bool(self.thresholds.any())
+
+    @cached_property
     def centre(self) -> float | None:
         return self.rule.centre(self.rows, self.neurons) if self.rule else None
 
@@ -91,7 +95,7 @@ class Memory(Contents):
         return "log energy" if self.weights.logarithmic else "energy"
 
     def as_states(self, values: Any, name: str) -> tuple[np.ndarray, Arrangement]:
-        if getattr(self.rule, "beta", None) and is_real(as_array(values, name)):
+        if type(self.rule) is DenseRule and self.rule.beta and is_real(as_array(values, name)):
             raise InputError(f"{name} of real numbers needs a DenseMemory that was made with continuous=True")
         return as_states(values, self.shape, name)
 
@@ -113,18 +117,19 @@ class Memory(Contents):
 
     def fields(self, states: np.ndarray) -> np.ndarray:
         """Σ_j w[i,j] S[j] − θ[i]."""
-        fields, weights, slack = np.empty(states.shape), self.weights, self.weights.slack(self.thresholds)
+        fields, weights = np.empty(states.shape), self.weights
         for block in self._blocks(len(states)):
             excess = weights.sums(states[block]) - self.thresholds * weights.divisor
-            fields[block] = np.where(np.abs(excess) <= slack, 0, excess / weights.divisor)
+            excess[np.abs(excess) <= self._slack] = 0
+            np.divide(excess, weights.divisor, fields[block])
         return fields
 
     def energies(self, states: np.ndarray) -> np.ndarray:
         self.require_energy("the energy")
-        energies = np.full(len(states), self.constant)
+        energies = np.empty(len(states))
         for block in self._blocks(len(states)):
-            energies[block] += self.weights.energies(states[block])
-            if self.thresholds.any():
+            energies[block] = self.constant + self.weights.energies(states[block])
+            if self._has_thresholds:
                 energies[block] += states[block] @ np.broadcast_to(self.thresholds, self.neurons)
         return energies
 
@@ -132,14 +137,14 @@ class Memory(Contents):
         return bits.products(rows[None], self.rows[None], self.neurons)[0]
 
     def overlaps(self, rows: np.ndarray) -> np.ndarray:
-        return self.overlaps_from(self._products(rows), 2 * bits.counts(rows) - self.neurons)
+        return self.overlaps_from(self._products(rows), lambda: 2 * bits.counts(rows) - self.neurons)
 
-    def overlaps_from(self, products: np.ndarray, sums: np.ndarray) -> np.ndarray:
-        """From each state's Σ ξS with each pattern, and its Σ S."""
+    def overlaps_from(self, products: np.ndarray, sums: Callable[[], np.ndarray]) -> np.ndarray:
+        """From each state's Σ ξS with each pattern, and if need be its Σ S."""
         if self.centre is None:
             return products / self.neurons
         own = 2 * bits.counts(self.rows) - self.neurons
-        return centred_overlaps(products, own, sums[:, None], self.neurons, self.centre)
+        return centred_overlaps(products, own, sums()[:, None], self.neurons, self.centre)
 
     def stable(self) -> np.ndarray:
         due = np.roll(self.rows, -self.rule.shift if self.rule else 0, axis=0)
@@ -150,52 +155,24 @@ class Memory(Contents):
         return stable
 
     def find(self, states: np.ndarray, settled: np.ndarray, match: float) -> Finding:
-        kind, nearest, distance = (np.full(len(states), value) for value in (NOTHING, -1, -1))
-        if len(self.rows):
-            for block in self._blocks(len(states)):
-                kind[block], nearest[block], distance[block] = self._find(
-                    states[block], settled[block], match
-                )
-        return Finding(kind, nearest, distance)
-
-    def _find(self, states: np.ndarray, settled: np.ndarray, match: float) -> Finding:
-        neurons, each = self.neurons, np.arange(len(states))
-        products, sums = self._products(pack_spins(states)), states.sum(1)
-        nearest = np.argmax(2 * np.abs(products) + (products > 0), axis=1)  # a pattern before a complement
-        signed, mixed = products[each, nearest], np.full(len(states), -neurons)
-        inexact = np.abs(signed) < neurons
-        mixed[inexact] = self._best_mixture(states[inexact], products[inexact])
-        best = np.maximum(np.abs(signed), mixed)
-        # A silent state is close to every sparse pattern, and is none of them unless silence was stored.
-        uniform = bits.counts(self.rows[nearest]) % neurons == 0
-        named = (best / neurons >= match) & ((best > np.abs(sums)) | uniform)
-        kind = np.select([mixed > np.abs(signed), signed > 0], [MIXTURE, PATTERN], COMPLEMENT)
-        if self.centre:  # a state can agree with a sparse pattern in most neurons, and lack its active ones
-            own = 2 * bits.counts(self.rows[nearest]) - neurons
-            reached, whole = (
-                centred_overlaps(x, own, y, neurons, self.centre) for x, y in ((signed, sums), (neurons, own))
-            )
-            named &= (kind != PATTERN) | (reached >= match * whole)
-        kind = np.where(named, kind, np.where(settled, SPURIOUS, NOTHING))
-        return Finding(kind, nearest, (neurons - np.abs(signed)) // 2)
-
-    def _best_mixture(self, states: np.ndarray, products: np.ndarray) -> np.ndarray:
-        """N × the largest overlap with the majority of an odd number of the patterns that are nearest."""
-        votes, best = np.zeros_like(states), np.full(len(states), -self.neurons)
-        ranked = np.argsort(-np.abs(products), axis=1, kind="stable")[:, :_LARGEST_MIXTURE]
-        for count, chosen in enumerate(ranked.T, 1):
-            signs = np.where(products[np.arange(len(states)), chosen] < 0, -1, 1).astype(np.int8)
-            votes += signs[:, None] * self.to_states(self.rows[chosen])
-            if count % 2 and count > 1:
-                best = np.maximum(best, 2 * np.count_nonzero(votes * states > 0, axis=1) - self.neurons)
-        return best
+        found = np.full((3, len(states)), -1)
+        if not len(self.rows):
+            found[0] = NOTHING
+            return Finding(*found)
+        for block in self._blocks(len(states)):
+            found[:, block] = finding.find(self.rows, states[block], settled[block], match, self.centre)
+        return Finding(*found)
 
     def together(self, drive: Drive, count: int) -> int:
-        return lanes.WIDTH if in_lanes(self.weights, drive, count) else 1
+        return drive.lanes_for(self.weights, count)
 
-    def relax(self, task: Task, drive: Drive, pulse: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        numbers = task.first + np.arange(len(task.states))
-        runs = Runs(self.weights, self.bars, drive, task.states, numbers, task.clamped)
+    def relax(self, task: Task, drive: Drive, pulse: np.ndarray) -> None:
+        short = task.states.size <= _SHORT and not task.frames.size and len(drive.temperatures) == 1
+        runs = _spare_runs.pop(self, None) if short else None
+        if not runs or runs.drive != drive or len(runs.states) != len(task.states):
+            runs = Runs(self.weights, self.bars, drive, len(task.states))
+        runs.start(task.states, task.seed, task.numbers, task.clamped)
         runs.advance(task.steps, task.frames, task.wait, task.stride, pulse)
-        task.states[:] = runs.states
-        return runs.periods, runs.steps
+        task.states[:], task.periods[:], task.made[:] = runs.states, runs.periods, runs.steps
+        if short:
+            _spare_runs[self] = runs

@@ -9,7 +9,8 @@ import numpy as np
 from hopinion.display import html_table
 from hopinion.errors import InputError
 from hopinion.hopfield import bits
-from hopinion.hopfield.contents import FINDINGS, Contents, Finding
+from hopinion.hopfield.contents import Contents
+from hopinion.hopfield.finding import FINDINGS, Finding
 from hopinion.hopfield.inputs import Arrangement
 from hopinion.hopfield.running import Ending, Options
 from hopinion.spins import unpack_spins
@@ -85,7 +86,7 @@ class Recall:
         it than to all −1 and to all +1. Any other state is "spurious" if the network has settled there, and
         "nothing" if not or if it stores no patterns.
         """
-        return self._arrangement.each(np.array(FINDINGS)[self._finding.kind])
+        return self._arrangement.each(FINDINGS[self._finding.kind])
 
     @property
     def pattern(self) -> Any:

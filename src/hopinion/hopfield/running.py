@@ -1,7 +1,7 @@
 """Run a batch of states on all cores."""
 
 import math
-from collections.abc import Collection
+from collections.abc import Collection, Set
 from typing import Annotated, Any, Literal, NamedTuple, get_args
 
 import numpy as np
@@ -25,6 +25,11 @@ Steps = Annotated[Whole, Field(ge=0, le=10**10)]
 Overlap = Annotated[Number, Field(gt=0, le=1)]
 
 _BRIEF = 2 * 10**8  # operations that surely end within a second, and need no thread to keep Ctrl-C alive
+_ORDERS = get_args(Order)
+
+
+def _is_index(value: Any) -> bool:
+    return isinstance(value, int | np.integer) and not isinstance(value, bool)
 
 
 class Options(Parameters):
@@ -42,18 +47,12 @@ class Options(Parameters):
     @field_validator("order")
     @classmethod
     def _named_or_listed(cls, order: Any) -> Any:
-        if isinstance(order, str) and order in get_args(Order):
+        if isinstance(order, str) and order in _ORDERS:
             return order
-        listed = (
-            tuple(order)
-            if np.iterable(order) and isinstance(order, Collection) and len(order) <= MOST_NEURONS
-            else ()
-        )
-        if not listed or any(
-            isinstance(turn, bool) or not isinstance(turn, int | np.integer) for turn in listed
-        ):
-            raise ValueError(f"must be {', '.join(map(repr, get_args(Order)))} or a list of neurons")
-        return tuple(map(int, listed))
+        listed = np.iterable(order) and isinstance(order, Collection) and not isinstance(order, Set | bytes)
+        if not listed or not 0 < len(order) <= MOST_NEURONS or not all(map(_is_index, order)):
+            raise ValueError(f"must be {', '.join(map(repr, _ORDERS))} or a list of neurons")
+        return tuple(map(int, order))
 
     def model_post_init(self, _: Any) -> None:
         if self.order == "synchronous" and self.record_every and self.record_every % 1:
@@ -86,28 +85,36 @@ def run(
     """Run from the cues and with the clamp as the user gave them. A schedule replaces the temperature."""
     states, arrangement = net.as_states(cues, "a cue")
     clamped, (count, neurons) = _clamped(clamp, net.shape, arrangement), states.shape
-    drive = Drive(
-        options.order, _temperatures([options.temperature] if schedule is None else schedule), options.seed
-    )
     options.require_neurons(neurons)
-    together, turns = net.together(drive, count), drive.turns(neurons)
-    drive, total = drive._replace(together=together), options.burn_in + options.steps
-    stride = max(1, round(options.record_every * turns)) if options.record_every else NEVER
-    recorded, row = (
-        options.steps * turns // stride + 1 if options.record_every else 0,
-        net.to_rows(states[:0]),
-    )
-    size = float(row.itemsize) * count * recorded * row.shape[1]
-    memory.require(size, "the record", "record less often or run fewer steps")
-    frames = np.zeros((count, recorded, row.shape[1]), row.dtype)
-    periods, steps = np.zeros((2, count), np.int64)
+    drive = Drive(options.order, (options.temperature,) if schedule is None else _without_repeats(schedule))
+    if (together := net.together(drive, count)) > 1:
+        drive = drive._replace(together=together)
+    turns, total = drive.turns(neurons), options.burn_in + options.steps
+    stride, recorded = NEVER, 0
+    if options.record_every:
+        stride = max(1, round(options.record_every * turns))
+        recorded = options.steps * turns // stride + 1
+        size = float(net.rows.itemsize) * count * recorded * net.rows.shape[1]
+        memory.require(size, "the record", "record less often or run fewer steps")
+    frames = np.zeros((count, recorded, net.rows.shape[1]), net.rows.dtype)
+    periods, steps = np.zeros(count, np.int64), np.zeros(count, np.int64)
 
     def work(groups: range, pulse: np.ndarray) -> None:
         for block in bits.blocks(len(groups), together * max(neurons, len(net.rows))):
             part = slice(groups[block].start * together, groups[block].stop * together)
-            held = clamped[part] if len(clamped) > 1 else clamped
-            task = Task(states[part], part.start, held, total, frames[part], options.burn_in * turns, stride)
-            periods[part], steps[part] = net.relax(task, drive, pulse)
+            task = Task(
+                states[part],
+                options.seed,
+                range(count)[part],
+                clamped[part] if len(clamped) > 1 else clamped,
+                total,
+                frames[part],
+                options.burn_in * turns,
+                stride,
+                periods[part],
+                steps[part],
+            )
+            net.relax(task, drive, pulse)
             if pulse[STOP]:
                 return
 
@@ -132,11 +139,10 @@ def random_states(shape: tuple[int, ...], seed: int) -> np.ndarray:
     return generator(seed, 0, START).integers(0, 2, shape, bool)
 
 
-def _temperatures(schedule: Any) -> np.ndarray:
-    """Without repeats of the last."""
-    temperatures = np.array(schedule, float)
-    changes = np.flatnonzero(temperatures != temperatures[-1])
-    return temperatures[: changes[-1] + 2 if changes.size else 1]
+def _without_repeats(schedule: np.ndarray) -> Any:
+    """Of the last temperature."""
+    changes = np.flatnonzero(schedule != schedule[-1])
+    return schedule[: changes[-1] + 2] if changes.size else (float(schedule[0]),)
 
 
 def _clamped(clamp: Any, shape: tuple[int, ...], cues: Arrangement) -> np.ndarray:

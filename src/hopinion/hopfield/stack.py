@@ -5,12 +5,21 @@ from typing import NamedTuple
 import numpy as np
 
 from hopinion.hopfield import bits
-from hopinion.hopfield.dynamics.runs import Drive, Runs, streams
+from hopinion.hopfield.dynamics.runs import Drive, Runs
 from hopinion.hopfield.learning.rule import Rule, centred_overlaps
 from hopinion.kernels.calls import kernel
 from hopinion.kernels.machine import local_words
 from hopinion.kernels.pulse import stopped
-from hopinion.kernels.streams import PATTERNS, START, STREAM, copy_stream, draw_below, draw_uniform, draw_word
+from hopinion.kernels.streams import (
+    PATTERNS,
+    START,
+    STREAM,
+    copy_stream,
+    draw_below,
+    draw_uniform,
+    draw_word,
+    seed_stream,
+)
 from hopinion.kernels.views import Floats, Ints, Words2, Words3
 from hopinion.pulse import STOP
 from hopinion.spins import pack_spins, unpack_spins
@@ -39,26 +48,25 @@ class Stack:
 
     def __init__(self, trial: Trial, seed: int, samples: range, pulse: np.ndarray) -> None:
         self.trial, self.pulse, neurons = trial, pulse, trial.neurons
-        numbers = np.arange(samples.start, samples.stop, samples.step)
-        self.patterns = np.empty((len(numbers), trial.patterns, bits.words_for(neurons)), np.uint64)
-        self.targets = np.empty(len(numbers), np.int64)
-        _draw_patterns(self.patterns, self.targets, neurons, streams(seed, numbers, PATTERNS))
+        self.patterns = np.empty((len(samples), trial.patterns, bits.words_for(neurons)), np.uint64)
+        self.targets = np.empty(len(samples), np.int64)
+        _draw_patterns(self.patterns, self.targets, neurons, _streams(seed, samples, PATTERNS))
         if trial.activity:
-            _draw_biased(self.patterns, neurons, trial.activity, streams(seed, numbers, PATTERNS, 1), pulse)
+            _draw_biased(self.patterns, neurons, trial.activity, _streams(seed, samples, PATTERNS, 1), pulse)
         self.pause()
         weights = trial.rule.learn(self.patterns, neurons, self.pause)
-        usual = trial.rule.usual_threshold(self.patterns, neurons)
-        bars = weights.bars(
-            np.array([usual if trial.threshold is None else trial.threshold]) + weights.offsets
-        )
-        cues = self.starts = self.patterns[np.arange(len(numbers)), self.targets]
+        threshold = trial.threshold
+        if threshold is None:
+            threshold = trial.rule.usual_threshold(self.patterns, neurons)
+        bars = weights.bars(np.array([threshold]) + weights.offsets)
+        cues = self.starts = self.patterns[np.arange(len(samples)), self.targets]
         firing = weights.firing(unpack_spins(cues, neurons), bars)
         self.unstable = bits.counts(pack_spins(firing) ^ self.due(np.ones(1, int))[:, 0])
         if trial.flips:
             cues = cues.copy()
-            _damage(cues, neurons, trial.flips, streams(seed, numbers, START))
-        drive = Drive(trial.order, np.array([trial.temperature], float), seed)
-        self.runs = Runs(weights, bars, drive, unpack_spins(cues, neurons), numbers)
+            _damage(cues, neurons, trial.flips, _streams(seed, samples, START))
+        self.runs = Runs(weights, bars, Drive(trial.order, (trial.temperature,)), len(samples))
+        self.runs.start(unpack_spins(cues, neurons), seed, samples)
 
     def pause(self) -> None:
         if self.pulse[STOP]:
@@ -86,6 +94,18 @@ class Stack:
                 own = centred_overlaps(neurons, pattern_sums, pattern_sums, neurons, centre)
                 retrieved &= overlap >= trial.match * own
         return {"overlap": overlap, "retrieved": retrieved}
+
+
+def _streams(seed: int, samples: range, purpose: int, part: int = 0) -> np.ndarray:
+    streams = np.empty((len(samples), STREAM), np.uint64)
+    _seed(streams, seed, samples.start, samples.step, purpose, part)
+    return streams
+
+
+@kernel
+def _seed(streams: Words2, seed: int, first: int, spacing: int, purpose: int, part: int) -> None:
+    for index in range(len(streams)):
+        seed_stream(streams[index], seed, first + index * spacing, purpose, part)
 
 
 @kernel

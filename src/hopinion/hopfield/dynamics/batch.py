@@ -9,6 +9,7 @@ from hopinion.hopfield.weights.engine import Engine
 from hopinion.kernels.calls import inline, kernel
 from hopinion.kernels.pulse import report, stopped
 from hopinion.kernels.records import Record
+from hopinion.kernels.streams import NOISE, ORDER, seed_stream
 from hopinion.kernels.views import Floats, Int32s2, Ints, Spins, Words2, Words3
 
 
@@ -33,7 +34,7 @@ class Batch(Record):
     frame: int  # the next of the state at hand
     wait: int
     turns: Int32s2  # (states or 1, turns)
-    streams: Words2  # by state, for its turns
+    streams: Words2  # by state, if its turns are drawn
     new: Spins  # room for a state, padded with zeros
     sums: Floats  # room for a piece
 
@@ -45,6 +46,19 @@ def count_updates(batch: Batch, updates: int) -> None:
     if batch.wait == 0:
         pack_state(batch.engine.states[batch.engine.cue], batch.frames[batch.engine.cue, batch.frame])
         batch.frame, batch.wait = batch.frame + 1, batch.stride
+
+
+@kernel
+def begin(batch: Batch, seed: int, first: int, spacing: int) -> None:
+    """Put all states at step 0. They have the numbers first, first + spacing, and so on."""
+    for cue in range(len(batch.periods)):
+        batch.periods[cue] = 0
+        seed_stream(batch.engine.noises[cue], seed, first + cue * spacing, NOISE, 0)
+        if len(batch.streams):
+            seed_stream(batch.streams[cue], seed, first + cue * spacing, ORDER, 0)
+            turns = batch.turns[cue]
+            for neuron in range(len(turns)):
+                turns[neuron] = neuron
 
 
 @kernel

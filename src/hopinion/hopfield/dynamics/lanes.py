@@ -20,14 +20,17 @@ from hopinion.kernels.views import Int32s, Ints, Spins, Words2
 
 WIDTH = 64
 FEWEST = 8  # states for which lanes are quicker
-COLDEST = 1e-200  # below it, 1/T could overflow
 
+_COLDEST = 1e-200  # below it, 1/T could overflow
 _AHEAD = 16  # turns
 _DRAWN = _AHEAD * WIDTH
 
 
-def run_lanes(batch: Batch, couplings: Any, last: int) -> None:
-    """Bring the states and their streams to this step. The couplings are a CSR matrix of whole numbers."""
+def run_warm_steps(batch: Batch, couplings: Any) -> None:
+    """Make the steps until the first cold one. The couplings are a CSR matrix of whole numbers."""
+    last = int(np.flatnonzero(batch.temperatures < _COLDEST).min(initial=batch.last))
+    if last <= batch.first:
+        return
     states, noises, neurons = batch.engine.states, batch.engine.noises, batch.engine.neurons
     rows = couplings.indptr.astype(np.int64), couplings.indices.astype(np.int32, copy=False), couplings.data
     for first in range(0, len(states), WIDTH):
@@ -38,6 +41,7 @@ def run_lanes(batch: Batch, couplings: Any, last: int) -> None:
         wide[:] = streams.reshape(-1, LANES, STREAM).mT
         _steps(batch, *rows, sums, spins.ravel(), wide.reshape(len(wide), -1), last, first, count)
         states[cues, :neurons], noises[cues] = spins[:, :count].T, wide.mT.reshape(WIDTH, STREAM)[:count]
+    batch.first = last
 
 
 @kernel

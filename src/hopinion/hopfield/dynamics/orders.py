@@ -8,7 +8,7 @@ from hopinion.hopfield.dynamics.batch import Batch, count_updates
 from hopinion.hopfield.weights.engine import PIECE, Engine
 from hopinion.kernels.calls import inline, kernel
 from hopinion.kernels.firing import fires
-from hopinion.kernels.machine import high_product, local_words
+from hopinion.kernels.machine import high_product, local_words, smaller
 from hopinion.kernels.pulse import stopped
 from hopinion.kernels.streams import STREAM, copy_stream, draw_below, draw_word
 from hopinion.kernels.views import Floats, Int32s, Spins
@@ -21,7 +21,7 @@ def _take_turns(batch: Batch, turns: Int32s) -> int:
     engine, first, flips = batch.engine, 0, 0
     update = engine.update_warm if engine.temperature > 0 else engine.update_cold
     while first < len(turns) and not stopped(batch.pulse):
-        piece = turns[first : first + (batch.wait if batch.wait < PIECE else PIECE)]
+        piece = turns[first : first + smaller(batch.wait, PIECE)]
         flips += update(engine, piece)
         first += len(piece)
         count_updates(batch, len(piece))
@@ -44,14 +44,14 @@ def shuffled(batch: Batch) -> int:
     """Fisher and Yates. While the places are small, one random word has digits enough for three of them."""
     turns, stream, place = batch.turns[batch.engine.cue], local_words(STREAM), 1
     copy_stream(batch.streams[batch.engine.cue], stream)
-    while place < len(turns):
+    for _ in range((smaller(len(turns), _SMALL_PLACES) - 1) // 3):
         word = np.int64(draw_word(stream))
         _swap_back(turns, place, word)
-        if place + 3 <= len(turns) and place + 3 <= _SMALL_PLACES:
-            _swap_back(turns, place + 1, word * (place + 1))
-            _swap_back(turns, place + 2, word * (place + 1) * (place + 2))
-            place += 2
-        place += 1
+        _swap_back(turns, place + 1, word * (place + 1))
+        _swap_back(turns, place + 2, word * (place + 1) * (place + 2))
+        place += 3
+    for rest in range(place, len(turns)):
+        _swap_back(turns, rest, draw_word(stream))
     copy_stream(stream, batch.streams[batch.engine.cue])
     return _take_turns(batch, turns)
 
@@ -85,9 +85,10 @@ def _fire(engine: Engine, first: int, sums: Floats, decided: Spins) -> None:
     bars, temperature = engine.bars, engine.temperature
     for place in range(len(sums)):
         field = sums[place] - bars[engine.cue * engine.apart + first + place if len(bars) > 1 else 0]
-        firing = (
-            fires(field, temperature, draw_word(engine.noises[engine.cue])) if temperature > 0 else field >= 0
-        )
+        if temperature > 0:
+            firing = fires(field, temperature, draw_word(engine.noises[engine.cue]))
+        else:
+            firing = field >= 0
         decided[place] = 2 * firing - 1
 
 

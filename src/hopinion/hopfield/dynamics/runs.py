@@ -6,13 +6,11 @@ import numpy as np
 
 from hopinion.hopfield import bits
 from hopinion.hopfield.dynamics import lanes, orders
-from hopinion.hopfield.dynamics.batch import Batch, relax
+from hopinion.hopfield.dynamics.batch import Batch, begin, relax
 from hopinion.hopfield.dynamics.cycles import Trail
 from hopinion.hopfield.weights.base import Weights
 from hopinion.hopfield.weights.engine import PIECE
-from hopinion.kernels.calls import kernel
-from hopinion.kernels.streams import NOISE, ORDER, STREAM, seed_stream
-from hopinion.kernels.views import Ints, Words2
+from hopinion.kernels.streams import STREAM
 from hopinion.spins import pack_spins
 
 NEVER = 2**62
@@ -29,8 +27,7 @@ class Drive(NamedTuple):
     """What moves the states."""
 
     order: Any  # a name, or the neurons in their turns
-    temperatures: np.ndarray  # by step; the last stands for all later ones
-    seed: int
+    temperatures: tuple[float] | np.ndarray  # by step; the last stands for all later ones, and is no repeat
     together: int = 1  # the states that count as one in a report of progress
 
     @property
@@ -42,32 +39,28 @@ class Drive(NamedTuple):
         """The updates in a step."""
         return neurons if isinstance(self.order, str) else len(self.order)
 
+    def lanes_for(self, weights: Weights, count: int) -> int:
+        """How many of so many states start side by side, unless they are clamped or recorded."""
+        if count >= lanes.FEWEST and self.listed and self.temperatures[0] and weights.couplings is not None:
+            return lanes.WIDTH
+        return 1
+
 
 class Runs:
-    """Each state has a number, which keys its random streams."""
+    """Room for so many states, which may be started again and again."""
 
-    def __init__(
-        self,
-        weights: Weights,
-        bars: np.ndarray,
-        drive: Drive,
-        states: np.ndarray,
-        numbers: np.ndarray,
-        clamped: np.ndarray = NONE_CLAMPED,
-    ) -> None:
-        self.weights, self.drive, neurons, count = weights, drive, weights.neurons, len(states)
-        self.engine = weights.engine(states)
-        self.engine.set(bars=bars, clamped=clamped, noises=streams(drive.seed, numbers, NOISE))
-        self.states = self.engine.states[:, :neurons]
-        self.periods, self.steps = np.zeros((2, count), np.int64)
+    def __init__(self, weights: Weights, bars: np.ndarray, drive: Drive, count: int) -> None:
+        self.weights, self.drive, neurons = weights, drive, weights.neurons
+        self._engine = weights.engine(count)
+        self._engine.set(bars=bars, noises=np.empty((count, STREAM), np.uint64))
+        self.states = self._engine.states[:, :neurons]
+        self.periods, self.steps = np.empty(count, np.int64), np.empty(count, np.int64)
         self._batch = batch = Batch(
-            self.engine,
+            self._engine,
             _UNLISTED.get(drive.order, orders.listed),
             share=1 / drive.together,
-            temperatures=drive.temperatures * weights.divisor,
-            cold_from=NEVER
-            if drive.temperatures[-1]
-            else np.flatnonzero(drive.temperatures).max(initial=-1) + 1,
+            temperatures=np.multiply(drive.temperatures, weights.divisor),
+            cold_from=NEVER if drive.temperatures[-1] else len(drive.temperatures) - 1,
             periods=self.periods,
             steps=self.steps,
         )
@@ -77,47 +70,30 @@ class Runs:
             batch.turns = np.array([np.arange(neurons) if drive.order == "fixed" else drive.order], np.int32)
         elif drive.order != "synchronous":
             batch.turns = np.empty((count, neurons), np.int32)
-            batch.turns[:], batch.streams = (
-                np.arange(neurons, dtype=np.int32),
-                streams(drive.seed, numbers, ORDER),
-            )
+            batch.streams = np.empty((count, STREAM), np.uint64)
+        self._may_cycle = drive.order == "synchronous" or (drive.listed and not weights.descends())
+        self._trail_steps = 0
+
+    def start(
+        self, states: np.ndarray, seed: int, numbers: range, clamped: np.ndarray = NONE_CLAMPED
+    ) -> None:
+        """Put these states at step 0. With the seed, each one's number keys its random streams."""
+        self.states[:], self._engine.clamped, self._batch.last = states, clamped, 0
+        begin(self._batch, seed, numbers.start, numbers.step)
 
     def advance(self, last: int, frames: np.ndarray, wait: int, stride: int, pulse: np.ndarray) -> None:
         """Go on to step `last`, taking a frame after `wait` updates, and then after every `stride`."""
-        batch, drive, frame = self._batch, self.drive, 0
-        if not frames.shape[1]:
-            wait = NEVER
-        elif wait == 0:
-            frames[:, 0], frame, wait = pack_spins(self.states), 1, stride
-        batch.set(first=batch.last, last=last, pulse=pulse)
-        batch.set(frames=frames, first_frame=frame, first_wait=wait, stride=stride)
-        if wait == NEVER and not self.engine.clamped.size and in_lanes(self.weights, drive, len(self.states)):
-            warm = min(last, np.flatnonzero(batch.temperatures < lanes.COLDEST).min(initial=NEVER))
-            if warm > batch.first:
-                lanes.run_lanes(batch, self.weights.couplings, int(warm))
-                batch.first = warm
+        batch = self._batch
+        batch.first, batch.last, batch.pulse, batch.first_wait = batch.last, last, pulse, NEVER
+        if frames.shape[1]:
+            batch.set(frames=frames, first_frame=0, first_wait=wait, stride=stride)
+            if wait == 0:
+                frames[:, 0], batch.first_frame, batch.first_wait = pack_spins(self.states), 1, stride
+        elif self.drive.lanes_for(self.weights, len(self.states)) > 1 and not self._engine.clamped.size:
+            lanes.run_warm_steps(batch, self.weights.couplings)
         cold_steps = last - max(batch.cold_from, batch.first)
-        may_cycle = drive.order == "synchronous" or (drive.listed and not self.weights.symmetric)
-        batch.trails = [Trail.of(self.weights.neurons, cold_steps)] if may_cycle and cold_steps > 1 else []
-        self.engine.set(tallies=self.weights.tallies(self.states))
+        if self._may_cycle and cold_steps != self._trail_steps:
+            batch.trails = [Trail.of(self.weights.neurons, cold_steps)] if cold_steps > 1 else []
+            self._trail_steps = cold_steps
+        self.weights.enter_tallies(self._engine, self.states)
         relax(batch)
-
-
-def in_lanes(weights: Weights, drive: Drive, count: int) -> bool:
-    """Whether so many states start side by side, unless they are clamped or recorded."""
-    return (
-        drive.listed and drive.temperatures[0] > 0 and count >= lanes.FEWEST and weights.couplings is not None
-    )
-
-
-def streams(seed: int, numbers: np.ndarray, purpose: int, part: int = 0) -> np.ndarray:
-    """A random stream for each of these numbers."""
-    seeded = np.empty((len(numbers), STREAM), np.uint64)
-    _seed(seeded, seed, numbers, purpose, part)
-    return seeded
-
-
-@kernel
-def _seed(seeded: Words2, seed: int, numbers: Ints, purpose: int, part: int) -> None:
-    for index in range(len(numbers)):
-        seed_stream(seeded[index], seed, numbers[index], purpose, part)

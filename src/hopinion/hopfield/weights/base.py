@@ -59,12 +59,19 @@ class Weights(ABC):
         """The sum from which on a neuron fires: one for all, or one for each row."""
         return thresholds * self.divisor - self.slack(thresholds)
 
-    def engine(self, states: np.ndarray) -> Engine:
-        """A new engine with a copy of these states, and without their tallies."""
-        engine, padded = self.bare_engine(), bits.padded_zeros(len(states), self.neurons, np.int8)
-        padded[:, : self.neurons] = states
-        engine.set(neurons=self.neurons, apart=self.neurons if self.networks > 1 else 0, states=padded)
+    def engine(self, count: int) -> Engine:
+        """A new engine with room for so many states."""
+        engine, states = self.bare_engine(), bits.padded_zeros(count, self.neurons, np.int8)
+        engine.set(neurons=self.neurons, apart=self.neurons if self.networks > 1 else 0, states=states)
         return engine
+
+    def enter_tallies(self, engine: Any, states: np.ndarray) -> None:
+        """Bring an engine up to date with the states that it has been given."""
+        engine.tallies = self.tallies(states)
+
+    def descends(self) -> bool:
+        """Whether at T = 0 no single flip raises an energy, so that flips one by one never make a cycle."""
+        return True
 
     @cached_property
     def couplings(self) -> Any:
@@ -77,8 +84,9 @@ class Weights(ABC):
 
     def _engine_sums(self, states: np.ndarray, dtype: Any, *, exact: bool = True) -> np.ndarray:
         """Unless they are exact, only their signs count."""
-        engine, sums = self.engine(states), np.empty(states.shape, dtype)
-        engine.set(tallies=self.tallies(states), temperature=float(exact))
+        engine, sums = self.engine(len(states)), np.empty(states.shape, dtype)
+        engine.states[:, : self.neurons], engine.temperature = states, float(exact)
+        self.enter_tallies(engine, states)
         _sum_all(engine, np.empty(PIECE), sums)
         return sums
 
@@ -97,6 +105,9 @@ class Pairwise(Weights):
     @abstractmethod
     def has_diagonal(self) -> bool:
         """Whether any neuron is coupled to itself."""
+
+    def descends(self) -> bool:
+        return self.symmetric and not self.has_diagonal()
 
     def energies(self, states: np.ndarray) -> np.ndarray:
         return np.einsum("ij,ij->i", self.sums(states), states, dtype=float) / self.divisor / -2

@@ -26,10 +26,13 @@ from hopinion.hopfield.weights.engine import Engine, hooks
 from hopinion.hopfield.weights.packed import PatternEngine, enter_flip, pattern_tallies
 from hopinion.kernels.calls import inline, kernel
 from hopinion.kernels.chunks import BITS, LANES
+from hopinion.kernels.machine import smaller
 from hopinion.kernels.views import Floats, Floats2, Int16s, Int32s, Words, Words3
 from hopinion.runs import memory
 
 _PATTERNS_FOR_COUNTING = 40  # times √N, which is about the number of different products
+_TERMS = 4  # of a slope as a polynomial, which serves up to twice this degree
+_MOST_SCALED = 10**4  # neurons; with more, the seventh power of x / N could leave float32
 _LARGEST_EXPONENT = 700  # of e, in a float64
 
 _UNKNOWN, _LED, _ROUNDED, _EXACT = range(4)  # the ways
@@ -41,6 +44,7 @@ class DenseEngine(PatternEngine):
     degree: int  # 0 if exponential
     beta: float
     shape: Floats2  # (N + 1, 2) slope and bend in a unit of their own, from x = N down by twos
+    polynomials: Floats2  # for a low degree, the same two by ascending powers of (x / (N + 2))²
     votes: Int32s  # N + 1 zeros
     levels: Int32s  # room for P + 1
     patterns: Words3  # by network, in whole chunks; these two serve `_sum_by_counting` alone
@@ -98,16 +102,10 @@ def _sum_by_counting(engine: DenseEngine, first: int, sums: Floats) -> None:
         sort_by_key(counter)
     for neuron in range(first, first + len(sums)):
         if not neuron & (BITS - 1):
-            sum_chunk(
-                counter,
-                patterns,
-                engine.rounded,
-                neuron // BITS,
-                min(LANES, (engine.neurons - neuron + 63) >> 6),
-            )
-        sums[neuron - first] = _checked(
-            engine, tally, top + neuron, state[neuron], counter.sums[neuron & (BITS - 1)]
-        )
+            words = smaller(LANES, (engine.neurons - neuron + 63) >> 6)
+            sum_chunk(counter, patterns, engine.rounded, neuron // BITS, words)
+        slopes = counter.sums[neuron & (BITS - 1)]
+        sums[neuron - first] = _checked(engine, tally, top + neuron, state[neuron], slopes)
 
 
 @inline
@@ -144,35 +142,80 @@ def _highest(products: Int32s, folded: bool, least: int) -> int:
     return int(-low if folded and -low > high else high)
 
 
+@inline
+def _highest_but(products: Int32s, place: int, folded: bool, least: int) -> int:
+    return _highest(products[:place], folded, _highest(products[place + 1 :], folded, least))
+
+
 @kernel
 def _choose_way(engine: DenseEngine, tally: Int32s) -> None:
-    neurons, folded, shape, rounded = engine.neurons, engine.degree > 0, engine.shape, engine.rounded
-    least = 0 if folded else -neurons
-    leader = engine.leader  # it seldom changes
-    runner_up = _highest(tally[:leader], folded, _highest(tally[leader + 1 : engine.count], folded, least))
-    top = abs(tally[leader]) if folded else tally[leader]
+    products, folded, leader = tally[: engine.count], engine.degree > 0, engine.leader  # it seldom changes
+    least = 0 if folded else -engine.neurons
+    top = abs(products[leader]) if folded else products[leader]
+    runner_up = _highest_but(products, leader, folded, least)
     if top < runner_up:
         leader, top = 0, runner_up
-        while tally[leader] != top and not (folded and tally[leader] == -top):
+        while products[leader] != top and not (folded and products[leader] == -top):
             leader += 1
-        runner_up = _highest(
-            tally[:leader], folded, _highest(tally[leader + 1 : engine.count], folded, least)
-        )
+        runner_up = _highest_but(products, leader, folded, least)
     engine.known, engine.leader, engine.runner_up, engine.way = engine.cue, leader, runner_up, _LED
     if _outweighs(engine, tally):
         return
-    origin = neurons if folded else top  # an exponential has one shape everywhere
+    origin = engine.neurons if folded else top  # an exponential has one shape everywhere
     terms = MASKED_TERMS + (engine.count >> 15)  # so many must fit an int16, and all an int32
-    largest = shape[(origin - top) >> 1, 0] + terms * shape[(origin - runner_up) >> 1, 0]
-    unit, total, bend = (2**15 - MASKED_TERMS) / (largest + 1e-280), 0, 0.0
-    for pattern in range(engine.count):
-        level = (origin - tally[pattern]) >> 1
+    largest = engine.shape[(origin - top) >> 1, 0] + terms * engine.shape[(origin - runner_up) >> 1, 0]
+    engine.way, unit = _ROUNDED, (2**15 - MASKED_TERMS) / (largest + 1e-280)
+    if len(engine.polynomials) and top > 1:  # no bend then exceeds the largest slope
+        _round_polynomials(engine, products, unit, terms)
+    else:
+        _round_table(engine, products, unit, origin)
+
+
+@kernel
+def _round_table(engine: DenseEngine, products: Int32s, unit: float, origin: int) -> None:
+    shape, rounded, total, bend = engine.shape, engine.rounded, 0, 0.0
+    for pattern in range(len(products)):
+        level = (origin - products[pattern]) >> 1
         slope = int(shape[level, 0] * unit + (2**15 + 0.5)) - 2**15
         rounded[pattern] = slope
         total += slope
         bend += shape[level, 1]
-    engine.way, engine.total, engine.bend = _ROUNDED, total, bend * unit
-    engine.doubt = 0.501 * engine.count + 1e-6 * abs(engine.bend)
+    engine.total, engine.bend = total, bend * unit
+    engine.doubt = 0.501 * len(products) + 1e-6 * abs(engine.bend)
+
+
+@inline
+def _scaled(factors: Floats, unit: float) -> tuple:
+    return (
+        np.float32(factors[0] * unit),
+        np.float32(factors[1] * unit),
+        np.float32(factors[2] * unit),
+        np.float32(factors[3] * unit),
+    )
+
+
+@inline
+def _nearest(factors: tuple, square: Any, odd_part: Any) -> Any:
+    """A polynomial's value in float32, as the nearest int32."""
+    value = (factors[0] + square * (factors[1] + square * (factors[2] + square * factors[3]))) * odd_part
+    return np.int32(np.rint(value))
+
+
+@kernel
+def _round_polynomials(engine: DenseEngine, products: Int32s, unit: float, terms: int) -> None:
+    """As `_round_table`, but in vector instructions. No terms cancel, so float32 is right to 2·10⁻⁶."""
+    finer = 2**15 / (1 + len(products) / terms)  # the bends' unit is as fine as lets their sum fit an int32
+    slopes, bends = _scaled(engine.polynomials[0], unit), _scaled(engine.polynomials[1], finer * unit)
+    scale, one, odd = np.float32(1 / (engine.neurons + 2)), np.float32(1), engine.degree & 1
+    rounded, total, bend = engine.rounded, np.int32(0), np.int32(0)
+    for pattern in range(len(products)):
+        x = np.float32(products[pattern]) * scale
+        slope = _nearest(slopes, x * x, one if odd else x)
+        rounded[pattern] = slope
+        total = np.int32(total + slope)
+        bend = np.int32(bend + _nearest(bends, x * x, x if odd else one))
+    engine.total, engine.bend = int(total), int(bend) / finer
+    engine.doubt = (0.65 + 0.5 / finer) * len(products)
 
 
 @kernel
@@ -251,6 +294,18 @@ class Dense(Weights):
         above, at, below = values[:-2], values[1:-1], values[2:]
         return np.stack([above - below, 2 * at - above - below], axis=1)
 
+    @cached_property
+    def _polynomials(self) -> np.ndarray:
+        """By the binomial theorem. The one of odd powers lacks a factor of x."""
+        if not 0 < self.degree <= 2 * _TERMS or self.neurons > _MOST_SCALED:
+            return np.empty((0, _TERMS))
+        polynomials, step = np.zeros((2, _TERMS)), 2 / (self.neurons + 2)
+        for power in range(self.degree):
+            rest = self.degree - power
+            term = 2 * math.comb(self.degree, power) * step**rest
+            polynomials[1 - rest % 2, power // 2] = term if rest % 2 else -term
+        return polynomials
+
     def bare_engine(self) -> Engine:
         engine = DenseEngine(
             columns=self._columns,
@@ -258,6 +313,7 @@ class Dense(Weights):
             degree=self.degree,
             beta=self.beta,
             shape=self._shape,
+            polynomials=self._polynomials,
             rounded=bits.padded_zeros(1, self.count, np.int16)[0],
             votes=np.zeros(self.neurons + 1, np.int32),
             levels=np.empty(self.count + 1, np.int32),
@@ -270,6 +326,9 @@ class Dense(Weights):
 
     def tallies(self, states: np.ndarray) -> np.ndarray:
         return pattern_tallies(self.patterns, states)
+
+    def enter_tallies(self, engine: Any, states: np.ndarray) -> None:
+        engine.tallies, engine.way = self.tallies(states), _UNKNOWN
 
     def sums(self, states: np.ndarray) -> np.ndarray:
         return self._engine_sums(states, float)

@@ -72,7 +72,8 @@ def hooks(record: type[Engine], summed: Any, flip: Any, foresee: Any = _no_fores
         def update(engine: Any, turns: Int32s) -> int:
             cue, temperature, bars, stream = engine.cue, engine.temperature, engine.bars, local_words(STREAM)
             state, tally, top = engine.states[cue], engine.tallies[cue], cue * engine.apart
-            clamped, own_bar, flips = engine.clamped[cue % len(engine.clamped)], -int(len(bars) > 1), 0
+            clamped, flips = engine.clamped[cue if len(engine.clamped) > 1 else 0], 0
+            own_bar = -int(len(bars) > 1)  # a mask, which turns every row into 0 if all share one bar
             copy_stream(engine.noises[cue], stream)
             for turn in range(len(turns)):
                 if turn + _FORESIGHT < len(turns):
@@ -80,9 +81,9 @@ def hooks(record: type[Engine], summed: Any, flip: Any, foresee: Any = _no_fores
                 neuron = turns[turn]
                 row, value = top + neuron, state[neuron]
                 field = summed(engine, tally, row, neuron, value) - bars[row & own_bar]
-                if decide(field, temperature, stream) != (value > 0) and not (
-                    len(clamped) and clamped[neuron]
-                ):
+                if decide(field, temperature, stream) == (value > 0):
+                    continue
+                if not (len(clamped) and clamped[neuron]):
                     state[neuron] = -value
                     flip(engine, tally, row, -value)
                     flips += 1

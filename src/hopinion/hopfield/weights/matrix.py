@@ -12,9 +12,11 @@ from hopinion.hopfield.weights.base import Pairwise
 from hopinion.hopfield.weights.engine import Engine, hooks, own_tally, with_arrays
 from hopinion.hopfield.weights.whole import common_divisor, finest_divisor, rounding_of
 from hopinion.kernels.calls import inline, kernel
+from hopinion.kernels.machine import smaller
 from hopinion.kernels.views import Spins2
 
 SMALL = 64  # neurons up to which integers are no quicker than floats, and so not worth compiling for
+_FEW_NEURONS = 256  # whose whole weights are also kept as float32, in which their sums are exact
 _MANY_STATES = 24  # from here on a matrix product repays turning the weights into floats
 _FEW_COUPLINGS = 256  # for each neuron
 
@@ -69,21 +71,29 @@ class Matrix(Pairwise):
         return _engine_for(self._padded.dtype, self._tally_type)(outgoing=self._padded)
 
     def tallies(self, states: np.ndarray) -> np.ndarray:
+        if self._tally_type == np.float64:
+            tallies = self._stacked(states.astype(float)) @ self._stacked(self._padded)
+            return tallies.reshape(len(states), self._padded.shape[1])
+        if self.neurons <= _FEW_NEURONS:
+            return (states.astype(np.float32) @ self._floats).astype(self._tally_type)
         tallies = bits.padded_zeros(len(states), self.neurons, self._tally_type)
-        tallies[:, : self.neurons] = self.sums(states)
+        self._write_sums(np.ascontiguousarray(states), tallies)
         return tallies
 
-    def sums(self, states: np.ndarray) -> np.ndarray:
-        if self._tally_type == np.float64:
-            return (self._stacked(states.astype(float)) @ self._stacked(self._outgoing)).reshape(states.shape)
+    @cached_property
+    def _floats(self) -> np.ndarray:
+        return self._padded.astype(np.float32)
+
+    def _write_sums(self, states: np.ndarray, zeros: np.ndarray) -> None:
         if len(states) >= _MANY_STATES and self._fits_float32:
             rows = states.astype(np.float32)
-            parts = [rows @ piece.T.astype(np.float32) for piece in _pieces(self._incoming)]
-            return np.hstack(parts).astype(np.int32)
-        sums, states = bits.padded_zeros(len(states), self.neurons, self._tally_type), states.copy()
-        for block in bits.blocks(len(states), 32 * self.neurons):  # whose sums stay in the cache
-            _add_rows(self._padded, states[block], sums[block])
-        return sums[:, : self.neurons]
+            for block in bits.blocks(self.neurons, self.neurons):
+                zeros[:, block] = rows @ self._incoming[block].T.astype(np.float32)
+        else:
+            _add_rows(self._padded, states, zeros)
+
+    def sums(self, states: np.ndarray) -> np.ndarray:
+        return self.tallies(states)[:, : self.neurons]
 
     @property
     def _incoming(self) -> np.ndarray:
@@ -127,9 +137,10 @@ def _tiny(whole: np.ndarray) -> bool:
 
 @kernel
 def _add_rows(outgoing: np.ndarray, states: Spins2, sums: np.ndarray) -> None:
-    for source in range(len(outgoing)):
-        row = outgoing[source]
-        for index in range(len(states)):
-            value, total = states[index, source], sums[index]
-            for word in range(len(row) >> 6):
-                add_multiple(total, row, word, value)
+    for first in range(0, len(states), _MANY_STATES):  # whose sums stay in the cache
+        for source in range(len(outgoing)):
+            row = outgoing[source]
+            for index in range(first, smaller(first + _MANY_STATES, len(states))):
+                value, total = states[index, source], sums[index]
+                for word in range(len(row) >> 6):
+                    add_multiple(total, row, word, value)

@@ -17,6 +17,9 @@ from hopinion.kernels.views import Floats, Int32s, Int32s2, Spins, Words, Words2
 from hopinion.runs import memory
 from hopinion.spins import pack_spins, unpack_spins
 
+_FEW_BITS = 2**15  # of all patterns, up to which a matrix product is done before an engine is set up
+_LARGE_MATRIX = 2**20  # weights, from which on the patterns give a state's sums sooner
+
 
 class PatternEngine(Engine):
     """The tally is Σ_i ξ[μ,i] S[i], padded with zeros to whole words."""
@@ -87,12 +90,15 @@ def _look_up(tables: Int32s, answers: Words2, word: int, used: int, sums: Floats
 @kernel
 def _adopt(engine: PackedEngine, new: Spins) -> None:
     pack_state(new, engine.bits)
-    multiply(
-        engine.bits,
-        engine.patterns[engine.cue if engine.apart else 0],
-        engine.neurons,
-        engine.tallies[engine.cue],
-    )
+    patterns = engine.patterns[engine.cue if engine.apart else 0]
+    multiply(engine.bits, patterns, engine.neurons, engine.tallies[engine.cue])
+
+
+@kernel
+def _adopt_all(engine: PackedEngine) -> None:
+    for cue in range(len(engine.states)):
+        engine.cue = cue
+        _adopt(engine, engine.states[cue])
 
 
 _HOOKS = hooks(PackedEngine, _summed, enter_flip, _foresee) | {"sum_piece": _sum_piece, "adopt": _adopt}
@@ -145,7 +151,18 @@ class Packed(Pairwise):
     def tallies(self, states: np.ndarray) -> np.ndarray:
         return pattern_tallies(self.patterns, states)
 
+    def enter_tallies(self, engine: Any, states: np.ndarray) -> None:
+        engine.tallies = np.zeros((len(states), 64 * bits.words_for(self.count)), np.int32)
+        _adopt_all(engine)
+
+    @cached_property
+    def _answer_spins(self) -> np.ndarray:
+        return unpack_spins(self._answers[0], self.neurons).astype(np.float32)
+
     def sums(self, states: np.ndarray) -> np.ndarray:
+        if self.networks == 1 and self.count * self.neurons <= _FEW_BITS:
+            products = self.tallies(states)[:, : self.count].astype(np.float32)
+            return (products @ self._answer_spins - np.float32(self.removed) * states).astype(np.int32)
         return self._engine_sums(states, np.int32 if self.neurons * self.count < 2**31 else float)
 
     def energies(self, states: np.ndarray) -> np.ndarray:
@@ -195,8 +212,11 @@ class WrittenOut(Matrix):
         super().__init__(packed.outgoing(), packed.neurons, packed.divisor)
         self.packed = packed if packed.count < packed.neurons else None
 
-    def sums(self, states: np.ndarray) -> np.ndarray:
-        return self.packed.sums(states) if self.packed else super().sums(states)
+    def _write_sums(self, states: np.ndarray, zeros: np.ndarray) -> None:
+        if self.packed and len(states) * self.neurons**2 >= _LARGE_MATRIX:
+            zeros[:, : self.neurons] = self.packed.sums(states)
+        else:
+            super()._write_sums(states, zeros)
 
     def energies(self, states: np.ndarray) -> np.ndarray:
         return self.packed.energies(states) if self.packed else super().energies(states)

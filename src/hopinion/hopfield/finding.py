@@ -1,0 +1,59 @@
+"""What a state is: a stored pattern, its complement, a mixture, or none of these."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from hopinion.hopfield import bits
+from hopinion.hopfield.learning.rule import centred_overlaps
+from hopinion.spins import pack_spins, unpack_spins
+
+FINDINGS = np.array(["pattern", "complement", "mixture", "spurious", "nothing"])
+PATTERN, COMPLEMENT, MIXTURE, SPURIOUS, NOTHING = range(5)
+
+_LARGEST_MIXTURE = 7
+
+
+class Finding(NamedTuple):
+    """What each of some states is."""
+
+    kind: np.ndarray  # places in FINDINGS
+    pattern: np.ndarray  # the nearest
+    distance: np.ndarray
+
+
+def find(
+    patterns: np.ndarray, states: np.ndarray, settled: np.ndarray, match: float, centre: float | None
+) -> Finding:
+    """Name ±1 states among patterns that are rows of bits. See `Recall.found` and `Rule.centre`."""
+    neurons, sums = states.shape[1], states.sum(1)
+    products = bits.products(pack_spins(states)[None], patterns[None], neurons)[0]
+    nearest = (2 * np.abs(products) + (products > 0)).argmax(1)  # a pattern before a complement
+    signed = products[np.arange(len(states)), nearest]
+    kind, best = np.where(signed > 0, PATTERN, COMPLEMENT), np.abs(signed)
+    distance = (neurons - best) // 2
+    if len(inexact := distance.nonzero()[0]):
+        mixed = _best_mixture(patterns, states[inexact], products[inexact])
+        kind[inexact[mixed > best[inexact]]] = MIXTURE
+        best[inexact] = np.maximum(best[inexact], mixed)
+    # A silent state is close to every sparse pattern, and is none of them unless silence was stored.
+    own_sums = 2 * bits.counts(patterns[nearest]) - neurons
+    named = (best / neurons >= match) & ((best > np.abs(sums)) | (np.abs(own_sums) == neurons))
+    if centre:  # a state can agree with a sparse pattern in most neurons, and lack its active ones
+        reached = centred_overlaps(signed, own_sums, sums, neurons, centre)
+        whole = centred_overlaps(neurons, own_sums, own_sums, neurons, centre)
+        named &= (kind != PATTERN) | (reached >= match * whole)
+    return Finding(np.where(named, kind, np.where(settled, SPURIOUS, NOTHING)), nearest, distance)
+
+
+def _best_mixture(patterns: np.ndarray, states: np.ndarray, products: np.ndarray) -> np.ndarray:
+    """N × the largest overlap with the majority of an odd number of the patterns that are nearest."""
+    neurons = states.shape[1]
+    votes, best = np.zeros_like(states), np.full(len(states), -neurons)
+    ranked = np.argsort(-np.abs(products), axis=1, kind="stable")[:, :_LARGEST_MIXTURE]
+    signs = np.where(np.take_along_axis(products, ranked, 1) < 0, np.int8(-1), np.int8(1))
+    for rank in range(ranked.shape[1]):
+        votes += signs[:, rank, None] * unpack_spins(patterns[ranked[:, rank]], neurons)
+        if rank in (2, 4, 6):
+            best = np.maximum(best, 2 * np.count_nonzero(votes * states > 0, axis=1) - neurons)
+    return best
