@@ -246,3 +246,11 @@ def test_the_picture_shows_names_and_signs():
     assert (blue > red).tolist() == [False, True] and widths[0] < widths[1]
     assert len(hp.plot.mind(mind, weakest=0.3).collections[0].get_segments()) == 1
     plt.close("all")
+
+
+@pytest.mark.parametrize(("column", "coding"), [([1, 2], {"yes": 2}), ([0, 1], {"no": 1})])
+def test_naming_one_of_two_numbers_never_makes_them_alike(column, coding):
+    with pytest.raises(hp.InputError, match=r"would all be (yes|no): name both"):
+        hp.hopfield.read_answers({"tax": column}, **coding)
+    both = hp.hopfield.read_answers({"tax": [column[0], *column]}, yes=column[0], no=column[1])
+    assert (both.rows.tolist(), both.counts.tolist()) == ([[-1], [1]], [1, 2])

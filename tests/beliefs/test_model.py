@@ -212,3 +212,9 @@ def test_bad_parameters(parameters, message):
 def test_bad_plans(options, message):
     with pytest.raises(hp.InputError, match=message):
         hp.simulate(hp.Beliefs(mind=MIND), **options)
+
+
+@pytest.mark.parametrize("form", [dict, pd.Series])
+def test_a_start_is_read_by_the_beliefs_names(form):
+    model = hp.Beliefs(mind=MIND, start=form({"war": 1, "guns": -1, "tax": -1}))
+    assert hp.simulate(model, steps=0, samples=1, seed=1).activity.values.tolist() == [[-1, -1, 1]]

@@ -123,3 +123,10 @@ def test_a_photo_of_a_hundred_megapixels_gives_no_warning(monkeypatch, recwarn):
 def test_a_letter_that_the_font_lacks_is_named():
     with pytest.raises(InputError, match="cannot draw 'ł'"):
         letters("Hołyst")
+
+
+def test_a_folder_stands_for_its_pictures(tmp_path):
+    for name, ink in (("b.png", INK), ("a.PNG", ~INK)):
+        Image.fromarray(~ink).save(tmp_path / name)
+    (tmp_path / "notes.txt").write_text("")
+    assert np.array_equal(read_images(tmp_path) > 0, [~INK, INK])

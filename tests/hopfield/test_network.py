@@ -355,3 +355,20 @@ def test_networks_and_results_show_as_tables():
     assert "pattern 1 at distance 0" in net.recall(patterns[1])._repr_html_()
     assert "2 fixed point" in net.recall(patterns)._repr_html_()
     assert "5 × 20 values" in net.sample(temperature=1, samples=3)._repr_html_()
+
+
+@pytest.mark.parametrize(
+    ("call", "message"),
+    [
+        (lambda net: net.anneal(clamp=[1, 0, 0]), "clamp keeps the values of a cue"),
+        (lambda net: net.sample(clamp=[1, 0, 0], temperature=1), "clamp keeps the values of a cue"),
+        (lambda net: net.recall([1, 1, 1], progress=True), "progress must be callable"),
+        (lambda net: net.recall([1, 1, 1], order={0, 2}), "a list of neurons"),
+        (lambda net: net.landscape().state(8), "numbered from 0 to 7"),
+        (lambda net: net.landscape().found([-1]), "numbered from 0 to 7"),
+        (lambda net: DenseMemory(net.patterns, beta=1, continuous="no"), "continuous must be"),
+    ],
+)
+def test_what_would_be_misread_is_refused(call, message):
+    with pytest.raises(InputError, match=message):
+        call(Hopfield.store([1, 1, -1]))

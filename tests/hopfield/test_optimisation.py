@@ -103,3 +103,10 @@ def test_a_travelling_salesman_finds_a_short_tour(seed):
 def test_bad_input_is_named(call, message):
     with pytest.raises(InputError, match=message):
         call()
+
+
+def test_annealing_is_not_held_back_by_a_diagonal():
+    weights = plain.symmetric(1, 60)
+    free, held = (Hopfield(each).anneal(restarts=8, seed=1) for each in (weights, weights + 30 * np.eye(60)))
+    assert np.array_equal(held.state, free.state)
+    assert np.allclose(held.energy, free.energy - 900)

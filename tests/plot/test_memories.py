@@ -52,3 +52,11 @@ def test_a_sequence_is_drawn_by_its_overlaps():
     lines = hp.plot.recall(net, result).child_axes[-1].lines
     assert np.array_equal([line.get_ydata() for line in lines], result.overlap_history.T)
     plt.close()
+
+
+def test_bad_input_is_named():
+    net = hp.Hopfield.store([1, -1])
+    with pytest.raises(hp.InputError, match="draws a recall, not Hopfield"):
+        hp.plot.recall(net.recall([1, 1], record_every=1), net)
+    with pytest.raises(hp.InputError, match="columns must be at least 1"):
+        hp.plot.patterns(net.patterns, columns=-1)

@@ -45,3 +45,10 @@ def test_the_exact_one_step_error_counts_every_case():
 def test_bad_values_are_named(load):
     with pytest.raises(InputError, match="load must be a finite number of at least 0"):
         theory.overlap(load)
+
+
+def test_the_edges_of_what_the_functions_take():
+    assert theory.overlap(0, 0) == 1
+    assert theory.one_step_error(0.1, 100, np.True_) == theory.one_step_error(0.1, 100, True)
+    with pytest.raises(InputError, match="load and temperature must have shapes that broadcast"):
+        theory.overlap([0.1, 0.2], [0, 0.2, 2])

@@ -10,6 +10,7 @@ from hopinion.beliefs.bias import as_bias, biases, is_personal
 from hopinion.beliefs.mind import as_mind
 from hopinion.errors import InputError
 from hopinion.hopfield.fitting.answers import answers_for
+from hopinion.hopfield.inputs import by_names
 from hopinion.parameters import Whole, frozen
 from hopinion.runs.model import Job, Plan
 from hopinion.spins import as_spins
@@ -22,7 +23,10 @@ from hopinion.ties.zealots import Place, ZealotsField, place_zealots
 _TABLES = "to let each person draw a row of a table, give it as answers"
 
 
-def _start(value: Any) -> Any:
+def _start(value: Any, info: ValidationInfo) -> Any:
+    by_belief = hasattr(value, "items") and all(np.isscalar(item) for _, item in value.items())
+    if by_belief and "mind" in info.data:
+        value = by_names(value, info.data["mind"].labels, "start")
     if isinstance(value, str) and value == "random":
         return value
     if np.isscalar(value) and not isinstance(value, bool) and value in (1, -1):
@@ -142,8 +146,10 @@ class Beliefs(OnTies):
     def held(self, ties: Ties, seed: int, sample: int) -> np.ndarray:
         """1 or -1 for each zealot of a sample, and 0 for the others."""
         held = place_zealots(self, ties, seed, sample)
-        for stray in held[~np.isin(held, (-1, 0, 1))][:1]:
-            raise InputError(f"zealots has opinion {stray:g}, but a zealot holds every belief at 1 or at -1")
+        if len(stray := held[~np.isin(held, (-1, 0, 1))]):
+            raise InputError(
+                f"zealots has opinion {stray[0]:g}, but a zealot holds every belief at 1 or at -1"
+            )
         return held.astype(np.int64)
 
     def prepare(self, plan: Plan) -> Job:

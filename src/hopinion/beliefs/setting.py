@@ -16,11 +16,8 @@ from hopinion.ties.network import Ties
 def setting_of(model: Any, couplings: Couplings, seed: int, sample: int) -> Setting:
     """Draw what differs between samples (a fresh graph, the places of zealots), and lay out the rest."""
     ties = model.ties.build(model.people, seed, sample)
-    traits, hears, zealot = (
-        aligned_zeros(ties.people, 4, dtype=float),
-        ties.degrees > 0,
-        model.held(ties, seed, sample),
-    )
+    traits = aligned_zeros(ties.people, 4, dtype=float)
+    hears, zealot = ties.degrees > 0, model.held(ties, seed, sample)
     traits[hears, SHARE] = 1 / _weight_heard(ties, hears)
     pressure, traits[:, TEMPERATURE], p = model.traits(ties)
     traits[:, PRESSURE], traits[:, LISTENING] = pressure * hears, p * hears

@@ -36,10 +36,8 @@ def _take_turns(population: Population, first: int, last: int) -> bool:
             continue
         traits, heard = setting.traits[person], _hear(population, ties, person)
         field = setting.drive[person * (len(setting.drive) > 1), 0] + pushed(heard, traits)
-        old, new = (
-            population.flat_states[person],
-            field >= population.noise[turn - first] * traits[TEMPERATURE],
-        )
+        old = population.flat_states[person]
+        new = field >= population.noise[turn - first] * traits[TEMPERATURE]
         if setting.listens:
             chance = population.chances[turn - first]
             copied = chance < heard * (traits[LISTENING] * traits[SHARE])

@@ -134,9 +134,8 @@ def _update_word(population: Population, person: int, word: int, drawn: int, gro
                 _add_table(fields, setting.mind.others[word, other], own[other], groups, True)
     for group in range(groups):
         place = GROUP * group
-        write(
-            fields, place, read(population.noise, drawn + place) * traits[TEMPERATURE] - read(fields, place)
-        )
+        needed = read(population.noise, drawn + place) * traits[TEMPERATURE]
+        write(fields, place, needed - read(fields, place))  # from here on, what each belief lacks
     new = own[word] & thinking | copied
     while True:
         guess, new = new, ~_silent(fields, setting.mind.earlier[word], new, groups) & thinking | copied

@@ -17,7 +17,6 @@ _DEMO = "HOPFIELD"
 _USUAL_NOISE = 0.25
 _MOST_TESTED = 10_000  # patterns; testing whether each is stable takes time in the square of their number
 _FIGURE, _FILM = Path("recall.png"), Path("recall.gif")
-_SUFFIXES = ".png .jpg .jpeg .gif .bmp .tif .tiff .webp .pbm .pgm .ppm .ico .avif .heic".split()  # noqa: SIM905
 _FILE = click.Path(path_type=Path)
 
 
@@ -126,7 +125,6 @@ def command(
     hopinion recall --store a.png b.png --cue torn.png --gif
     hopinion recall --store digits.csv --degree 20
     """
-    files = [file for path in store for file in _pictures_in(path)]
     if anneal and options.pop("temperature"):
         raise InputError("give --anneal or --temperature, not both")
     dense = learning == "dense" or degree is not None or beta is not None
@@ -137,13 +135,18 @@ def command(
 
     from hopinion import hopfield
     from hopinion.cli.progress import working
+    from hopinion.hopfield.images import pictures_in
     from hopinion.hopfield.running import given_or_new
     from hopinion.runs.writing import unused
 
-    out, gif = out or unused(_FIGURE), unused(_FILM) if gif == _FILM else gif
+    files = [file for path in store for file in pictures_in(path)]
+    out = out or unused(_FIGURE)
+    gif = unused(_FILM) if gif == _FILM else gif
     _check_outputs([*files, *([cue] if cue else [])], out, result, gif)
     stored, names = _read_stored(files, size)
     start = _read_cue(cue, stored.shape[1:]) if cue else stored[0]
+    if noise is None:
+        noise = 0 if cue else _USUAL_NOISE
     options["seed"] = given_or_new(options["seed"])
     with working("Recalling") as progress:
         net: Any
@@ -151,7 +154,7 @@ def command(
             net = hopfield.DenseMemory(stored, degree=degree, beta=beta)
         else:
             net = hopfield.Hopfield.store(_binary(stored), learning=learning or "pseudo-inverse")
-        start = net.damage(start, _USUAL_NOISE * (not cue) if noise is None else noise, seed=options["seed"])
+        start = net.damage(start, noise, seed=options["seed"])
         stable = net.stable if len(names) <= _MOST_TESTED else None
         click.echo(_stored_report(net, stable))
         # A cold recall is over within a few steps, so it is recorded many times in each.
@@ -167,7 +170,6 @@ def command(
 
 def _read_stored(files: list[Path], size: int | None) -> tuple["np.ndarray", list[str]]:
     """The patterns, and what to call each."""
-
     from hopinion import hopfield
     from hopinion.hopfield import arrays
 
@@ -210,17 +212,6 @@ def _binary(patterns: "np.ndarray") -> "np.ndarray":
         return as_spins(patterns, "patterns")
     except InputError as error:
         raise InputError(f"{error}; real patterns need --beta") from None
-
-
-def _pictures_in(path: Path) -> list[Path]:
-    if not path.is_dir():
-        return [path]
-    files = sorted(
-        file for file in path.iterdir() if file.suffix.lower() in _SUFFIXES and file.name[0] != "."
-    )
-    if not files:
-        raise InputError(f"the folder {path} holds no pictures")
-    return files
 
 
 def _check_outputs(inputs: list[Path], out: Path, result: Path | None, gif: Path | None) -> None:

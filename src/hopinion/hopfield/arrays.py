@@ -48,7 +48,8 @@ def _read_rows(path: Path) -> np.ndarray:
         columns = np.array([heading.lower() not in _LABELS for heading in cells[0]])
     columns &= ~np.isnan(values[rows]).all(0) | (cells[rows] == "").all(0)  # a column of words is a note
     cells, values = cells[rows][:, columns], values[rows][:, columns]
-    for row, column in np.argwhere(np.isnan(values))[:1]:
+    if np.isnan(values).any():
+        row, column = np.argwhere(np.isnan(values))[0]
         found = f"is {cells[row, column]!r}, not a number" if cells[row, column] else "is missing"
         raise InputError(f"{path.name}: value {column + 1} of pattern {row + 1} {found}")
     return values

@@ -10,6 +10,7 @@ from hopinion.hopfield import files, running
 from hopinion.hopfield.contents import Contents
 from hopinion.hopfield.cues import damage_each
 from hopinion.hopfield.landscape import Landscape
+from hopinion.hopfield.learning.dense import DenseRule
 from hopinion.hopfield.memory import Memory
 from hopinion.hopfield.results import Recall
 from hopinion.hopfield.running import Options, given_or_new
@@ -20,9 +21,13 @@ Held = TypeVar("Held", bound=Contents)
 
 
 class Network(Generic[Held]):
-    """States may be flat or in the shape of a pattern, one or a batch; answers are arranged alike."""
+    """States may be flat or in the shape of a pattern, one or a batch; answers are arranged alike.
+
+    If the neurons have names, a dict, Series or DataFrame is read by them, and answers come in their order.
+    """
 
     _net: Held
+    _dense = False
 
     @classmethod
     def _holding(cls, net: Held) -> Self:
@@ -38,10 +43,9 @@ class Network(Generic[Held]):
     def load(cls, path: FileName) -> Self:
         """The network that `save` wrote."""
         net: Any = files.load(path)
-        dense = not isinstance(net, Memory) or (net.rule is not None and net.rule.name == "dense")
-        if (maker := "DenseMemory" if dense else "Hopfield") not in [
-            parent.__name__ for parent in cls.__mro__
-        ]:
+        dense = not isinstance(net, Memory) or isinstance(net.rule, DenseRule)
+        if dense != cls._dense:
+            maker = "DenseMemory" if dense else "Hopfield"
             raise InputError(f"{path} holds a {maker}; open it with {maker}.load")
         return cls._holding(net)
 
@@ -101,8 +105,9 @@ class Network(Generic[Held]):
 
     def field(self, states: Any) -> np.ndarray:
         """h[i] = Σ_j w[i,j] S[j] − θ[i]; in a dense memory, (E at −1 less E at +1) / 2."""
-        flat, arrangement = self._binary("field").as_states(states, "a state")
-        return arrangement.images(self._binary("field").fields(flat))
+        net = self._binary("field")
+        flat, arrangement = net.as_states(states, "a state")
+        return arrangement.images(net.fields(flat))
 
     def overlap(self, states: Any) -> np.ndarray:
         """m[μ] = (1/N) Σ_i ξ[μ,i] S[i], along a last axis of patterns.
@@ -164,12 +169,17 @@ class Network(Generic[Held]):
             workers: The number of threads; by default, all allowed cores. It never changes the result.
             progress: A function that is told the share of the work done, ten times a second.
         """
-        order = self._net.usual_order if order is None else order
-        shared: dict[str, Any] = {"order": order, "record_every": record_every, "match": match}
         options = Options(
-            temperature=temperature, steps=steps, seed=given_or_new(seed), workers=workers, **shared
+            temperature=temperature,
+            steps=steps,
+            order=self._net.usual_order if order is None else order,
+            seed=given_or_new(seed),
+            record_every=record_every,
+            match=match,
+            workers=workers,
+            progress=progress,
         )
-        return Recall(self._net, running.run(self._net, cues, clamp, options, progress), options)
+        return Recall(self._net, running.run(self._net, cues, clamp, options), options)
 
     def _binary(self, purpose: str) -> Memory:
         if not isinstance(self._net, Memory):

@@ -13,7 +13,14 @@ from hopinion.hopfield import bits
 from hopinion.hopfield.contents import Contents, Task
 from hopinion.hopfield.dynamics.runs import Drive
 from hopinion.hopfield.finding import MIXTURE, NOTHING, PATTERN, Finding
-from hopinion.hopfield.inputs import Arrangement, arrangement_of, as_array, as_numbers, pattern_shape
+from hopinion.hopfield.inputs import (
+    Arrangement,
+    arrangement_of,
+    as_array,
+    as_numbers,
+    by_names,
+    pattern_shape,
+)
 from hopinion.pulse import DONE, STOP
 from hopinion.runs import memory
 
@@ -55,7 +62,7 @@ class Continuous(Contents):
         return "energy"
 
     def as_states(self, values: Any, name: str) -> tuple[np.ndarray, Arrangement]:
-        states = as_numbers(values, name, self.rows.dtype)
+        states = as_numbers(by_names(values, self.names, name), name, self.rows.dtype)
         arrangement = arrangement_of(states.shape, self.shape, name)
         return states.reshape(-1, self.neurons), arrangement
 

@@ -3,12 +3,14 @@
 import dataclasses
 from typing import Any
 
+import numpy as np
+
 from hopinion.display import html_table
 from hopinion.errors import InputError
 from hopinion.hopfield.base import Network
 from hopinion.hopfield.contents import Contents
 from hopinion.hopfield.continuous import Continuous
-from hopinion.hopfield.inputs import as_array, as_names, as_patterns, is_real
+from hopinion.hopfield.inputs import as_array, as_names, as_patterns, column_names, is_real
 from hopinion.hopfield.learning.dense import DenseRule
 from hopinion.hopfield.memory import Memory
 
@@ -24,8 +26,10 @@ class DenseMemory(Network[Contents]):
         degree: n in F(x) = xⁿ; 3 if neither this nor beta is given. At 2 this is Hebb's network.
         beta: β in F(x) = exp(βx), or of a continuous memory.
         continuous: Whether the neurons are real numbers; by default, if the patterns are not binary.
-        names: One for each neuron.
+        names: One for each neuron; by default, a DataFrame's columns.
     """
+
+    _dense = True
 
     def __init__(
         self,
@@ -37,6 +41,8 @@ class DenseMemory(Network[Contents]):
         names: Any = None,
     ) -> None:
         rule, values = DenseRule(degree=degree, beta=beta), as_array(patterns, "patterns")
+        if not isinstance(continuous, bool | np.bool_ | None):
+            raise InputError(f"continuous must be True or False, not {continuous!r}")
         net: Any
         if is_real(values) if continuous is None else continuous:
             if not rule.beta:
@@ -45,7 +51,7 @@ class DenseMemory(Network[Contents]):
         else:
             rows, shape = as_patterns(values)
             net = Memory(shape, rows, rule)
-        self._hold(dataclasses.replace(net, names=as_names(names, net.neurons)))
+        self._hold(dataclasses.replace(net, names=as_names(column_names(patterns, names), net.neurons)))
 
     @property
     def continuous(self) -> bool:
@@ -74,10 +80,8 @@ class DenseMemory(Network[Contents]):
         return DenseRule(beta=net.beta) if self.continuous else net.rule
 
     def __repr__(self) -> str:
-        count = len(self._net.rows)
-        return (
-            f"<DenseMemory: {self.neurons:,} neurons, {count:,} pattern{'s' * (count != 1)}, {self.learning}>"
-        )
+        patterns = f"{self.pattern_count:,} pattern{'s' * (self.pattern_count != 1)}"
+        return f"<DenseMemory: {self.neurons:,} neurons, {patterns}, {self.learning}>"
 
     def _repr_html_(self) -> str:
         facts = {"neurons": f"{self.neurons:,}", "shape": self.shape, "patterns": f"{len(self._net.rows):,}"}

@@ -2,7 +2,6 @@
 
 from typing import Annotated, Any, ClassVar
 
-import numpy as np
 from pydantic import Field, StrictBool
 
 from hopinion.errors import InputError
@@ -12,7 +11,8 @@ from hopinion.hopfield.learning.covariance import Activity
 from hopinion.hopfield.learning.dense import Beta, Degree
 from hopinion.hopfield.learning.rule import Rule
 from hopinion.hopfield.running import Order, Overlap
-from hopinion.hopfield.trials import Trial, Trials
+from hopinion.hopfield.stack import Trial
+from hopinion.hopfield.trials import Trials
 from hopinion.parameters import Count, Number, Probability, Temperature
 from hopinion.runs.model import Job, Model, Plan
 
@@ -84,9 +84,19 @@ class Retrieval(Model):
 
     def prepare(self, plan: Plan) -> Job:
         plan.refuse(self.kind, "record_states", "record_ties", "changes", "observe")
-        sizes = self.neurons, self.pattern_count, self.activity, round(self.noise * self.neurons)
-        return Trials(
-            Trial(self.rule(), *sizes, self.thresholds, self.temperature, self.order, self.match), plan
+        return Trials(self._trial(), plan)
+
+    def _trial(self) -> Trial:
+        return Trial(
+            rule=self.rule(),
+            neurons=self.neurons,
+            patterns=self.pattern_count,
+            activity=self.activity,
+            flips=round(self.noise * self.neurons),
+            threshold=self.thresholds,
+            temperature=self.temperature,
+            order=self.order,
+            match=self.match,
         )
 
     def theory(self, x: str, y: str) -> dict[str, tuple]:
@@ -94,82 +104,6 @@ class Retrieval(Model):
 
         Each label has (xs, ys), (x, None) for a vertical line, or (None, y) for a horizontal one.
         """
-        if x == "temperature" and y in ("load", "patterns"):
-            return {label: line[::-1] for label, line in self.theory(y, x).items()}
-        if x == "patterns":
-            lines = self.theory("load", y).items()
-            return {label: (loads * self.neurons, values) for label, (loads, values) in lines}
-        rule = self.rule()
-        if self.thresholds is not None or (self.activity and rule.name != "covariance"):
-            return {}
-        if rule.name != "hebb":
-            return self._other_rule_against_load(rule, y) if x == "load" else {}
-        if self.self_coupling and (x != "load" or y not in ("stable", "one_step_error")):
-            return {}
-        if x == "load":
-            return _phase_lines() if y == "temperature" else self._against_load(y)
-        load = self.pattern_count / self.neurons
-        return {"temperature": _against_temperature, "noise": self._against_noise}.get(x, lambda *_: {})(
-            load, y
-        )
+        from hopinion.hopfield.predictions import predictions  # which loads SciPy
 
-    def _against_load(self, outcome: str) -> dict[str, tuple]:
-        from hopinion import theory
-
-        if outcome in ("stable", "one_step_error"):
-            counts = np.unique(np.geomspace(1, self.neurons, 400).round())
-            loads = counts / self.neurons
-            error = theory.one_step_error(loads, self.neurons, bool(self.self_coupling))
-            if outcome == "stable":
-                return {"theory, independent neurons": (loads, (1 - error) ** self.neurons)}
-            return {"theory": (loads, error)}
-        limit = theory.capacity(self.temperature)
-        if outcome == "overlap" and limit:
-            loads = limit * (1 - np.linspace(1, 0, 40) ** 2)
-            return {"theory, N → ∞": (np.r_[loads, limit], np.r_[theory.overlap(loads, self.temperature), 0])}
-        return {f"capacity {limit:.3f}, N → ∞": (limit, None)} if outcome in ("retrieved", "noise") else {}
-
-    def _other_rule_against_load(self, rule: Rule, outcome: str) -> dict[str, tuple]:
-        from hopinion import theory
-
-        if outcome == "stable" and self.neurons > 1 and (limit := rule.stable_load(self.neurons)):
-            return {f"theory, about {limit:.3g}": (limit, None)}
-        if not rule.shift or self.temperature or outcome not in ("overlap", "retrieved"):
-            return {}
-        limit = theory.sequence_capacity()
-        if outcome == "retrieved":
-            return {f"capacity {limit:.3f}, N → ∞": (limit, None)}
-        loads = limit * (1 - np.linspace(1, 0, 40) ** 2)
-        return {"theory, N → ∞": (np.r_[loads, limit], np.r_[theory.sequence_overlap(loads), 0])}
-
-    def _against_noise(self, load: float, outcome: str) -> dict[str, tuple]:
-        from hopinion import theory
-
-        if outcome == "overlap" and (level := theory.overlap(load, self.temperature)):
-            return {"retrieval state, N → ∞": (None, level)}
-        # A cue with half of its neurons flipped knows nothing of the pattern.
-        return {"widest basin, load → 0": (0.5, None)} if outcome == "retrieved" else {}
-
-
-def _against_temperature(load: float, outcome: str) -> dict[str, tuple]:
-    from hopinion import theory
-
-    if outcome == "persistence":
-        return {"spin glass ends": (theory.spin_glass_temperature(load), None)}
-    if outcome not in ("overlap", "retrieved") or np.isnan(limit := theory.retrieval_temperature(load)):
-        return {}
-    if outcome == "retrieved":
-        return {"retrieval ends, N → ∞": (limit, None)}
-    temperatures = (1 - 1e-6) * limit * (1 - np.linspace(1, 0, 30) ** 2)
-    return {"theory, N → ∞": (np.r_[temperatures, limit], np.r_[theory.overlap(load, temperatures), 0])}
-
-
-def _phase_lines() -> dict[str, tuple]:
-    from hopinion import theory
-
-    temperatures, loads = np.linspace(0, 1, 41), np.linspace(0, 1, 101) ** 2
-    return {
-        "retrieval ends": (theory.capacity(temperatures), temperatures),
-        "patterns stop being lowest": (theory.ground_capacity(temperatures), temperatures),
-        "spin glass ends": (loads, theory.spin_glass_temperature(loads)),
-    }
+        return predictions(self._trial(), x, y)

@@ -21,6 +21,7 @@ Source: TypeAlias = str | os.PathLike | bytes
 LONGEST_SIDE = 128  # larger pictures are scaled down to it, unless a size is asked for
 # Pillow can hand some other formats to outside programs.
 _FORMATS = ("PNG", "JPEG", "GIF", "BMP", "TIFF", "WEBP", "PPM", "ICO", "AVIF")
+_SUFFIXES = ".png .jpg .jpeg .gif .bmp .tif .tiff .webp .pbm .pgm .ppm .ico .avif .heic".split()  # noqa: SIM905
 
 
 class _Size(Parameters):
@@ -29,7 +30,7 @@ class _Size(Parameters):
 
 
 def read_images(
-    sources: Iterable[Source], *, size: int | None = None, shape: tuple[int, int] | None = None
+    sources: Source | Iterable[Source], *, size: int | None = None, shape: tuple[int, int] | None = None
 ) -> np.ndarray:
     """Pictures as ±1 patterns of one shape, (P, height, width), with dark as +1.
 
@@ -37,14 +38,16 @@ def read_images(
     margins, and split into dark and light at the grey level that separates its pixels best.
 
     Args:
-        sources: Paths, or the bytes of picture files.
+        sources: Files, folders of them, or the bytes of files.
         size: The longer side in pixels. By default it is the largest picture's, but at most 128.
         shape: (height, width), in place of `size`; `net.shape` makes a cue fit a network.
     """
     asked = _Size(size=size, shape=shape)
     if size and shape:
         raise InputError("give size or shape, not both")
-    sources = [sources] if isinstance(sources, str | os.PathLike | bytes) else list(sources)
+    several = np.iterable(sources) and not isinstance(sources, str | bytes)
+    given: Any = sources if several else [sources]
+    sources = [picture for source in given for picture in pictures_in(source)]
     if not sources:
         raise InputError("no picture was given")
     side = max(asked.shape or (asked.size or LONGEST_SIDE,))
@@ -58,7 +61,25 @@ def read_image(
     source: Source, *, size: int | None = None, shape: tuple[int, int] | None = None
 ) -> np.ndarray:
     """One picture as a ±1 pattern of shape (height, width). See `read_images`."""
+    if _is_folder(source):
+        raise InputError(f"{source!s} is a folder, not one picture")
     return read_images([source], size=size, shape=shape)[0]
+
+
+def _is_folder(source: Any) -> bool:
+    return isinstance(source, str | os.PathLike) and Path(source).is_dir()
+
+
+def pictures_in(source: Any) -> list[Any]:
+    """The pictures of a folder, sorted by name; or else the source itself."""
+    if not _is_folder(source):
+        return [source]
+    files = [
+        file for file in Path(source).iterdir() if file.suffix.lower() in _SUFFIXES and file.name[0] != "."
+    ]
+    if not files:
+        raise InputError(f"the folder {source} holds no pictures")
+    return sorted(files)
 
 
 def letters(text: str = "HOPFIELD", *, size: int = 32) -> np.ndarray:

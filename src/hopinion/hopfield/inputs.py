@@ -2,6 +2,7 @@
 
 import math
 from collections import Counter
+from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -43,6 +44,27 @@ def arrangement_of(given: tuple[int, ...], shape: tuple[int, ...], name: str) ->
             return Arrangement(given[:split], image)
     wanted = f"{neurons:,} neurons" + (f" in the shape {shape}" if len(shape) > 1 else "")
     raise InputError(f"{name} must have {wanted}, not the shape {given}")
+
+
+def by_names(values: Any, names: tuple[Any, ...] | None, name: str) -> Any:
+    """A dict, Series or DataFrame as an array in the order of the neurons' names. Anything else as it is."""
+    if not names or not hasattr(values, "keys"):
+        return values
+    keys = list(values.keys())
+    labels = {str(key): key for key in keys}
+    lacking = [neuron for neuron in names if str(neuron) not in labels]
+    if not lacking:
+        return as_array([values[labels[str(neuron)]] for neuron in names], name).T
+    if keys == list(range(len(keys))) and not isinstance(values, Mapping):  # pandas' labels for no labels
+        return values
+    raise InputError(f"{name} has no value for {lacking[0]!r}; to go by order, give an array")
+
+
+def column_names(table: Any, names: Any = None) -> Any:
+    """The names that were given, or else a DataFrame's, if each column has a word of its own."""
+    columns = list(getattr(table, "columns", ()))
+    worded = all(isinstance(column, str) for column in columns) and len(set(columns)) == len(columns) > 0
+    return columns if names is None and worded else names
 
 
 def as_states(values: Any, shape: tuple[int, ...], name: str) -> tuple[np.ndarray, Arrangement]:
@@ -91,11 +113,11 @@ def as_numbers(values: Any, name: str, dtype: Any = np.float64) -> np.ndarray:
     return np.array(array, dtype, order="C")
 
 
-def as_thresholds(values: Any, shape: tuple[int, ...]) -> np.ndarray | None:
+def as_thresholds(values: Any, shape: tuple[int, ...], names: Any = None) -> np.ndarray | None:
     """One threshold for each neuron, or a single one for all, if any is given."""
     if values is None:
         return None
-    thresholds = as_numbers(values, "thresholds")
+    thresholds = as_numbers(by_names(values, names, "thresholds"), "thresholds")
     if thresholds.ndim and math.prod(arrangement_of(thresholds.shape, shape, "thresholds").batch) != 1:
         raise InputError(
             f"thresholds must be one number or one for each neuron, not of shape {thresholds.shape}"

@@ -34,6 +34,9 @@ class Landscape:
     def state(self, numbers: Any) -> np.ndarray:
         """The states that have these numbers, as ±1."""
         numbers = np.asarray(numbers)
+        count = 2**self._net.neurons
+        if numbers.size and not (numbers.dtype.kind in "iu" and 0 <= numbers.min() <= numbers.max() < count):
+            raise InputError(f"the states are numbered from 0 to {count - 1}")
         rows = numbers.astype(np.uint64).reshape(-1, 1)
         return self._net.to_states(rows).reshape(*numbers.shape, *self._net.shape)
 

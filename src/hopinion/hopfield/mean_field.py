@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from hopinion.hopfield import bits
-from hopinion.hopfield.inputs import arrangement_of, as_numbers, as_states
+from hopinion.hopfield.inputs import arrangement_of, as_numbers, as_states, by_names
 from hopinion.hopfield.memory import Memory
 from hopinion.hopfield.running import Options
 from hopinion.spins import unpack_spins
@@ -24,7 +24,7 @@ class MeanField(NamedTuple):
 def solve(net: Memory, given: Any, options: Options) -> MeanField:
     """Iterate the equations from states or activities, with shorter strides wherever they overshoot."""
     options.require_heat("the mean field")
-    start = as_numbers(given, "start")
+    start = as_numbers(by_names(given, net.names, "start"), "start")
     arrangement = arrangement_of(start.shape, net.shape, "start")
     if not (start % 1).any() or np.abs(start).max() > 1:
         start = as_states(start, net.shape, "start")[0].astype(float)

@@ -13,11 +13,11 @@ from hopinion.hopfield import bits, finding
 from hopinion.hopfield.contents import Contents, Task
 from hopinion.hopfield.dynamics.runs import Drive, Runs
 from hopinion.hopfield.finding import NOTHING, Finding
-from hopinion.hopfield.inputs import Arrangement, as_array, as_patterns, as_states, is_real
+from hopinion.hopfield.inputs import Arrangement, as_array, as_patterns, as_states, by_names, is_real
 from hopinion.hopfield.learning.dense import DenseRule
 from hopinion.hopfield.learning.rule import Fit, Rule, centred_overlaps
 from hopinion.hopfield.weights.base import Pairwise, Weights
-from hopinion.hopfield.weights.given import Given
+from hopinion.hopfield.weights.given import Given, without_diagonal
 from hopinion.runs import memory
 from hopinion.spins import pack_spins, unpack_spins
 
@@ -54,6 +54,14 @@ class Memory(Contents):
                 return self.rule.learn(self.rows[None], self.neurons, lambda: None)
         assert self.matrix
         return self.matrix.held()
+
+    @cached_property
+    def off_diagonal(self) -> Self | None:
+        """Without the diagonal of its matrix, if it has one. That moves all energies alike."""
+        if not self.matrix or not self.pairwise.has_diagonal():
+            return None
+        weights = without_diagonal(self.matrix.weights.copy())
+        return dataclasses.replace(self, given=self.matrix._replace(weights=weights))
 
     @property
     def pairwise(self) -> Pairwise:
@@ -95,6 +103,7 @@ class Memory(Contents):
         return "log energy" if self.weights.logarithmic else "energy"
 
     def as_states(self, values: Any, name: str) -> tuple[np.ndarray, Arrangement]:
+        values = by_names(values, self.names, name)
         if type(self.rule) is DenseRule and self.rule.beta and is_real(as_array(values, name)):
             raise InputError(f"{name} of real numbers needs a DenseMemory that was made with continuous=True")
         return as_states(values, self.shape, name)
@@ -109,7 +118,7 @@ class Memory(Contents):
     def with_more(self, patterns: Any) -> Self:
         if not self.rule:
             raise InputError("a network made from weights has no learning rule; use Hopfield.store")
-        rows = np.vstack([self.rows, as_patterns(patterns, self.shape)[0]])
+        rows = np.vstack([self.rows, as_patterns(by_names(patterns, self.names, "patterns"), self.shape)[0]])
         return dataclasses.replace(self, rows=rows, given=None)
 
     def _blocks(self, count: int) -> Any:

@@ -1,5 +1,6 @@
 """One Hopfield network."""
 
+import math
 from collections.abc import Callable, Sequence
 from typing import Any, Literal, Self
 
@@ -11,7 +12,14 @@ from hopinion.hopfield import bits, mean_field, running, update
 from hopinion.hopfield.base import Network
 from hopinion.hopfield.fitting.fit import RIDGE, fit
 from hopinion.hopfield.fitting.report import Report
-from hopinion.hopfield.inputs import arrangement_of, as_names, as_patterns, as_thresholds
+from hopinion.hopfield.inputs import (
+    arrangement_of,
+    as_names,
+    as_patterns,
+    as_thresholds,
+    by_names,
+    column_names,
+)
 from hopinion.hopfield.learning import make_rule
 from hopinion.hopfield.memory import Memory
 from hopinion.hopfield.qubo import from_qubo
@@ -36,6 +44,12 @@ class _Restarts(Parameters):
     restarts: Count
 
 
+def _random_cues(shape: tuple[int, ...], clamp: Any, seed: int) -> np.ndarray:
+    if clamp is not None:
+        raise InputError("clamp keeps the values of a cue, so it needs a state to start from")
+    return random_states(shape, seed)
+
+
 class Hopfield(Network[Memory]):
     """A network of ±1 neurons with weights w and thresholds θ, and E = −½ Σ w[i,j] S[i] S[j] + Σ θ[i] S[i].
 
@@ -47,7 +61,7 @@ class Hopfield(Network[Memory]):
         thresholds: One number, or one for each neuron; 0 by default.
         patterns: What the weights are meant to store, for `overlap`, `stable` and `found`.
         symmetric: False allows asymmetric weights, which have no energy.
-        names: One for each neuron.
+        names: One for each neuron; by default, a DataFrame's columns.
     """
 
     report: Report | None = None  # of `fit`; it is not saved
@@ -63,13 +77,13 @@ class Hopfield(Network[Memory]):
     ) -> None:
         given = as_weights(weights, symmetric)
         neurons = given.weights.shape[0]
+        names = as_names(column_names(weights, names), neurons)
         rows, shape = bits.no_rows(neurons), given.weights.shape[:1]
         if patterns is not None:
+            patterns = by_names(patterns, names, "patterns")
             rows, shape = as_patterns(patterns, shape)
             shape = arrangement_of(np.shape(patterns), shape, "patterns").image
-        self._hold(
-            Memory(shape, rows, None, given, as_thresholds(thresholds, shape), as_names(names, neurons))
-        )
+        self._hold(Memory(shape, rows, None, given, as_thresholds(thresholds, shape, names), names))
 
     @classmethod
     def store(
@@ -98,15 +112,15 @@ class Hopfield(Network[Memory]):
             engine: For Hebb's rule, "matrix" or "packed" (no matrix). Both give the same results.
             activity: For "covariance", the share of active neurons; by default, that of the patterns.
             symmetric: False lets a function give asymmetric weights.
-            names: One for each neuron.
+            names: One for each neuron; by default, a DataFrame's columns.
         """
         options = {"self_coupling": self_coupling, "activity": activity, "symmetric": symmetric}
         rule = make_rule(learning, scale=scale, engine=engine, **options)
         if rule.name == "dense":
             raise InputError("a dense memory has no weights; use DenseMemory(patterns)")
         rows, shape = as_patterns(patterns)
-        names = as_names(names, int(np.prod(shape)))
-        return cls._holding(Memory(shape, rows, rule, None, as_thresholds(thresholds, shape), names))
+        names = as_names(column_names(patterns, names), math.prod(shape))
+        return cls._holding(Memory(shape, rows, rule, None, as_thresholds(thresholds, shape, names), names))
 
     @classmethod
     def from_qubo(cls, qubo: Any) -> Self:
@@ -164,7 +178,7 @@ class Hopfield(Network[Memory]):
     def update(
         self, state: Any, neuron: Any, *, temperature: float = 0, seed: int | None = None
     ) -> update.Update:
-        """Update one neuron, named by its index from 0 or its (row, column). It returns a new state."""
+        """Update one neuron, given by its index from 0, its (row, column) or its name, in a new state."""
         flat, arrangement = self._net.as_states(state, "the state")
         if arrangement.batch:
             raise InputError("update takes one state, not a batch")
@@ -195,13 +209,15 @@ class Hopfield(Network[Memory]):
             steps: The length of the default schedule: 1,000 if left out, and 2,000 with restarts.
             schedule: Your own temperatures, one for each step.
             keep_cue: Make the default schedule just warm enough to shake off a mixture and keep a memory.
-                Otherwise it starts so hot that the cue is forgotten, and seeks the lowest energy.
+                Otherwise it starts so hot that the cue is forgotten, and seeks the lowest energy; a diagonal
+                in given weights would only hold that search back, and is left out of it.
             order, clamp, seed, record_every, match, workers, progress: As in `recall`.
         """
+        net = self._net
         if schedule is None:
             usual = ANNEALING_STEPS if restarts is None else RESTART_STEPS
             schedule = self.schedule(steps=usual if steps is None else steps, keep_cue=keep_cue)
-            steps = None
+            net, steps = self._annealed(keep_cue), None
         elif keep_cue:
             raise InputError("give a schedule of your own or keep_cue, not both")
         temperatures = as_schedule(schedule)
@@ -209,24 +225,34 @@ class Hopfield(Network[Memory]):
             raise InputError(f"the schedule has {len(temperatures)} temperatures, but steps is {steps}")
         if order is None:
             order = self._net.usual_order if restarts is None else "fixed"
-        shared: dict[str, Any] = {"order": order, "record_every": record_every, "match": match}
-        options = Options(steps=len(temperatures), seed=given_or_new(seed), workers=workers, **shared)
+        options = Options(
+            steps=len(temperatures),
+            order=order,
+            seed=given_or_new(seed),
+            record_every=record_every,
+            match=match,
+            workers=workers,
+            progress=progress,
+        )
         batch = () if restarts is None else (_Restarts(restarts=restarts).restarts,)
         if cues is None:
-            cues = random_states((*batch, *self.shape), options.seed)
+            cues = _random_cues((*batch, *self.shape), clamp, options.seed)
         elif batch:
             cue, arrangement = self._net.as_states(cues, "a cue")
             if arrangement.batch:
                 raise InputError("restarts takes one cue or none; each cue of a batch is a run of its own")
             memory.require(8 * batch[0] * self.neurons, "the restarts")
             cues = np.broadcast_to(arrangement.images(cue), (*batch, *arrangement.image))
-        ending = running.run(self._net, cues, clamp, options, progress, temperatures)
-        return Recall(self._net, ending, options)
+        return Recall(self._net, running.run(net, cues, clamp, options, temperatures), options)
+
+    def _annealed(self, keep_cue: bool) -> Memory:
+        """The network that the default schedule runs."""
+        return self._net if keep_cue else self._net.off_diagonal or self._net
 
     def schedule(self, *, steps: int = ANNEALING_STEPS, keep_cue: bool = False) -> np.ndarray:
         """The temperatures that `anneal` uses by default, one for each step."""
         self._net.require_energy("the default schedule")
-        return default_schedule(self._net, steps, keep_cue)
+        return default_schedule(self._annealed(keep_cue), steps, keep_cue)
 
     def sample(
         self,
@@ -261,6 +287,7 @@ class Hopfield(Network[Memory]):
             burn_in=burn_in,
             seed=given_or_new(seed),
             workers=workers,
+            progress=progress,
         )
         options.require_heat("sampling")
         self._net.require_energy("sampling")
@@ -268,8 +295,8 @@ class Hopfield(Network[Memory]):
             raise InputError(
                 "with self-coupling the firing rule does not sample exp(−E/T); zero the diagonal"
             )
-        start = random_states(self.shape, options.seed) if start is None else start
-        return Samples(self._net, running.run(self._net, start, clamp, options, progress), options.seed)
+        start = _random_cues(self.shape, clamp, options.seed) if start is None else start
+        return Samples(self._net, running.run(self._net, start, clamp, options), options.seed)
 
     def mean_field(self, start: Any, *, temperature: float, steps: int = 10_000) -> mean_field.MeanField:
         """Solve ⟨S[i]⟩ = tanh((Σ_j w[i,j] ⟨S[j]⟩ − θ[i]) / T) by iteration.
@@ -282,12 +309,9 @@ class Hopfield(Network[Memory]):
         return mean_field.solve(self._net, start, Options(temperature=temperature, steps=steps, seed=0))
 
     def __repr__(self) -> str:
-        count = len(self._net.rows)
-        origin = (
-            f"{count:,} pattern{'s' * (count != 1)}, {self.learning or 'given weights'}"
-            if count
-            else "given weights"
-        )
+        origin = self.learning or "given weights"
+        if count := self.pattern_count:
+            origin = f"{count:,} pattern{'s' * (count != 1)}, {origin}"
         return f"<Hopfield: {self.neurons:,} neurons, {origin}>"
 
     def _repr_html_(self) -> str:

@@ -8,14 +8,14 @@ import numpy as np
 
 from hopinion.errors import InputError
 from hopinion.hopfield import bits
-from hopinion.hopfield.inputs import as_names, as_numbers
+from hopinion.hopfield.inputs import as_names, as_numbers, column_names
 from hopinion.hopfield.memory import Memory
 from hopinion.hopfield.weights.given import Given, as_square, without_diagonal
 
 
 def from_qubo(values: Any) -> Memory:
     """The network whose energy is xᵀ Q x."""
-    values, names = _from_pairs(values) if isinstance(values, Mapping) else (values, None)
+    values, names = _from_pairs(values) if isinstance(values, Mapping) else (values, column_names(values))
     matrix, precision = as_square(values, "Q")
     linear, neurons = matrix.diagonal().copy(), matrix.shape[0]
     weights = without_diagonal(matrix + matrix.T) / -4

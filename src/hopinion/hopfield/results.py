@@ -23,7 +23,8 @@ class Recall:
     """The end of a recall or an annealing. For a batch, each attribute starts with the batch's axes."""
 
     def __init__(self, net: Contents, ending: Ending, options: Options) -> None:
-        self._net, self._ending, self._arrangement, self._options = net, ending, ending.arrangement, options
+        self._net, self._ending, self._arrangement = net, ending, ending.arrangement
+        self._options = options.replace(progress=None) if options.progress else options  # so that it pickles
 
     @cached_property
     def state(self) -> np.ndarray:
@@ -138,15 +139,9 @@ class Recall:
 
     def _account(self) -> str:
         """What was found, in words."""
-        if (
-            self._arrangement.batch
-            and self.energy_name
-            and len(self._ending.states)
-            and not len(self._net.rows)
-        ):
-            return f"lowest energy {self.best.energy:.6g}"
         if self._arrangement.batch:
-            return _census(self.found)
+            optimised = self.energy_name and len(self._ending.states) and not len(self._net.rows)
+            return f"lowest energy {self.best.energy:.6g}" if optimised else _census(self.found)
         distance = f"{self.distance:.3g}" if isinstance(self.distance, float) else self.distance
         return {
             "pattern": f"pattern {self.pattern} at distance {distance}",

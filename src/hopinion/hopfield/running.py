@@ -11,7 +11,7 @@ from hopinion.errors import InputError
 from hopinion.hopfield import bits
 from hopinion.hopfield.contents import Contents, Task
 from hopinion.hopfield.dynamics.runs import NEVER, NONE_CLAMPED, Drive
-from hopinion.hopfield.inputs import MOST_NEURONS, Arrangement, as_states
+from hopinion.hopfield.inputs import MOST_NEURONS, Arrangement, as_states, by_names
 from hopinion.kernels.streams import START, generator
 from hopinion.parameters import Count, Number, Parameters, Temperature, Whole
 from hopinion.pulse import STOP, new_pulse
@@ -43,6 +43,7 @@ class Options(Parameters):
     burn_in: Steps = 0
     match: Overlap = 0.9
     workers: Count | None = None
+    progress: Progress | None = None
 
     @field_validator("order")
     @classmethod
@@ -79,12 +80,10 @@ class Ending(NamedTuple):
     arrangement: Arrangement
 
 
-def run(
-    net: Contents, cues: Any, clamp: Any, options: Options, progress: Progress | None, schedule: Any = None
-) -> Ending:
+def run(net: Contents, cues: Any, clamp: Any, options: Options, schedule: Any = None) -> Ending:
     """Run from the cues and with the clamp as the user gave them. A schedule replaces the temperature."""
     states, arrangement = net.as_states(cues, "a cue")
-    clamped, (count, neurons) = _clamped(clamp, net.shape, arrangement), states.shape
+    clamped, (count, neurons) = _clamped(clamp, net, arrangement), states.shape
     options.require_neurons(neurons)
     drive = Drive(options.order, (options.temperature,) if schedule is None else _without_repeats(schedule))
     if (together := net.together(drive, count)) > 1:
@@ -119,12 +118,12 @@ def run(
                 return
 
     groups = -(-count // together)
-    if count * total * turns * (50 + (len(net.rows) or neurons // 4)) < _BRIEF and not progress:
+    if count * total * turns * (50 + (len(net.rows) or neurons // 4)) < _BRIEF and not options.progress:
         work(range(groups), new_pulse())
     else:
         workers = memory.workers_that_fit(options.workers or allowed_cores(), 16 * together * neurons, 0)
         bits.reuse_temporaries()
-        spread(work, groups, workers, progress)
+        spread(work, groups, workers, options.progress)
     return Ending(states, periods, steps, frames, turns, stride, arrangement)
 
 
@@ -145,10 +144,10 @@ def _without_repeats(schedule: np.ndarray) -> Any:
     return schedule[: changes[-1] + 2] if changes.size else (float(schedule[0]),)
 
 
-def _clamped(clamp: Any, shape: tuple[int, ...], cues: Arrangement) -> np.ndarray:
+def _clamped(clamp: Any, net: Contents, cues: Arrangement) -> np.ndarray:
     if clamp is None:
         return NONE_CLAMPED
-    masks, arrangement = as_states(clamp, shape, "clamp")
+    masks, arrangement = as_states(by_names(clamp, net.names, "clamp"), net.shape, "clamp")
     if arrangement.batch not in ((), cues.batch):
         raise InputError(f"clamp has {len(masks)} masks for {math.prod(cues.batch)} cues")
     return masks > 0

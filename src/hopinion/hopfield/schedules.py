@@ -83,7 +83,7 @@ def _freezing_range(net: Memory) -> tuple[float, float]:
     if len(net.rows):
         return _USUAL_RANGE
     starts = random_states((min(max(2**13 // net.neurons, 1), 16), net.neurons), PROBE_SEED)
-    minima = run(net, starts, None, Options(steps=_PROBE_STEPS, order="fixed", seed=0), None).states
+    minima = run(net, starts, None, Options(steps=_PROBE_STEPS, order="fixed", seed=0)).states
     fields = np.abs(net.fields(minima)).ravel() / _melting(net)
     fields = np.sort(fields[fields > 0])[:: fields.size // _PROBED_FIELDS + 1]
     if not fields.size:

@@ -33,6 +33,10 @@ class _Update(Parameters):
 def update(net: Memory, state: np.ndarray, neuron: Any, temperature: float, seed: int | None) -> Update:
     """Apply the firing rule to one neuron of one state, which has the shape that the user gave it."""
     asked = _Update(temperature=temperature, seed=given_or_new(seed))
+    if isinstance(neuron, str):
+        if neuron not in (names := net.names or ()):
+            raise InputError(f"no neuron is named {neuron!r}")
+        neuron = names.index(neuron)
     try:
         sides = state.shape if np.ndim(neuron) else (state.size,)
         place = np.ravel_multi_index(tuple(np.atleast_1d(neuron)), sides)

@@ -2,7 +2,7 @@
 
 import math
 import os
-from typing import TYPE_CHECKING, Any, cast
+from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -11,12 +11,11 @@ from matplotlib.ticker import MaxNLocator
 from PIL import Image
 
 from hopinion.errors import InputError
+from hopinion.hopfield import DenseMemory, Hopfield, Landscape, Recall
 from hopinion.hopfield.inputs import as_array, as_numbers
+from hopinion.parameters import Count, Parameters
 from hopinion.plot import style
 from hopinion.runs.writing import PICTURE, replacing
-
-if TYPE_CHECKING:
-    from hopinion.hopfield import DenseMemory, Hopfield, Landscape, Recall
 
 MOST_TILES = 64
 _MOST_FRAMES = 200
@@ -35,6 +34,10 @@ _KINDS = {
 _GREYS = LinearSegmentedColormap.from_list("greys", style.SPINS([0, 1])).with_extremes(bad=style.GREY)
 
 
+class _Grid(Parameters):
+    columns: Count | None
+
+
 def patterns(images: Any, *, columns: int | None = None, ax: Axes | None = None) -> Axes:
     """Patterns or states side by side, at most the first 64. Real numbers are shades of grey.
 
@@ -48,7 +51,9 @@ def patterns(images: Any, *, columns: int | None = None, ax: Axes | None = None)
         raise InputError("patterns draws a list of one or more patterns")
     tiles = [_flat_picture(image) for image in _darkness(as_numbers(values[:MOST_TILES], "patterns"))]
     height, width = tiles[0].shape
-    columns = columns or min(len(tiles), math.ceil(math.sqrt(8 * len(tiles) * height / width)))
+    columns = _Grid(columns=columns).columns or min(
+        len(tiles), math.ceil(math.sqrt(8 * len(tiles) * height / width))
+    )
     rows, gap = -(-len(tiles) // columns), 0.08 * max(height, width)
     across, down = columns * (width + gap), rows * (height + gap)
     inches = min(6.4 / across, 2 / (height + gap))
@@ -67,17 +72,16 @@ def patterns(images: Any, *, columns: int | None = None, ax: Axes | None = None)
     return ax
 
 
-def energy(result: "Recall | Landscape", *, ax: Axes | None = None) -> Axes:
+def energy(result: Recall | Landscape, *, ax: Axes | None = None) -> Axes:
     """The energy against time, with a curve for each cue; the run needs `record_every`. Or a `landscape`."""
-    if hasattr(result, "basin_of"):
-        return landscape(cast("Landscape", result), ax=ax)
-    if not hasattr(result, "seed") or not hasattr(result, "energy_name"):
+    if isinstance(result, Landscape):
+        return landscape(result, ax=ax)
+    if not isinstance(result, Recall):
         raise InputError(f"energy draws a recall or a landscape, not {type(result).__name__}")
-    run = cast("Recall", result)
-    return _curves(run.times, run.energy_history.reshape(-1, len(run.times)), run.energy_name, ax)
+    return _curves(result.times, result.energy_history.reshape(-1, len(result.times)), result.energy_name, ax)
 
 
-def overlaps(result: "Recall", *, ax: Axes | None = None) -> Axes:
+def overlaps(result: Recall, *, ax: Axes | None = None) -> Axes:
     """One cue's overlaps against time, with at most the seven patterns that it came closest to."""
     _require_one(result)
     history = result.overlap_history
@@ -106,7 +110,7 @@ def _curves(times: np.ndarray, curves: np.ndarray, label: str | None, ax: Axes |
     return ax
 
 
-def recall(net: "Hopfield | DenseMemory", result: "Recall", *, ax: Axes | None = None) -> Axes:
+def recall(net: Hopfield | DenseMemory, result: Recall, *, ax: Axes | None = None) -> Axes:
     """The stored patterns above the cue, the result and the energy curve. The run needs `record_every`.
 
     Asymmetric weights have no energy, and get the overlaps in its place.
@@ -126,9 +130,9 @@ def recall(net: "Hopfield | DenseMemory", result: "Recall", *, ax: Axes | None =
     return ax
 
 
-def weights(net: "Hopfield", *, ax: Axes | None = None) -> Axes:
+def weights(net: Hopfield, *, ax: Axes | None = None) -> Axes:
     """The weight matrix, red where positive and blue where negative. A large one is averaged in squares."""
-    if not hasattr(type(net), "weights"):
+    if not isinstance(net, Hopfield):
         raise InputError(f"weights draws a Hopfield network; a {type(net).__name__} has no weight matrix")
     matrix, neurons = net.weights, net.neurons
     if neurons > _MOST_CELLS:
@@ -148,12 +152,12 @@ def weights(net: "Hopfield", *, ax: Axes | None = None) -> Axes:
     return ax
 
 
-def landscape(states: "Landscape", *, ax: Axes | None = None) -> Axes:
+def landscape(states: Landscape, *, ax: Axes | None = None) -> Axes:
     """The ten largest basins as valleys, each above its attractor and its share of all states.
 
     A valley's width at an energy grows with the logarithm of the number of its states up to there.
     """
-    if not hasattr(states, "basin_of"):
+    if not isinstance(states, Landscape):
         raise InputError(f"landscape draws what net.landscape() gives, not {type(states).__name__}")
     energies, ends = states.energy, np.flatnonzero(states.basin)
     shown = ends[np.argsort(-states.basin[ends], kind="stable")[:_MOST_VALLEYS]]
@@ -186,7 +190,7 @@ def landscape(states: "Landscape", *, ax: Axes | None = None) -> Axes:
     return ax
 
 
-def animate_recall(result: "Recall", path: str | os.PathLike) -> None:
+def animate_recall(result: Recall, path: str | os.PathLike) -> None:
     """Write the recorded states of one cue as a GIF; of a long record, 200 that are evenly spread."""
     if not os.fspath(path).lower().endswith(".gif"):
         raise InputError(f"cannot write {path}: a film's name ends in .gif")
@@ -207,7 +211,9 @@ def as_picture(state: np.ndarray, *, least_side: int = 1) -> Image.Image:
     return Image.fromarray(light.repeat(zoom, 0).repeat(zoom, 1))
 
 
-def _require_one(result: "Recall") -> None:
+def _require_one(result: Recall) -> None:
+    if not isinstance(result, Recall):
+        raise InputError(f"this picture draws a recall, not {type(result).__name__}")
     if np.ndim(result.steps):
         raise InputError("this picture shows the recall of one cue, not of a batch")
 

@@ -49,13 +49,8 @@ def mind(network: Any, *, weakest: float | None = None, ax: Axes | None = None) 
     )
     names = [str(label) for label in held.labels]
     for name, angle, place in zip(names, angles, places, strict=True):
-        _write(
-            ax,
-            name if len(name) <= _LONGEST_NAME else name[: _LONGEST_NAME - 1] + "…",
-            angle,
-            place,
-            len(names),
-        )
+        shown = name if len(name) <= _LONGEST_NAME else name[: _LONGEST_NAME - 1] + "…"
+        _write(ax, shown, angle, place, len(names))
     reach = 1.15 + 0.2 * min(max(map(len, names)), _LONGEST_NAME) / side
     height = reach if len(names) > 16 else 1.25
     ax.set(xlim=(-reach, reach), ylim=(-height, height), aspect="equal")
@@ -87,17 +82,11 @@ def _draw_couplings(ax: Axes, weights: np.ndarray, places: np.ndarray, weakest: 
     colours = [style.COLOURS[int(value < 0)] for value in values]
     look = {"colors": colours, "linewidths": 0.3 + widest * shares, "alpha": 0.35 + 0.6 * shares}
     ax.add_collection(LineCollection(list(curves.swapaxes(0, 1)), **look))
-    handles = [
-        Line2D(
-            [],
-            [],
-            color=colour,
-            lw=0.3 + widest * abs(value) / largest,
-            label=f"w = {value:+.2g}".replace("-", "−"),
-        )
-        for value, colour in zip((values.max(), values.min()), style.COLOURS, strict=False)
-        if (value < 0) == (colour == style.COLOURS[1])
-    ]
+    handles = []
+    for value, colour in (max(values.max(), 0), style.COLOURS[0]), (min(values.min(), 0), style.COLOURS[1]):
+        if value:
+            label = f"w = {value:+.2g}".replace("-", "−")
+            handles.append(Line2D([], [], color=colour, lw=0.3 + widest * abs(value) / largest, label=label))
     title = f"the strongest {len(values):,} of {total:,} couplings" if len(values) < total else None
     style.legend_below(ax, handles, 0, ncols=2, fontsize="small", title=title, title_fontsize="small")
 

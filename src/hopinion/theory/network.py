@@ -31,10 +31,12 @@ _TINY = 1e-9
 def _elementwise(function: Callable[..., float]) -> Callable[..., Any]:
     """Check that the arguments are numbers from 0 on, and apply the function across arrays of them."""
 
-    def checked(name: str, value: Any) -> float | None:
+    def checked(name: str, value: Any) -> Any:
+        if name == "neurons" and value is None:
+            return value
+        if name == "self_coupling" and isinstance(value, bool | np.bool_):
+            return bool(value)
         try:
-            if (value is None and name == "neurons") or (isinstance(value, bool) and name == "self_coupling"):
-                return value
             if real(value) >= 0:
                 return real(value)
         except ValueError:
@@ -44,7 +46,10 @@ def _elementwise(function: Callable[..., float]) -> Callable[..., Any]:
     @wraps(function)
     def apply(*args: Any, **kwargs: Any) -> Any:
         given = signature(function).bind(*args, **kwargs).arguments
-        columns = np.broadcast_arrays(*(np.asarray(value, object) for value in given.values()))
+        try:
+            columns = np.broadcast_arrays(*(np.asarray(value, object) for value in given.values()))
+        except ValueError:
+            raise InputError(f"{' and '.join(given)} must have shapes that broadcast together") from None
         out = np.empty(columns[0].shape if columns else ())
         for place in np.ndindex(out.shape):
             out[place] = function(
@@ -83,7 +88,7 @@ def overlap(load: float = 0, temperature: float = 0) -> float:
     At load 0 it solves m = tanh(m/T).
     """
     state = _retrieval(load, temperature)
-    return state.overlap if state else 0.0
+    return min(state.overlap, 1) if state else 0.0
 
 
 @_elementwise

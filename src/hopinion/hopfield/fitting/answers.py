@@ -43,7 +43,8 @@ class Answers(Parameters):
 
     def __repr_args__(self) -> Any:
         yield "rows", self.total
-        yield from [("left_out_for_gaps", self.with_gaps)] * bool(self.with_gaps)
+        if self.with_gaps:
+            yield "left_out_for_gaps", self.with_gaps
 
 
 def read_answers(
@@ -81,7 +82,8 @@ def read_answers(
             notes.append(f"column {name or 1!r} is an id, and was left out")
             continue
         read[name], note = cells.read()
-        notes += [f"column {name!r} was cut into {note}"] * bool(note)
+        if note:
+            notes.append(f"column {name!r} was cut into {note}")
     if not read:
         raise InputError("the table has no column of answers")
     answers = np.stack(list(read.values()), axis=1)
@@ -105,9 +107,8 @@ def _columns_of(table: Any) -> dict[Any, Any]:
     elif isinstance(table, Mapping):
         return _columns_of(_frame(table))
     if hasattr(table, "columns"):
-        for name, count in Counter(map(str, table.columns)).most_common(1):
-            if count > 1:
-                raise InputError(f"the table has two columns named {name!r}")
+        if twice := [name for name, count in Counter(map(str, table.columns)).items() if count > 1]:
+            raise InputError(f"the table has two columns named {twice[0]!r}")
         columns = {name: np.asarray(table[name]) for name in table.columns}
     elif (array := as_array(table, "the rows of answers")).ndim == 2:
         columns = dict(enumerate(np.asfortranarray(array).T))

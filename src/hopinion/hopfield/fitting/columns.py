@@ -74,11 +74,10 @@ class Cells:
         self.name, self._meanings = name, coding.meanings(name)
         self._cut = coding.cut.get(name) if isinstance(coding.cut, Mapping) else coding.cut
         self._own_cut = isinstance(coding.cut, Mapping) and self._cut is not None
-        texts = [cell for cell in map(_spelled, distinct.tolist()) if isinstance(cell, str)]
+        spelled = [_spelled(cell) for cell in distinct.tolist()]
+        texts = [cell for cell in spelled if isinstance(cell, str)]
         values = dict(zip(texts, numbers(texts, f"column {name!r}"), strict=True))
-        self._cells: list[Any] = [
-            cell if values.get(cell) is None else values[cell] for cell in map(_spelled, distinct.tolist())
-        ]
+        self._cells: list[Any] = [cell if values.get(cell) is None else values[cell] for cell in spelled]
         self._open = list(dict.fromkeys(cell for cell in self._cells if cell not in self._meanings))
 
     def is_id(self) -> bool:
@@ -113,9 +112,16 @@ class Cells:
                 "be: say whether that is missing, yes or no"
             )
         else:
-            sides = [value for value in values if value < cut], [value for value in values if value >= cut]
-            note = "no: {}; yes: {}".format(*map(_shown, sides))
+            below = [value for value in values if value < cut]
+            note = f"no: {_shown(below)}; yes: {_shown(values[len(below) :])}"
         meanings = self._meanings | {value: 1 if value >= cut else -1 for value in values}
+        numbered = sorted({cell for cell in self._cells if not isinstance(cell, str) and meanings[cell]})
+        sides = {meanings[cell] for cell in self._cells} - {0}
+        if values and not note and len(numbered) > 1 and len(sides) == 1:
+            raise InputError(
+                f"column {self.name!r} holds {_shown(numbered)}, which would all be "
+                f"{'yes' if 1 in sides else 'no'}: name both yes and no"
+            )
         return Read(np.array([*map(meanings.get, self._cells), 0], np.int8)[self._codes], note)
 
 

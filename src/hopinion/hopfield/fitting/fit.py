@@ -33,8 +33,8 @@ def fit(
     """See `Hopfield.fit`. `make` is that class."""
     options = _Options(sparse=sparse, ridge=ridge)
     if isinstance(table, Answers):
-        for name in coding:
-            raise InputError(f"these answers are read already; give {name} to read_answers")
+        if coding:
+            raise InputError(f"these answers are read already; give {next(iter(coding))} to read_answers")
         answers = table
     else:
         answers = read_answers(table, **dict(Coding(**coding)))
@@ -56,13 +56,12 @@ def _require_distinct(answers: Answers) -> None:
         raise InputError(f"a fit needs complete rows that differ, but all {answers.total:,} are alike")
     for place, (label, column) in enumerate(zip(answers.labels, (rows == rows[0]).T, strict=True)):
         if column.all():
-            faults.append(f"column {label!r} is constant")
+            faults.append(f"column {label!r} is constant (all {'yes' if rows[0, place] > 0 else 'no'})")
         elif (first := firsts.setdefault(np.packbits(column).tobytes(), place)) != place:
             kind = "a copy" if rows[0, place] == rows[0, first] else "the opposite"
             faults.append(f"column {label!r} is {kind} of {answers.labels[first]!r}")
     if faults:
-        more = f", and {len(faults) - _MOST_NAMED:,} more" * (len(faults) > _MOST_NAMED)
-        among = f"in the {answers.total:,} rows without gaps, " * bool(answers.with_gaps)
-        raise InputError(
-            f"{among}{', '.join(faults[:_MOST_NAMED])}{more}; leave such columns out with ignore"
-        )
+        if len(faults) > _MOST_NAMED:
+            faults[_MOST_NAMED:] = [f"and {len(faults) - _MOST_NAMED:,} more"]
+        among = f"in the {answers.total:,} rows without gaps, " if answers.with_gaps else ""
+        raise InputError(f"{among}{', '.join(faults)}; leave such columns out with ignore")

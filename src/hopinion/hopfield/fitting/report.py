@@ -14,6 +14,7 @@ if TYPE_CHECKING:
 
 _MOST_ENUMERATED = 20  # beliefs
 _CHAINS, _BURN_IN, _DRAWS, _EVERY = 1000, 500, 100, 3
+_ADRIFT = "that is more than chance explains: left to run, this mind moves away from the survey"
 _STUCK = f"after {_BURN_IN} steps this mind still depends on its start: start people from the answers"
 
 
@@ -82,24 +83,25 @@ class Report:
         if self.penalty:
             kept = f"{np.count_nonzero(pairs.coupling):,} of {len(pairs):,} couplings"
             lines.append(f"an L1 penalty of {self.penalty:.3g}, chosen by the extended BIC, keeps {kept}")
-        lines += [*self.notes, *["no row had a gap"] * (not self.rows_with_gaps)]
+        lines += self.notes
+        if not self.rows_with_gaps:
+            lines.append("no row had a gap")
         width = max(len(str(label)) for label in ("mean", *self._labels))
         lines += ["", f"{'mean':<{width}}  answers   fitted"]
         lines += [
             f"{label!s:<{width}}  {seen:7.3f}  {fitted:7.3f}" for label, seen, fitted in means.itertuples()
         ]
-        lines += ["", _gaps("means", means), *([_gaps("correlations", pairs)] if len(pairs) else [])]
+        lines += ["", _gaps("means", means)]
+        if len(pairs):
+            lines.append(_gaps("correlations", pairs))
+        chance = self.rows**-0.5
         method = "are exact" if self.exact else f"come from {_CHAINS * _DRAWS:,} states in {_CHAINS:,} chains"
-        lines.append(
-            f"chance alone moves the answers' by up to about {self.rows**-0.5:.3f}; the fitted {method}"
-        )
-        if max((table.fitted - table.answers).abs().max() for table in (means, pairs)) > 5 * self.rows**-0.5:
-            lines.append(
-                "that is more than chance explains: left to run, this mind moves away from the survey"
-            )
+        lines.append(f"chance alone moves the answers' by up to about {chance:.3f}; the fitted {method}")
+        if max((table.fitted - table.answers).abs().max() for table in (means, pairs)) > 5 * chance:
+            lines.append(_ADRIFT)
         if not self.forgets_start:
             lines.append(
-                _STUCK + (not self.exact) * ", and the fitted values hold only for a start like them"
+                _STUCK if self.exact else f"{_STUCK}, and the fitted values hold only for a start like them"
             )
         return "\n".join(lines)
 

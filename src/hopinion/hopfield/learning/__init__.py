@@ -47,6 +47,7 @@ def make_rule(learning: Any, **options: Any) -> Rule:
         if value is not None and name in rule.model_fields:
             taken[name] = value
         elif value is not None and (not isinstance(value, str | bool) or value != _NEUTRAL.get(name)):
-            owners = " and ".join(other.title for other in _ALL if name in other.model_fields)
+            *others, last = (other.title for other in _ALL if name in other.model_fields)
+            owners = f"{', '.join(others)} and {last}" if others else last
             raise InputError(f"{name} is among the options of {owners}, not of {rule.title}")
     return rule(**taken)

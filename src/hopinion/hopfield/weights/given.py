@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from hopinion.errors import InputError
-from hopinion.hopfield.inputs import as_array, as_numbers, require_neurons
+from hopinion.hopfield.inputs import as_array, as_numbers, column_names, require_neurons
 from hopinion.hopfield.weights.base import Pairwise
 from hopinion.hopfield.weights.matrix import Matrix
 from hopinion.hopfield.weights.sparse import Sparse
@@ -35,6 +35,8 @@ class Given(NamedTuple):
 
 def as_square(values: Any, name: str) -> tuple[Any, float]:
     """A fresh float64 array or CSR matrix, and the relative precision in which it was given."""
+    if (names := column_names(values)) and set(names) == set(getattr(values, "index", ())):
+        values = values.loc[names]
     is_sparse = hasattr(values, "tocsr")
     if not is_sparse:
         memory.require(32 * math.prod(getattr(values, "shape", ())), "the weight matrix")
