@@ -60,3 +60,13 @@ def test_bad_input_is_named():
     ):
         with pytest.raises(hp.InputError, match=cause):
             hp.survival(given_result, outcome)
+
+
+def test_each_point_has_the_median_interval_of_its_own_number_of_samples():
+    counts = np.arange(1, 301)
+    result = timed(np.tile(counts, (300, 1)), 1000)
+    result.done[:] = counts <= counts[:, None]
+    table, rank = hp.survival(result).xs(0, level="step"), stats.binom.ppf(0.025, counts, 0.5)
+    np.testing.assert_array_equal(table.median_low, rank)
+    np.testing.assert_array_equal(table.median_high, np.where(rank > 0, counts + 1 - rank, np.nan))
+    np.testing.assert_array_equal(table["median"], (counts + 1) / 2)

@@ -117,3 +117,40 @@ def test_a_history_that_lacks_the_stopped_samples_is_refused():
         hp.threshold(
             hp.sweep(hp.classic.Voter(), {"people": [4, 8]}, **options), "consensus_history", along="people"
         )
+
+
+def test_the_interval_spans_a_jump_that_the_grid_has_not_resolved():
+    over = {"p": np.arange(5, 10) / 20}
+    result = hp.sweep(hp.Society(people=2, neurons=1e11), over, steps=30, samples=3000, seed=1)
+    row = hp.threshold(result, level=0.375, edge="fall").iloc[0]
+    assert row.low == 0.3 < hp.theory.critical_p() < row.high == 0.35
+
+
+@pytest.mark.parametrize("paired", [False, True])
+def test_a_mean_that_keeps_to_a_small_part_of_its_range_has_a_threshold(paired):
+    p = np.linspace(0, 1, 5)
+    result = swept(np.random.default_rng(1).normal(0.3 + 0.06 * p[:, None], 0.002, (5, 20)), p)
+    result.consensus.attrs["range"] = (-1, 1)
+    row = hp.threshold(result.assign(seed=("p", [1] * 5 if paired else range(5))), level=0.335).iloc[0]
+    assert 0.55 < row.low < 0.035 / 0.06 < row.high < 0.62
+
+
+def test_a_flat_mean_with_two_camps_has_no_threshold():
+    camps = coins([0.5] * 30, 10)
+    camps["consensus"] = (0.3 + 0.1 * camps.consensus).assign_attrs(range=(-1, 1))
+    assert hp.threshold(camps, level=0.35, resamples=100).threshold.notna().mean() <= 0.05
+
+
+def test_very_many_samples_get_the_interval_of_the_normal_law():
+    row = hp.threshold(coins([0.4, 0.6], 50_001, trials=1)).iloc[0]
+    assert row.high - row.low == pytest.approx(2 * 1.96 * np.sqrt(0.24 / 2 / 50_001) / 0.2, rel=0.1)
+
+
+def test_it_takes_a_slice_of_an_outcome_and_no_time_that_some_samples_lack():
+    society = hp.Society(people=5, neurons=64, start=1, zealot_opinion=2)
+    result = hp.sweep(society, {"zealots": [0, 1, 4]}, steps=3, samples=30, seed=1)
+    options = {"along": "zealots", "resamples": 100}
+    expected = hp.threshold(result, "share", **options).loc[2]
+    assert hp.threshold(result, "share[2]", **options).iloc[0].tolist() == expected.tolist()
+    with pytest.raises(hp.InputError, match="some samples have no consensus_step"):
+        hp.threshold(result, "consensus_step", level=1, **options)

@@ -43,6 +43,12 @@ def test_a_time_leads_with_the_samples_that_had_not_got_there(cli):
     assert line("--start", 1).startswith("0.0000  0.0000 to 0.0")
 
 
+def test_a_small_mean_keeps_its_digits(cli):
+    arguments = ["run", "--people", 1, "--neurons", 1e11, "--steps", 0, "--seed", 1]
+    mean = json.loads(cli(*arguments, "--json")[1])["outcomes"]["conviction"]["mean"]
+    assert float(re.search(r"conviction +(\S+)", cli(*arguments)[1])[1]) == pytest.approx(mean, rel=0.05)
+
+
 def test_many_patterns_make_a_short_table(cli):
     out = cli("run", "--patterns", 20_000, "--neurons", 64, "--steps", 0, "--samples", 2)[1]
     assert "share[20]" in out and "19,980 more" in out and len(out.splitlines()) < 70
@@ -83,6 +89,8 @@ def test_out_saves_what_simulate_gives_and_spares_other_files(cli, tmp_path, mon
         ("--agreement 0.5", "agreement must"),
         ("--start 3", "opinion 3"),
         ("--bias 0.1", "each of the 2 patterns"),
+        ("--record-every 1 --out a.csv", "a NetCDF file"),
+        ("--out a.png", "hopinion plot"),
         ("--model socety", "did you mean 'society'"),
         ("--changes 5={p=", "cannot read"),
     ],

@@ -88,3 +88,9 @@ def test_steps_that_were_recorded_logarithmically_get_such_an_axis(steps, scales
     result = hp.simulate(hp.Society(people=2, neurons=1e6), steps=100, samples=2, record_at=steps)
     assert hp.plot.trajectories(result).get_xscale() in scales
     assert hp.plot.curves(result.isel(person=0), "overlap_history[1]").get_xscale() in scales
+
+
+def test_no_two_survival_curves_look_alike():
+    over = {"people": [4, 5, 6], "up": [0.3, 0.5, 0.7]}
+    ax = hp.plot.auto(hp.sweep(hp.classic.Voter(), over, samples=3, seed=1, until="consensus"))
+    assert len({(line.get_color(), line.get_linestyle()) for line in ax.get_legend().get_lines()}) == 9

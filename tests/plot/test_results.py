@@ -9,6 +9,9 @@ from PIL import Image
 from toy import Toy
 
 import hopinion as hp
+from hopinion.plot import gif, recordings
+from hopinion.plot.network import film_of_network
+from hopinion.plot.selection import at
 
 P = np.linspace(1, 0, 8)
 
@@ -128,9 +131,83 @@ def test_the_command_names_what_it_cannot_draw(cli):
     for flag, message in {
         "--outcome=drw": "did you mean 'draw'",
         "--at=people=7": "unknown value of people",
+        "--at=people": "takes NAME=VALUE",
+        "--at=p=0.1,people=2": "unknown value of p",
         "--x=steps": "unknown varying parameter",
         "--kind=states": "run it with record_states",
         "--out=a.txt": "ends in .png",
     }.items():
         status, _, err = cli("plot", "a.nc", flag)
         assert status == 2 and message in err
+
+
+def test_values_are_chosen_as_they_are_typed(cli):
+    result = hp.sweep(Toy(), {"p": np.linspace(0, 1, 11), "people": [2, 3]}, samples=2, out="a.nc")
+    assert at(result, {"p": [0.7, 0.3], "people": 3}).p.values.tolist() == pytest.approx([0.3, 0.7])
+    assert cli("plot", "a.nc", "--at=p=0.3,0.7")[0] == 0
+
+
+def test_one_outcome_of_one_model_gets_the_picture_that_it_allows():
+    options = {"steps": 9, "samples": 9, "seed": 1, "record_every": 3, "record": "share"}
+    result = hp.simulate(hp.Society(people=2, neurons=64), **options)
+    assert hp.plot.auto(result, "share[2]").get_xlabel() == "step"
+    assert hp.plot.auto(result, "consensus_step").get_ylabel().startswith("before consensus step")
+    for outcome in ("consensus", "magnetization[2]"):
+        (bar,) = hp.plot.auto(result, outcome).patches
+        assert bar.get_width() == pytest.approx(hp.summarize(result).loc[outcome, "mean"])
+    assert (
+        hp.plot.auto(result.where(result.sample < 4), "share").get_title("right") == "chosen: 4 of 9 samples"
+    )
+
+
+def test_times_and_counts_are_written_with_their_intervals():
+    result = hp.simulate(hp.Society(people=3, core=3, neurons=64), steps=50, samples=30, seed=1)
+    ax, table = hp.plot.outcomes(result), hp.summarize(result)
+    texts = dict(zip(table.index, (text.get_text() for text in ax.texts), strict=True))
+    for name, form in (("consensus_step", "{:.3g} steps"), ("core_undecided", "{:.3g}")):
+        assert texts[name] == (form + " ({:.3g} to {:.3g})").format(*table.loc[name, ["mean", "low", "high"]])
+
+
+def test_a_long_legend_stays_in_the_picture():
+    names = {f"a rather long name, number {number}": np.ones(number) for number in range(1, 9)}
+    ax = hp.plot.curves(hp.sweep(Toy(), {"p": P, "weights": names}, samples=2))
+    ax.figure.draw_without_rendering()
+    assert ax.get_legend().get_window_extent().width < ax.figure.bbox.width
+
+
+@pytest.mark.parametrize("make", [recordings.film_of_states, film_of_network])
+def test_a_frame_of_a_film_is_the_picture_of_its_step(make):
+    society = hp.Society(ties="ring(9)", neurons=64, zealots=1, memory_noise=0.2, plasticity=0.2)
+    options = {
+        "record_every": 2,
+        "record": "opinion",
+        "record_states": [0, 2, 4],
+        "changes": {2: {"ties": "star"}},
+    }
+    result = hp.simulate(society, steps=4, samples=1, seed=1, **options)
+    film, frames = make(result, 0), []
+    for frame in gif._frames(film):
+        film.ax.figure.canvas.draw()  # all of it, where a frame draws only what changes
+        np.testing.assert_array_equal(frame, np.asarray(film.ax.figure.canvas.buffer_rgba())[..., :3])
+        frames.append(frame.tobytes())
+    assert len(set(frames)) == 3
+    if make is recordings.film_of_states:
+        film.show(2)
+        ax = hp.plot.states(result, step=2)
+        np.testing.assert_array_equal(*([image.get_array() for image in one.images] for one in (film.ax, ax)))
+        assert [text.get_text() for text in film.ax.texts] == [text.get_text() for text in ax.texts]
+
+
+def test_a_wrong_call_is_told_what_to_do(recorded):
+    voters = hp.simulate(hp.classic.Voter(people=5), steps=2, samples=1, record_every=1)
+    single = hp.simulate(hp.hopfield.Retrieval(neurons=50), steps=1, samples=1)
+    for call, advice in (
+        (lambda: hp.plot.animate(voters, "a.gif"), "record='opinion'"),
+        (lambda: hp.plot.animate(recorded, "a.gif", fps="8"), "fps must"),
+        (lambda: hp.plot.network(single), "no people and ties"),
+        (lambda: hp.plot.states(recorded.isel(sample=[1])), "from 1 to 1"),
+        (lambda: hp.plot.curves(recorded, ["consensus", "discord"]), "unknown outcome"),
+        (lambda: hp.plot.save("a.png", hp.plot.auto(recorded)), "save takes the axes"),
+    ):
+        with pytest.raises(hp.InputError, match=advice):
+            call()

@@ -1,6 +1,7 @@
 import json
 
 import numpy as np
+import pandas as pd
 import pytest
 import xarray as xr
 from hypothesis import given
@@ -168,3 +169,31 @@ def test_each_of_many_patterns_gets_its_row():
     table = hp.summarize(result.assign_coords(pattern=np.arange(1, 200_001)))
     assert table.index[-1] == "share[200000]"
     np.testing.assert_allclose(table["mean"], values.mean(0))
+
+
+@pytest.fixture(scope="module")
+def pairs():
+    return hp.sweep(hp.Society(people=2, neurons=1e8), {"p": [0.1, 0.5]}, steps=20, samples=60, seed=1)
+
+
+def test_samples_that_were_blanked_do_not_count(pairs):
+    run = pairs.sel(p=0.5).drop_vars("done")
+    expected = hp.summarize(run.isel(sample=run.consensus))
+    assert 0 < expected.samples.iloc[0] < 60
+    pd.testing.assert_frame_equal(hp.summarize(run.where(run.consensus)), expected)
+    pd.testing.assert_frame_equal(hp.summarize(pairs.where(pairs.consensus)).loc[0.5], expected)
+
+
+def test_what_is_computed_from_an_outcome_is_not_held_to_its_kind_or_range(pairs):
+    own = pairs[["consensus", "conviction"]].astype(float)
+    with xr.set_options(keep_attrs=True):
+        own = own.sel(p=0.5, drop=True) - own.sel(p=0.1, drop=True)
+        own["seconds"] = 100 * pairs.consensus_step.sel(p=0.5, drop=True)
+        own["firm"] = pairs.conviction.sel(p=0.5, drop=True) > 0.9
+    table = hp.summarize(own.assign_attrs(steps=20))
+    for name in ("consensus", "conviction", "seconds"):
+        row = table.loc[name]
+        assert row.error == pytest.approx(stats.sem(own[name], nan_policy="omit"))
+        assert row.low < row["mean"] - 1.9 * row.error and row.high > row["mean"] + 1.9 * row.error
+    wilson = stats.binomtest(int(own.firm.sum()), 60).proportion_ci(method="wilson")
+    assert table.loc["firm", ["low", "high"]].tolist() == pytest.approx(tuple(wilson))

@@ -11,7 +11,7 @@ from hopinion.parameters import Count, Parameters
 from hopinion.runs.intervals import Quantile, student
 from hopinion.runs.model import Seed
 
-_MOST_WEIGHTS = 2**22  # resamples × samples in memory at once
+_MOST_WEIGHTS = 2**22  # resamples × samples, or × points, in memory at once
 
 
 class Bootstrap(Parameters):
@@ -79,7 +79,9 @@ def rise(
     slope = slice(below[below > earlier_hump][0], peak + 1)
 
     count, rng = samples.shape[1], np.random.default_rng(bootstrap.seed)
-    batches = np.array_split(np.arange(bootstrap.resamples), 1 + bootstrap.resamples * count // _MOST_WEIGHTS)
+    batches = np.array_split(
+        np.arange(bootstrap.resamples), 1 + bootstrap.resamples * max(samples.shape) // _MOST_WEIGHTS
+    )
     curves = (
         resampled(rng.multinomial(count, np.full(count, 1 / count), len(batch)), rng) for batch in batches
     )

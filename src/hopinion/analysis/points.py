@@ -9,16 +9,10 @@ import xarray as xr
 
 from hopinion.errors import InputError, unknown
 from hopinion.runs.model import model_class
-from hopinion.runs.summary import done_samples
+from hopinion.runs.summary import done_samples, row_names
 from hopinion.sweeps.dataset import stored_study
 from hopinion.sweeps.grid import plain
 from hopinion.sweeps.rerun import base_model, stored_values
-
-
-def require_samples(result: Any, user: str) -> None:
-    """Raise unless it is a result with its samples."""
-    if not isinstance(result, xr.Dataset) or "sample" not in result.dims:
-        raise InputError(f"{user} needs the result of simulate or sweep, with its sample dimension")
 
 
 def outcomes_in(result: xr.Dataset) -> list[str]:
@@ -26,11 +20,25 @@ def outcomes_in(result: xr.Dataset) -> list[str]:
     return [str(name) for name, variable in result.items() if "sample" in variable.dims and name != "done"]
 
 
+def outcome_named(result: xr.Dataset, outcome: str) -> tuple[str, xr.DataArray]:
+    """The name and the values of an outcome, or of a slice of it such as share[1]."""
+    name, bracket, label = str(outcome).removesuffix("]").partition("[")
+    if name not in outcomes_in(result):
+        raise unknown("outcome", outcome, outcomes_in(result))
+    variable = result[name]
+    if not bracket:
+        return name, variable
+    own = [dim for dim in variable.dims if dim not in (*done_samples(result).dims, "step")]
+    labels = variable[own[0]].values.astype(str) if own else np.array([], str)
+    if label not in labels:
+        raise unknown("outcome", outcome, row_names(name, [labels[:20]] if own else []))
+    return name, variable.isel({own[0]: (labels == label).argmax()})
+
+
 def samples_of(result: xr.Dataset, outcome: str) -> xr.DataArray:
     """An outcome, with NaN for the samples that have not been run."""
-    if outcome not in outcomes_in(result):
-        raise unknown("outcome", outcome, outcomes_in(result))
-    return result[outcome].where(done_samples(result, outcome))
+    name, variable = outcome_named(result, outcome)
+    return variable.where(done_samples(result, name)).rename(name)
 
 
 def labels_of(variable: xr.DataArray) -> pd.DataFrame:

@@ -15,6 +15,7 @@ from hopinion.analysis.crossings import Bootstrap, Crossing, beyond_chance, clea
 from hopinion.errors import InputError, unknown
 from hopinion.runs.intervals import moments
 from hopinion.runs.model import model_class
+from hopinion.runs.summary import require_samples
 
 Size = Literal["people", "neurons"]
 
@@ -134,7 +135,7 @@ def apart_from_size(labels: pd.DataFrame, sizes: np.ndarray, along: str) -> list
 
 
 def _points(result: xr.Dataset, size: Size | None) -> _Points:
-    points.require_samples(result, "scaling")
+    require_samples(result, "scaling")
     if not set(_MOMENTS) <= set(result):
         raise InputError("the result has no time averages of the magnetization; run it with average_from")
     like = result[_MOMENTS[0]]
@@ -158,8 +159,13 @@ def _sizes(result: xr.Dataset, labels: pd.DataFrame, size: str | None) -> np.nda
     if size in labels and labels[size].dtype.kind in "iuf":
         sizes = labels[size].tolist()
     else:
-        records = labels.to_dict("records") or [{}]
-        sizes = [getattr(points.people_at(result, point), size) for point in records]
+        # A model is made for each size, and not for each temperature or other fraction too.
+        deciding = [name for name in labels if "." in name or labels[name].dtype.kind != "f"]
+        sizes = [0] * len(labels)
+        for point, alike in points.groups(labels, deciding):
+            count = getattr(points.people_at(result, point), size)
+            for row in alike.index:
+                sizes[row] = count
     if math.inf in sizes:
         raise InputError(f"scaling needs finite sizes, but {size} is inf")
     return np.array(sizes, np.int64)

@@ -3,12 +3,12 @@
 import numpy as np
 import pandas as pd
 import xarray as xr
-from scipy import stats
+from scipy import special
 
-from hopinion.analysis.points import indexed, labels_of, outcomes_in, require_samples, rows
+from hopinion.analysis.points import indexed, labels_of, outcomes_in, rows
 from hopinion.errors import InputError, unknown
 from hopinion.runs.intervals import of_rate
-from hopinion.runs.summary import done_samples, frozen_samples, last_steps
+from hopinion.runs.summary import done_samples, frozen_samples, last_steps, require_samples
 
 
 def survival(result: xr.Dataset, outcome: str = "stop_step") -> pd.DataFrame:
@@ -30,19 +30,17 @@ def survival(result: xr.Dataset, outcome: str = "stop_step") -> pd.DataFrame:
     >>> survival(simulate(Society(people=2, p=0.93), steps=10**5, until="consensus"))
     """
     times = _times(result, outcome)
-    labels = labels_of(times)
-    arrays = times, done_samples(result, outcome), frozen_samples(result), last_steps(result)
-    tables = [
-        _curve(ends[done], frozen[done], last[0]).assign(_point=point)
-        for point, (ends, done, frozen, last) in enumerate(
-            zip(*(rows(a, times) for a in arrays), strict=True)
-        )
-        if done.any()
-    ]
-    if not tables:
+    done = rows(done_samples(result, outcome), times)
+    if not (run := done.any(1)).any():
         raise InputError("no sample of this result has been run yet")
-    table = pd.concat(tables).join(labels, on="_point").drop(columns="_point")
-    return indexed(table, [*labels, "step"])
+    ends, frozen, last = (
+        rows(array, times)[run] for array in (times, frozen_samples(result), last_steps(result))
+    )
+    labels, done = labels_of(times)[run].reset_index(drop=True), done[run]
+    count, never = done.sum(1), (done & frozen & np.isnan(ends)).sum(1)
+    ordered = np.sort(np.where(done, ends, np.nan))  # NaN comes last
+    by_point = labels.assign(samples=count, never=never / count, **_medians(ordered, count, last[:, 0]))
+    return indexed(_curves(ordered, count, last[:, 0]).join(by_point), [*labels, "step"])
 
 
 def _times(result: xr.Dataset, outcome: str) -> xr.DataArray:
@@ -58,19 +56,22 @@ def _times(result: xr.Dataset, outcome: str) -> xr.DataArray:
     return result[outcome]
 
 
-def _curve(ends: np.ndarray, frozen: np.ndarray, last: float) -> pd.DataFrame:
-    """All samples have the same length, so the plain share is Kaplan and Meier's estimate."""
-    count, ordered = len(ends), np.sort(ends)  # NaN comes last
-    steps = np.unique([0, *ordered, last])
-    steps = steps[np.isfinite(steps)]
-    running = 1 - np.searchsorted(ordered, steps, side="right") / count
-    low, high = of_rate(running, np.array(count))
-    # The median lies between the rank-th sample from either end, unless fair coins fall so unevenly.
-    rank = int(stats.binom.ppf(0.025, count, 0.5))
-    return pd.DataFrame({"step": steps, "running": running, "low": low, "high": high}).assign(
-        samples=count,
-        never=(np.isnan(ends) & frozen).mean(),
-        median=ordered[[(count - 1) // 2, count // 2]].mean(),
-        median_low=np.fmin(ordered[rank - 1], last) if rank else 0.0,
-        median_high=ordered[count - rank] if rank else np.nan,
-    )
+def _curves(ordered: np.ndarray, count: np.ndarray, last: np.ndarray) -> pd.DataFrame:
+    """A point's samples all have the same length, so the plain share is Kaplan and Meier's estimate."""
+    last = np.fmax(last, np.fmax.reduce(ordered, axis=1))
+    steps = np.c_[np.zeros(len(count)), np.fmin(ordered, last[:, None]), last]
+    is_last_of_its_step = steps != np.c_[steps[:, 1:], np.full(len(count), np.nan)]
+    point, place = np.nonzero(is_last_of_its_step & np.isfinite(steps))
+    running = 1 - np.minimum(place, np.isfinite(ordered).sum(1)[point]) / count[point]
+    low, high = of_rate(running, count[point])
+    return pd.DataFrame({"step": steps[point, place], "running": running, "low": low, "high": high}, point)
+
+
+def _medians(ordered: np.ndarray, count: np.ndarray, last: np.ndarray) -> dict[str, np.ndarray]:
+    """The median lies between the rank-th sample from either end, unless fair coins fall so unevenly."""
+    rank, point = np.ceil(special.bdtrik(0.025, count, 0.5)).astype(int), np.arange(len(count))
+    return {
+        "median": (ordered[point, (count - 1) // 2] + ordered[point, count // 2]) / 2,
+        "median_low": np.where(rank > 0, np.fmin(ordered[point, rank - 1], last), 0),
+        "median_high": np.where(rank > 0, ordered[point, count - np.maximum(rank, 1)], np.nan),
+    }

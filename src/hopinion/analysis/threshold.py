@@ -11,7 +11,9 @@ from hopinion.analysis.crossings import Bootstrap, Crossing, beyond_chance, clea
 from hopinion.errors import InputError
 from hopinion.parameters import Number
 from hopinion.runs import intervals
-from hopinion.runs.summary import bounds_of, summary_of
+from hopinion.runs.summary import bounds_of, done_samples, summary_of
+
+_MOST_DRAWN = 2000  # more samples are resampled in so many equal batches
 
 
 class _Question(Bootstrap):
@@ -33,14 +35,14 @@ def threshold(
 
     A curve may cross a level several times, so the crossing is the one next to its highest point: before it
     for a rise, after it for a fall. It needs points that are clearly on each side of the level. The curve is
-    straight between its points. The interval covers the chance of the samples, and not too coarse a grid.
+    taken to be straight between its points. Where it jumps over the level, the interval spans the jump.
 
     Args:
         result: A sweep, over a grid or a list of points.
-        outcome: A rate or a mean. A recorded one, such as "consensus_history", gives a row for each step.
+        outcome: A rate or a mean, such as "share[2]". One such as "consensus_history" gives a row a step.
         along: The swept parameter.
         level: The level to cross.
-        edge: "rise" or "fall".
+        edge: "rise", or "fall" for a curve that goes down.
         resamples: The number of bootstrap resamples. Each draws whole samples, so paired points stay paired.
         seed: Fixes the resamples.
 
@@ -55,31 +57,36 @@ def threshold(
     if not isinstance(result, xr.Dataset) or "done" not in result or result["done"].ndim < 2:
         raise InputError("threshold takes the result of a sweep, with a swept parameter and its samples")
     variable = points.samples_of(result, outcome)
+    name = str(variable.name)
+    summary, is_bounded = summary_of(result, name), bounds_of(result, name) is not None
     if "step" in variable.coords and "stop_step" in result and result["stop_step"].notnull().any():
         raise InputError(f"{outcome} lacks the samples that until has stopped, so its mean would mislead")
+    if summary == "time" and (variable.isnull() & done_samples(result, name)).any():
+        raise InputError(f"some samples have no {outcome}, so its mean would mislead; see hp.survival")
     labels, values = points.labels_of(variable), points.rows(variable, variable).astype(float)
     points.require_axis(labels, along)
     seeds = points.rows(result["seed"], variable)[:, 0] if "seed" in result else np.arange(len(labels))
-    others = [name for name in labels if name != along]
+    others = [other for other in labels if other != along]
+    direction = 1 if edge == "rise" else -1
     table = []
     for key, curve in points.groups(labels, others):
         curve = curve[~np.isnan(values[curve.index]).all(1)].sort_values(along, ascending=edge == "rise")
-        x, samples, crossing = curve[along].to_numpy(float), values[curve.index], Crossing()
+        x, samples, crossing = direction * curve[along].to_numpy(float), values[curve.index], Crossing()
         if len(x) > 1:
-            is_rate = summary_of(result, outcome) == "rate"
             paired = len(set(seeds[curve.index])) < len(x)
-            sides = _sides(samples, is_rate, bounds_of(result, outcome), paired, question.level)
-            crossing = _rise(x if edge == "rise" else -x, samples, is_rate, sides, question)
-        crossing = crossing if edge == "rise" else crossing.mirrored()
+            sides = _sides(samples, summary == "rate", is_bounded, paired, question.level)
+            crossing = _rise(x, samples, summary == "rate", sides, question)
+        crossing = crossing if direction > 0 else crossing.mirrored()
         table.append(key | dict(zip(("threshold", "low", "high", "found"), crossing, strict=True)))
     return points.indexed(pd.DataFrame(table), others)
 
 
-def _sides(
-    samples: np.ndarray, is_rate: bool, bounds: intervals.Bounds | None, paired: bool, level: float
-) -> np.ndarray:
+def _sides(samples: np.ndarray, is_rate: bool, is_bounded: bool, paired: bool, level: float) -> np.ndarray:
     """1 or −1 for the points that are clearly above or below the level."""
     verdicts, quantile = {}, beyond_chance(len(samples))
+    # A point may hide a rare sample of any value that the curve has shown. To allow for the outcome's whole
+    # range would leave no point clear on a curve that keeps to a small part of it.
+    bounds = (np.nanmin(samples), np.nanmax(samples)) if is_bounded else None
     for width in (1,) if paired else (1, 4, 16):
         pooled = np.pad(samples, ((0, -len(samples) % width), (0, 0)), constant_values=np.nan)
         pooled = pooled.reshape(len(pooled) // width, -1)
@@ -98,13 +105,37 @@ def _rise(
     x: np.ndarray, samples: np.ndarray, is_rate: bool, sides: np.ndarray, question: _Question
 ) -> Crossing:
     known, means = ~np.isnan(samples), np.nanmean(samples, axis=1)
-    ones, values = known.T.astype(float), np.nan_to_num(samples).T
+    ones, values = _batched(known.astype(float)), _batched(np.nan_to_num(samples))
 
     def resampled(weights: np.ndarray, rng: np.random.Generator) -> np.ndarray:
-        counts, sums = weights @ ones, weights @ values
+        counts, sums = weights @ ones.T, weights @ values.T
         if is_rate:  # Jeffreys's half sample of each kind, without which a rate of 0 or 1 would never vary
             yes, no = rng.standard_gamma(0.5, (2, *counts.shape))
             counts, sums = counts + yes + no, sums + yes
         return np.divide(sums, counts, out=np.tile(means, (len(sums), 1)), where=counts > 0) - question.level
 
-    return rise(x, means - question.level, sides, resampled, known, question)
+    curve = means - question.level
+    return _across_jump(rise(x, curve, sides, resampled, ones > 0, question), x, curve)
+
+
+def _batched(values: np.ndarray) -> np.ndarray:
+    """The sums of every `_MOST_DRAWN`-th sample of each point."""
+    count = min(values.shape[1], _MOST_DRAWN)
+    return np.pad(values, ((0, 0), (0, -values.shape[1] % count))).reshape(len(values), -1, count).sum(1)
+
+
+def _across_jump(crossing: Crossing, x: np.ndarray, curve: np.ndarray) -> Crossing:
+    """Widen the interval to the two points around the crossing, if the curve jumps between them.
+
+    It does if neither neighbouring piece, drawn on straight, would reach zero there. Nothing then says where.
+    """
+    after = int(np.searchsorted(x, crossing.place))
+    if len(x) < 3 or not 0 < after < len(x):
+        return crossing
+    left, right = x[after - 1], x[after]
+    for end, neighbour, other_end in ((after - 1, after - 2, right), (after, after + 1, left)):
+        if 0 <= neighbour < len(x) and x[end] != x[neighbour]:
+            slope = (curve[end] - curve[neighbour]) / (x[end] - x[neighbour])
+            if curve[end] * (curve[end] + slope * (other_end - x[end])) <= 0:
+                return crossing
+    return crossing._replace(low=np.minimum(crossing.low, left), high=np.maximum(crossing.high, right))

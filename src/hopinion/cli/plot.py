@@ -10,6 +10,7 @@ from hopinion.grammar import parse
 from hopinion.runs.writing import unused
 
 _OF_SCALING = ("size", "nu", "beta", "gamma", "critical", "dimensions")
+_OF_FILMS = ("sample", "belief")
 # For each kind of picture, the flags that it takes.
 _KINDS = {
     "auto": ("outcome", "sample"),
@@ -32,12 +33,15 @@ _KINDS = {
     help="A .png, .svg or .pdf, or a .gif of a recorded run.  [default: FILE.png, or FILE-2.png, …]",
 )
 @click.option("--kind", type=click.Choice(list(_KINDS)), help="The picture.  [default: one that fits]")
-@click.option(
-    "--outcome", metavar="NAME", help="The outcome of a sweep to show.  [default: the model's first]"
-)
+@click.option("--outcome", metavar="NAME", help="The outcome to show.  [default: the model's first]")
 @click.option("--x", metavar="NAME", help="The parameter along the horizontal axis.")
 @click.option("--y", metavar="NAME", help="The second parameter of a heat map.")
-@click.option("--at", multiple=True, metavar="NAME=VALUE", help="Show only this value of a parameter.")
+@click.option(
+    "--at",
+    multiple=True,
+    metavar="NAME=VALUE",
+    help="Show only this value of a parameter, or these: p=0.1,0.5.",
+)
 @click.option("--sample", type=int, help="The sample of a recorded run.  [default: 0]")
 @click.option("--step", type=int, help="The step at which to show states or the network.")
 @click.option("--belief", metavar="NAME", help="The belief by which to colour a network of beliefs.")
@@ -64,6 +68,8 @@ def command(file: Path, out: str | None, kind: str | None, at: tuple[str, ...], 
     result = load(file)
     for item in at:
         name, _, text = (part.strip() for part in item.partition("="))
+        if not text:
+            raise InputError(f"--at takes NAME=VALUE, not {item!r}")
         as_typed = name in result.coords and text in selection.values_of(result, name)
         result = selection.at(result, {name: text if as_typed else parse(text)})
     out = out or str(unused(file.with_suffix(".png")))
@@ -73,8 +79,8 @@ def command(file: Path, out: str | None, kind: str | None, at: tuple[str, ...], 
     implied = dict.fromkeys(_OF_SCALING, "scaling") | implied
     kind = kind or next((implied[name] for name in implied if name in options), "auto")
     is_film = out.lower().endswith(".gif")
-    for name in options.keys() - {*(("sample", "belief") if is_film else _KINDS[kind])}:
-        raise InputError(f"--{name} has no meaning for {'a film' if is_film else kind}")
+    if needless := [name for name in options if name not in (_OF_FILMS if is_film else _KINDS[kind])]:
+        raise InputError(f"--{needless[0]} has no meaning for {'a film' if is_film else kind}")
     if is_film:
         plot.animate(result, out, kind=kind, **options)
     else:

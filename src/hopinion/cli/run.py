@@ -3,6 +3,7 @@
 import json
 import math
 from collections.abc import Callable, Iterable
+from pathlib import Path
 from typing import Any
 
 import click
@@ -15,17 +16,22 @@ from hopinion.runs.model import Job, Model
 from hopinion.runs.provenance import encode, versions
 from hopinion.runs.simulate import Effort, collect, make_plan
 from hopinion.runs.storing import with_held_changes
-from hopinion.runs.summary import Estimate, estimate, footnotes, row_names, unreached_text
+from hopinion.runs.summary import Estimate, estimate, footnotes, row_names, samples_text, unreached_text
 from hopinion.runs.writing import ANYTHING, require_writable
 from hopinion.ties.report import describe
 
 _MOST_ROWS = 20  # that a table gives to one outcome
+_TINY = 1e-12  # below it, a mean is zero but for rounding
 
 
 @click.command("run", cls=ModelCommand)
 @plan_flags
 @click.option("--json", "as_json", is_flag=True, help="Print JSON, with the parameters and versions.")
-@click.option("--out", metavar="FILE", help="Also save every sample in this NetCDF file, for plot and load.")
+@click.option(
+    "--out",
+    metavar="FILE",
+    help="Save every sample as .nc, for plot and load; or the table as .csv or .json.",
+)
 @click.option("--overwrite", is_flag=True, help="Let --out replace a file that is not a result.")
 def command(
     model: type[Model],
@@ -48,11 +54,10 @@ def command(
     chosen = model(**values)
     plan = with_held_changes(make_plan(chosen, **options), chosen)
     job = chosen.prepare(plan)
-    if out:
-        _require_out(out, overwrite, files_named([values, options]))
-    elif plan.record_count or plan.record_states or plan.record_ties:
-        raise InputError("records are not printed, so give --out, a file to keep them in")
-    else:
+    keeps_samples = out is not None and _require_out(out, overwrite, files_named([values, options]))
+    if not keeps_samples and (plan.record_count or plan.record_states or plan.record_ties):
+        raise InputError("records are in no summary, so give --out, a NetCDF file (.nc) to keep them in")
+    if not out:
         job.variables = {name: variable for name, variable in job.variables.items() if variable.summary}
 
     from hopinion.cli.progress import working
@@ -68,7 +73,8 @@ def command(
         click.echo(_json(given | facts | {"versions": json.loads(versions())}, job, found))
     else:
         click.echo(repr(chosen) + (f"\n{describe(report)}" if report else ""))
-        click.echo("{samples:,} samples of {steps:,} steps, seed {seed}, {engine} engine\n".format(**facts))
+        steps = "1 step" if plan.steps == 1 else f"{plan.steps:,} steps"
+        click.echo(f"{samples_text(effort.samples)} of {steps}, seed {plan.seed}, {job.engine} engine\n")
         click.echo(_table(job, found))
     if out:
         from hopinion.runs.files import save
@@ -78,10 +84,14 @@ def command(
         click.echo(f"Saved in {out}", err=as_json)
 
 
-def _require_out(out: str, overwrite: bool, inputs: Iterable[str]) -> None:
-    from hopinion.runs.files import RESULT
+def _require_out(out: str, overwrite: bool, inputs: Iterable[str]) -> bool:
+    """Raise unless it can be written, and say whether it will hold every sample."""
+    from hopinion.runs.files import RESULT, SUMMARIES
 
+    if (suffix := Path(out).suffix.lower()) in (".png", ".svg", ".pdf", ".gif"):
+        raise InputError(f"cannot write {out}: give --out a name that ends in .nc, and that to hopinion plot")
     require_writable(out, ANYTHING if overwrite else RESULT, inputs)
+    return suffix not in SUMMARIES
 
 
 def _estimates(job: Job, outcomes: dict[str, np.ndarray], steps: int) -> dict[str, Estimate]:
@@ -144,4 +154,6 @@ def _figure(value: float | None, rounded: Callable[[float], int] = round) -> str
     if value is None:
         return "-"
     digits = 4 if abs(value) < 10 else 1
+    if _TINY < abs(value) < 1e-3:
+        digits = 1 - math.floor(math.log10(abs(value)))
     return f"{rounded(round(value * 10**digits, 6)) / 10**digits:,.{digits}f}"

@@ -1,12 +1,12 @@
 """Pictures of results. Each function draws on the Matplotlib axes `ax`, or on new ones, and returns them."""
 
-from hopinion.plot.choice import auto
+from hopinion.plot.choice import animate, auto
 from hopinion.plot.estimates import curves, heatmap, outcomes
 from hopinion.plot.measures import scaling, survival
 from hopinion.plot.memories import animate_recall, energy, landscape, overlaps, patterns, recall, weights
 from hopinion.plot.mind import mind
 from hopinion.plot.network import network
-from hopinion.plot.recordings import animate, states, trajectories
+from hopinion.plot.recordings import states, trajectories
 from hopinion.plot.style import save
 
 __all__ = [

@@ -1,24 +1,35 @@
-"""Choose a picture that fits a result."""
+"""Choose a picture or a film that fits a result."""
 
 import itertools
 import math
+import os
+from numbers import Real
+from pathlib import Path
 from typing import Any
 
 import matplotlib.pyplot as plt
 import xarray as xr
 from matplotlib.axes import Axes
 
-from hopinion.analysis.points import require_samples
-from hopinion.errors import InputError
+from hopinion.analysis.points import outcome_named
+from hopinion.errors import InputError, unknown
 from hopinion.plot.estimates import curves, heatmap, outcomes
+from hopinion.plot.gif import write_gif
 from hopinion.plot.measures import scaling, scaling_axis, survival
-from hopinion.plot.network import last_picture, network
-from hopinion.plot.recordings import states, trajectories
+from hopinion.plot.network import film_of_network, last_picture, network, recorded_network
+from hopinion.plot.recordings import film_of_overlaps, film_of_states, states, trajectories
 from hopinion.plot.selection import at, caption, has_neurons, parameters_of, values_of
+from hopinion.runs.summary import require_samples, summary_of
+from hopinion.runs.writing import PICTURE, require_writable
 
 _FEW = 6  # curves that are easily told apart
 _MOST_PANELS = 12
 _MOST_SURVIVALS = 14
+_FILMS: dict[str, Any] = {
+    "states": film_of_states,
+    "network": film_of_network,
+    "trajectories": film_of_overlaps,
+}
 
 
 def auto(result: xr.Dataset, outcome: str | None = None, *, sample: int = 0, ax: Axes | None = None) -> Axes:
@@ -59,7 +70,7 @@ def auto(result: xr.Dataset, outcome: str | None = None, *, sample: int = 0, ax:
 
 def _one_model(result: xr.Dataset, outcome: str | None, sample: int, ax: Axes | None) -> Axes:
     if outcome:
-        return curves(result, outcome, ax=ax)
+        return _one_outcome(result, outcome, ax)
     if has_neurons(result):
         return states(result, sample=sample, ax=ax)
     prefers_network = "tie_speaker" in result or "overlap_history" not in result
@@ -72,6 +83,19 @@ def _one_model(result: xr.Dataset, outcome: str | None, sample: int, ax: Axes | 
     if recorded:
         return curves(result, recorded[0], ax=ax)
     return survival(result, ax=ax) if "stop_step" in result else outcomes(result, ax=ax)
+
+
+def _one_outcome(result: xr.Dataset, outcome: str, ax: Axes | None) -> Axes:
+    """Over time if it was recorded, and else as best its kind allows."""
+    name, variable = outcome_named(result, outcome)
+    if f"{name}_history" in result:
+        return curves(result, outcome.replace(name, f"{name}_history", 1), ax=ax)
+    if variable.attrs.get("summary") == "time":
+        return survival(result, name, ax=ax)
+    if variable.size > result.sizes["sample"]:
+        return curves(result, outcome, ax=ax)
+    only = variable.assign_attrs(summary=summary_of(result, name))
+    return outcomes(result[[*{"done"} & result.keys()]].assign({outcome: only}), ax=ax)
 
 
 def _panels(result: xr.Dataset, outcome: str | None, names: list[str], draw: Any) -> Axes:
@@ -90,3 +114,40 @@ def _panels(result: xr.Dataset, outcome: str | None, names: list[str], draw: Any
         for mesh in meshes:
             mesh.set_clim(min(low), max(high))
     return panels[0]
+
+
+def animate(
+    result: xr.Dataset,
+    path: str | os.PathLike,
+    *,
+    sample: int = 0,
+    fps: float = 8,
+    kind: str = "auto",
+    belief: str | int | None = None,
+) -> None:
+    """Write a GIF of one sample: its recorded "states", its "network" or its "trajectories" as they unfold.
+
+    By default the `kind` is the first of these that was recorded. `belief` is as in `network`.
+    It has `fps` frames a second, and at most 200 frames, spread evenly over the records.
+    """
+    require_samples(result, "a film")
+    if Path(path).suffix.lower() != ".gif":
+        raise InputError(f"cannot write {path}: the name of a film ends in .gif")
+    if not isinstance(fps, Real) or not 0 < fps <= 50:
+        raise InputError(f"fps must be above 0 and at most 50, not {fps!r}")
+    require_writable(path, PICTURE)
+    if kind == "auto":
+        kind = "network" if belief is not None else _kind_of_film(result)
+    if kind not in _FILMS:
+        raise unknown("kind of film", kind, _FILMS)
+    if belief is not None and kind != "network":
+        raise InputError(f"belief is for a film of a network of beliefs, not of {kind}")
+    film = _FILMS[kind](result, sample) if belief is None else film_of_network(result, sample, belief)
+    write_gif(film, path, fps)
+
+
+def _kind_of_film(result: xr.Dataset) -> str:
+    if has_neurons(result):
+        return "states"
+    has_overlaps = result.attrs.get("model") in ("society", "hopfield")
+    return "trajectories" if has_overlaps and not recorded_network(result) else "network"

@@ -1,5 +1,6 @@
 """Pictures of means over samples: curves, heat maps, and the outcomes of one model."""
 
+import textwrap
 from collections.abc import Iterator
 from contextlib import contextmanager
 from itertools import cycle
@@ -12,17 +13,23 @@ from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
 from matplotlib.patheffects import withStroke
 
-from hopinion.analysis.points import require_samples
 from hopinion.errors import InputError, unknown
 from hopinion.plot import scales, style
 from hopinion.plot.selection import caption, estimates, parameters_of, theory_lines, values_of
-from hopinion.runs.summary import footnotes, summarize, unreached_text
+from hopinion.runs.summary import (
+    done_samples,
+    footnotes,
+    require_samples,
+    samples_text,
+    summarize,
+    unreached_text,
+)
 
 MOST_CURVES = 30
 _MOST_MARKERS = 60
 _MOST_BARS = 10  # of one outcome
 _UNREACHED = "not reached by the last step"
-_DASHES = ("--", ":", "-.")
+_LEGEND_LETTERS = 95  # that fit in a line under a picture
 
 
 def curves(
@@ -107,13 +114,15 @@ def line_with_band(ax: Axes, rows: pd.DataFrame, label: str, look: dict[str, Any
 
 
 def _quantity(result: xr.Dataset, outcome: str, variable: xr.DataArray) -> str:
-    name = style.literal(outcome.replace("_history", "").replace("_", " "))
+    name = outcome.replace("_history", "")
     how = {"rate": "share of samples", "time": "mean, only where reached"}.get(
         variable.attrs["summary"], "mean"
     )
+    if name.partition("[")[0].endswith("_mean"):
+        name, how = name.replace("_mean", ""), "mean over time and samples"
     if "step" in variable.coords and "stop_step" in result:
         how += ", among those not yet stopped"
-    return f"{name} ({how})"
+    return f"{style.literal(name.replace('_', ' '))} ({how})"
 
 
 @contextmanager
@@ -126,7 +135,7 @@ def _keeping_limits(ax: Axes) -> Iterator[None]:
 def _draw_theories(ax: Axes, theories: list[tuple[dict[str, tuple], Any]], **look: Any) -> None:
     """A line that all curves share is black; one that differs has the colour of its curve."""
     names = dict.fromkeys(name for lines, _ in theories for name in lines)
-    for name, dashes in zip(names, cycle(_DASHES)):
+    for name, dashes in zip(names, cycle(style.DASHES[1:])):
         own = [(lines[name], colour) for lines, colour in theories if name in lines]
         same = len(own) == len(theories) and all(all(map(np.array_equal, line, own[0][0])) for line, _ in own)
         with _keeping_limits(ax):
@@ -148,12 +157,16 @@ def finish(ax: Axes, result: xr.Dataset, unreached: Axes | None = None, *, legen
             Line2D([], [], color="black", ls=":", marker="o", ms=3.5, mfc="none", label=_UNREACHED)
         )
     if len(handles) > 6 or (unreached and handles):
-        style.legend_below(ax, handles, 0.16, ncols=3, fontsize="small")
+        longest = max(len(str(handle.get_label())) for handle in handles)
+        columns = min(max(_LEGEND_LETTERS // (longest + 7), 1), 3)
+        style.legend_below(ax, handles, 0.16, ncols=columns, fontsize="small")
     elif handles:
         ax.legend(handles=handles, fontsize="small", framealpha=0.8, edgecolor="none")
-    note = f"{result.sizes['sample']:,} samples" + " a point" * ("done" in result)
-    if "done" in result and not result["done"].all():
-        note = f"unfinished: {int(result['done'].sum()):,} of {result['done'].size:,} samples"
+    done = done_samples(result)
+    note = samples_text(result.sizes["sample"]) + " a point" * (done.ndim > 1)
+    if not done.all():
+        why = "unfinished" if "done" in result and result["done"].dtype == bool else "chosen"
+        note = f"{why}: {int(done.sum()):,} of {done.size:,} samples"
     ax.set_title(note, loc="right", fontsize="small", color="0.35")
 
 
@@ -205,7 +218,7 @@ def heatmap(
 
 
 def outcomes(result: xr.Dataset, *, ax: Axes | None = None) -> Axes:
-    """The outcomes of one model. Shares are bars with 95% intervals; times and counts are written out."""
+    """The outcomes of one model, with 95% intervals. Shares are bars; times and counts are written out."""
     require_samples(result, "a picture")
     if varied := parameters_of(result):
         raise InputError(f"{' and '.join(varied)} vary in this result; draw its curves, or choose one point")
@@ -216,24 +229,41 @@ def outcomes(result: xr.Dataset, *, ax: Axes | None = None) -> Axes:
     notes += [f"Only the first {_MOST_BARS} of {result.sizes[dim]:,} {dim}s are shown." for dim in crowded]
     ax = style.axes(ax, size=(7.2, 1.2 + 0.36 * len(table)))
     for place, row in enumerate(table.to_dict("records")):
-        mean, is_time = row["mean"], not np.isnan(row["unreached"])
-        text = "" if np.isnan(mean) else f"{mean:.3g}" if abs(mean) < 100 else f"{mean:,.0f}"
-        if is_share := not is_time and abs(mean) <= 1:
+        mean, end = row["mean"], 0
+        if np.isnan(row["unreached"]) and _is_share(result, row):
             spread = np.nan_to_num([[mean - row["low"]], [row["high"] - mean]])
             ax.barh(place, mean, 0.6, xerr=spread, color=style.COLOURS[0], capsize=3)
-        elif row["unreached"] > 0:
-            others = f";\nmean of the others only: {text} steps" if text else ""
-            text = unreached_text(row["samples"], row["unreached"], row["never"]) + others
-        elif is_time:
-            text += " steps"
-        end = np.nanmax([0, mean, row["high"]]) if is_share else 0
+            text, end = _number(mean), np.nanmax([0, mean, row["high"]])
+        else:
+            text = _written_out(row)
         look: dict[str, Any] = {"va": "center", "fontsize": "small", "annotation_clip": False}
         ax.annotate(text, (end, place), (5, 0), textcoords="offset points", **look)
     ax.set_yticks(range(len(table)), [style.literal(name.replace("_", " ")) for name in table["outcome"]])
     ax.set(
         ylim=(len(table) - 0.5, -0.5),
         xlim=(min(0, ax.get_xlim()[0]), 1),
-        xlabel="\n".join(["rate or mean, with 95% interval", *notes]),
+        xlabel="\n".join(["rate or mean, with 95% interval", *(textwrap.fill(note, 60) for note in notes)]),
     )
     finish(ax, result)
     return ax
+
+
+def _is_share(result: xr.Dataset, row: dict[Any, Any]) -> bool:
+    """Whether a row of the summary belongs on an axis that ends at 1. A count does not, even if small."""
+    name = row["outcome"] if row["outcome"] in result else row["outcome"].partition("[")[0]
+    return result[name].dtype.kind in "bf" and abs(row["mean"]) <= 1 and not row["high"] > 1
+
+
+def _written_out(row: dict[Any, Any]) -> str:
+    """A time or a count, with its interval."""
+    text = "" if np.isnan(row["mean"]) else _number(row["mean"]) + " steps" * (row["unreached"] >= 0)
+    if not np.isnan(row["low"]):
+        text += f" ({_number(row['low'])} to {_number(row['high'])})"
+    if not row["unreached"] > 0:
+        return text
+    lead = unreached_text(row["samples"], row["unreached"], row["never"])
+    return f"{lead};\nmean of the others only: {text}" if text else lead
+
+
+def _number(value: float) -> str:
+    return (f"{value:.3g}" if abs(value) < 100 else f"{value:,.0f}").replace("-", "−")

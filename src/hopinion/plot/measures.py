@@ -40,9 +40,19 @@ def survival(result: xr.Dataset, outcome: str = "stop_step", *, ax: Axes | None 
         )
     ax = style.axes(ax)
     ordered = len(varied) == 1 and are_numbers(values_of(result, varied[0]))
-    for (labels, rows), colour in zip(curves, style.colours(len(curves), ordered), strict=True):
+    colours = style.colours(len(curves), ordered)
+    for number, ((labels, rows), colour) in enumerate(zip(curves, colours, strict=True)):
+        dashes = style.DASHES[colours[:number].count(colour) % len(style.DASHES)]
         rows = rows[rows["running"].shift(fill_value=1) > 0]  # nothing more happens once all have ended
-        ax.step(rows["step"], rows["running"], where="post", color=colour, lw=1.4, label=caption(labels))
+        ax.step(
+            rows["step"],
+            rows["running"],
+            where="post",
+            color=colour,
+            ls=dashes,
+            lw=1.4,
+            label=caption(labels),
+        )
         ax.fill_between(rows["step"], rows["low"], rows["high"], step="post", color=colour, alpha=0.2, lw=0)
         ax.plot(rows["median"].iloc[0], 0.5, "o", color=colour, ms=4)
     ends = table.loc[(table["running"] < 1) & (table["running"].shift() > 0) & (table["step"] > 0), "step"]

@@ -1,6 +1,6 @@
 """The network of one sample, coloured by opinion."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -10,8 +10,9 @@ from matplotlib.lines import Line2D
 
 from hopinion.errors import InputError
 from hopinion.plot import style
+from hopinion.plot.gif import MOST_FRAMES, Film
 from hopinion.plot.layout import layout, moving_layout
-from hopinion.plot.selection import MOST_FRAMES, evenly
+from hopinion.plot.selection import evenly
 from hopinion.plot.tie_lines import draw_ties, hostile_handle
 from hopinion.plot.timeline import Timeline
 from hopinion.ties.generators import Lattice
@@ -65,10 +66,8 @@ def last_picture(result: xr.Dataset, sample: int) -> int | None:
     return None
 
 
-def film_of_network(
-    result: xr.Dataset, sample: int, belief: Any = None
-) -> tuple[Axes, list[int], Callable[[int], None]]:
-    """The axes, the recorded steps, and a function that shows one of them."""
+def film_of_network(result: xr.Dataset, sample: int, belief: Any = None) -> Film:
+    """The network at each recorded step."""
     timeline = Timeline(result, sample, belief)
     steps = timeline.steps()
     if any(map(timeline.has_moved, timeline.recorded)) and not any(map(timeline.has_moved, steps)):
@@ -77,7 +76,7 @@ def film_of_network(
         raise InputError(timeline.no_records)
     scene = _Scene(timeline, evenly(steps, MOST_FRAMES))
     ax = scene.draw(None)
-    return ax, scene.steps, lambda step: scene.redraw(step, ax)
+    return Film(ax, scene.steps, lambda step: scene.redraw(step, ax))
 
 
 class _Scene:
@@ -99,9 +98,8 @@ class _Scene:
             dict(zip(opinions, timeline.colouring.colours(self.values), strict=True)) if opinions else {}
         )
         self.area = 0.0  # of a person's mark, in square points
-        self._people: list[Any] = []
-        self._lines: list[Any] = []
-        self._drawn_ties: Any = None
+        self._changing: list[Any] = []
+        self._ties_hold = not self.moves and len(set(map(id, self.ties.values()))) == 1
 
     def _places(self, positions: Any) -> np.ndarray:
         if positions is not None:
@@ -129,28 +127,27 @@ class _Scene:
         ax.set_axis_off()
         if handles := self._legend(ax):
             style.legend_below(ax, handles, 0, ncols=4, fontsize="small", handletextpad=0.1, columnspacing=1)
+        if self._ties_hold:
+            draw_ties(ax, self.ties[self.steps[0]], self.places[0], self.area)
         self.redraw(self.steps[-1], ax)
         return ax
 
-    def redraw(self, step: int, ax: Axes) -> None:
-        """Draw what differs from step to step."""
-        places, ties = self.places[self.steps.index(step)], self.ties[step]
-        if self.moves or ties is not self._drawn_ties:
-            for artist in self._lines:
-                artist.remove()
-            self._lines = [*draw_ties(ax, ties, places, self.area), *self._labels(ax, places)]
-            self._drawn_ties = ties
-        for artist in self._people:
+    def redraw(self, step: int, ax: Axes) -> list[Any]:
+        """Draw what differs from step to step, and return its artists."""
+        for artist in self._changing:
             artist.remove()
+        places = self.places[self.steps.index(step)]
+        lines = [] if self._ties_hold else draw_ties(ax, self.ties[step], places, self.area)
         colours, held = self.colours.get(step, np.ones((len(places), 3))), self.timeline.zealots(step)
         rim = "white" if step in self.colours else "0.2"
         free = {"s": self.area, "edgecolors": rim, "lw": min(0.6, self.area / 40), "zorder": 2}
         zealots = {"s": 1.5 * self.area + 6, "marker": "s", "edgecolors": "black", "zorder": 3}
-        self._people = [
+        people = [
             ax.scatter(*places[some].T, c=colours[some], **look)  # type: ignore[arg-type, misc]
             for some, look in ((~held, free), (held, zealots))
         ]
-        ax.set_title(f"step {step:,}", fontsize="medium")
+        self._changing = [*lines, *people, *self._labels(ax, places)]
+        return [*self._changing, ax.set_title(f"step {step:,}", fontsize="medium")]
 
     def _labels(self, ax: Axes, places: np.ndarray) -> list[Any]:
         if not self.labelled:

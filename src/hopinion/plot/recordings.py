@@ -1,28 +1,20 @@
-"""Pictures of one recorded sample: overlaps over time, people's neurons, and a film of either."""
+"""Pictures of one recorded sample: overlaps over time, and people's neurons."""
 
 import math
-import os
-from collections.abc import Callable, Iterator
-from functools import partial
 from itertools import cycle
-from pathlib import Path
+from typing import Any
 
-import matplotlib.pyplot as plt
 import numpy as np
 import xarray as xr
 from matplotlib.axes import Axes
-from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.collections import LineCollection
 from matplotlib.lines import Line2D
-from PIL import Image
 
-from hopinion.errors import InputError, unknown
+from hopinion.errors import InputError
 from hopinion.plot import scales, style
-from hopinion.plot.network import film_of_network, recorded_network
-from hopinion.plot.selection import MOST_FRAMES, evenly, has_neurons, one_sample, require_step, shown
-from hopinion.runs.writing import PICTURE, replacing, require_writable
+from hopinion.plot.gif import MOST_FRAMES, Film
+from hopinion.plot.selection import evenly, one_sample, require_step, shown
 
-_DASHES = ("-", "--", ":", "-.")
 _IN_A_ROW = 8  # people; more are shown at one step only
 _MOST_STEPS = 6
 _MOST_TITLES = 64
@@ -33,16 +25,13 @@ _MOST_OWN = 4  # patterns that are shown for each person
 
 def trajectories(result: xr.Dataset, *, sample: int = 0, ax: Axes | None = None) -> Axes:
     """Each person's overlap with each pattern over time, in one sample that was run with `record_every`."""
-    history = one_sample(result, "overlap_history", sample, "record_every")
-    for dim in {"person", "pattern"} - set(history.dims):
-        history = history.expand_dims({dim: [1]})
-    history = history.transpose("pattern", "person", "step")
+    history = _overlaps(result, sample)
     people, steps = history["person"].values, history["step"].values
-    few = len(people) <= len(_DASHES)
+    few = len(people) <= len(style.DASHES)
     ax, handles = style.axes(ax), []
     for pattern, lines, colour in zip(history["pattern"].values, history.values, cycle(style.COLOURS)):
         if few:
-            for line, dashes in zip(lines, _DASHES, strict=False):
+            for line, dashes in zip(lines, style.DASHES, strict=False):
                 ax.plot(steps, line, color=colour, ls=dashes, lw=1.4)
         else:
             paths = np.stack(np.broadcast_arrays(steps, lines), -1)
@@ -51,14 +40,21 @@ def trajectories(result: xr.Dataset, *, sample: int = 0, ax: Axes | None = None)
         handles.append(Line2D([], [], color=colour, label=f"pattern {shown(pattern)}"))
     handles = handles if len(handles) <= len(style.COLOURS) else []
     if few and len(people) > 1:
-        for person, dashes in zip(people, _DASHES, strict=False):
+        for person, dashes in zip(people, style.DASHES, strict=False):
             handles.append(Line2D([], [], color="0.3", ls=dashes, label=f"person {shown(person)}"))
     ax.axhline(0, color=style.GREY, lw=0.6, zorder=0)
-    scales.scale_steps(ax, result["step"].values)
+    scales.scale_steps(ax, np.atleast_1d(result["step"].values))
     ax.set(xlabel="step", ylabel="overlap", xlim=(steps[0], max(steps[-1], steps[0] + 1)), ylim=(-1.05, 1.05))
     if handles:
         ax.legend(handles=handles, frameon=False, fontsize="small", loc="upper left", bbox_to_anchor=(1, 1))
     return ax
+
+
+def _overlaps(result: xr.Dataset, sample: int) -> xr.DataArray:
+    history = one_sample(result, "overlap_history", sample, "record_every and record='overlap'")
+    for dim in {"pattern", "person", "step"} - set(history.dims):  # one network has only steps
+        history = history.expand_dims(dim if dim in history.coords else {dim: [1]})
+    return history.transpose("pattern", "person", "step")
 
 
 def states(result: xr.Dataset, *, sample: int = 0, step: int | None = None, ax: Axes | None = None) -> Axes:
@@ -154,21 +150,11 @@ def _draw_states(
 
 
 def _draw_row(ax: Axes, neurons: np.ndarray, top: float, pixels: int) -> None:
-    """Squares side by side. Where the neurons do not fill a square, the rest is grey."""
-    side = math.isqrt(neurons.shape[1] - 1) + 1
-    stride = -(-side // max(pixels, 1))
+    """Squares side by side."""
     for column, values in enumerate(neurons):
-        square = np.full(side * side, np.nan, np.float32)
-        square[: len(values)] = values
-        left = 1.08 * column
-        image = square.reshape(side, side)[::stride, ::stride]
+        place = (1.08 * column, 1.08 * column + 1, top + 1, top)
         ax.imshow(
-            image,
-            style.SPINS,
-            vmin=-1,
-            vmax=1,
-            extent=(left, left + 1, top + 1, top),
-            interpolation="nearest",
+            _square(values, pixels), style.SPINS, vmin=-1, vmax=1, extent=place, interpolation="nearest"
         )
     frames = [
         [(x, top), (x + 1, top), (x + 1, top + 1), (x, top + 1), (x, top)]
@@ -177,79 +163,43 @@ def _draw_row(ax: Axes, neurons: np.ndarray, top: float, pixels: int) -> None:
     ax.add_collection(LineCollection(frames, color="0.5", lw=0.5))
 
 
-def animate(
-    result: xr.Dataset,
-    path: str | os.PathLike,
-    *,
-    sample: int = 0,
-    fps: float = 8,
-    kind: str = "auto",
-    belief: str | int | None = None,
-) -> None:
-    """Write a GIF of one sample: its recorded "states", its "network" or its "trajectories" as they unfold.
-
-    By default the `kind` is the first of these that was recorded. `belief` is as in `network`.
-    It has `fps` frames a second, and at most 200 frames, spread evenly over the records.
-    """
-    if Path(path).suffix.lower() != ".gif":
-        raise InputError(f"cannot write {path}: the name of a film ends in .gif")
-    if not 0 < fps <= 50:
-        raise InputError(f"fps must be above 0 and at most 50, not {fps}")
-    require_writable(path, PICTURE)
-    films: dict[str, Callable[..., Film]] = {
-        "states": _film_of_states,
-        "network": partial(film_of_network, belief=belief),
-        "trajectories": _film_of_overlaps,
-    }
-    if kind == "auto" and belief is not None:
-        kind = "network"
-    elif kind == "auto":
-        kind = "states" if has_neurons(result) else "network" if recorded_network(result) else "trajectories"
-    if kind not in films:
-        raise unknown("kind of film", kind, films)
-    if belief is not None and kind != "network":
-        raise InputError(f"belief is for a film of a network of beliefs, not of {kind}")
-    ax, steps, show = films[kind](result, sample)
-    steps = evenly(steps, MOST_FRAMES)
-    figure = ax.get_figure(root=True)
-    assert figure is not None
-    plt.close(figure)
-    canvas = FigureCanvasAgg(figure)
-
-    def frames() -> Iterator[Image.Image]:
-        for step in steps:
-            show(step)
-            canvas.draw()
-            yield Image.fromarray(np.asarray(canvas.buffer_rgba())).convert("RGB")
-
-    canvas.draw()
-    figure.set_layout_engine("none")  # laid out once, for the last step, so that the film holds still
-    film = frames()
-    with replacing(path, PICTURE) as draft:
-        next(film).save(draft, "GIF", save_all=True, append_images=film, duration=1000 / fps, loop=0)
+def _square(neurons: np.ndarray, pixels: int) -> np.ndarray:
+    """At most so many pixels wide. Where the neurons do not fill it, the rest is NaN, which is drawn grey."""
+    side = math.isqrt(len(neurons) - 1) + 1
+    square = np.full(side * side, np.nan, np.float32)
+    square[: len(neurons)] = neurons
+    stride = -(-side // max(pixels, 1))
+    return square.reshape(side, side)[::stride, ::stride]
 
 
-Film = tuple[Axes, list[int], Callable[[int], None]]
-
-
-def _film_of_states(result: xr.Dataset, sample: int) -> Film:
+def film_of_states(result: xr.Dataset, sample: int) -> Film:
+    """The neurons at each recorded step."""
     state = _state(result, sample)
     steps = evenly(state["state_step"].values.tolist(), MOST_FRAMES)
     patterns = _patterns(result, sample, state.sizes["person"])
     ax = _draw_states(state, patterns, steps[-1:], None)
+    # `_draw_states` has made the texts and the images row by row.
+    headings = [text for text in ax.texts if text.get_text() == f"step {steps[-1]:,}"]
 
-    def show(step: int) -> None:
-        for artist in (*ax.images, *ax.texts, *ax.collections):
-            artist.remove()
-        _draw_states(state, patterns, [step], ax)
+    def show(step: int) -> list[Any]:
+        for text in headings:
+            text.set_text(f"step {step:,}")
+        everyone = (values for *_, neurons in _rows(state, patterns, [step]) for values in neurons)
+        for image, values in zip(ax.images, everyone, strict=True):
+            image.set_data(_square(values, image.get_size()[0]))
+        return [*ax.images, *ax.collections, *headings]
 
-    return ax, steps, show
+    return Film(ax, steps, show)
 
 
-def _film_of_overlaps(result: xr.Dataset, sample: int) -> Film:
+def film_of_overlaps(result: xr.Dataset, sample: int) -> Film:
+    """The trajectories, from which a curtain draws back."""
     ax = trajectories(result, sample=sample)
-    steps = one_sample(result, "overlap_history", sample, "record_every")["step"].values.tolist()
-    curtain = ax.axvspan(
-        steps[0], steps[-1] + 1, color="white", zorder=2.4
-    )  # over the lines, under the frame
-    return ax, evenly(steps, MOST_FRAMES), curtain.set_x
+    steps = _overlaps(result, sample)["step"].values.tolist()
+    curtain = ax.axvspan(steps[0], steps[-1] + 1, color="white")
+
+    def show(step: int) -> list[Any]:
+        curtain.set_x(step)
+        return [curtain, *ax.spines.values()]
+
+    return Film(ax, evenly(steps, MOST_FRAMES), show)

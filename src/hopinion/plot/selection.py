@@ -1,6 +1,7 @@
 """Picking from a result what a picture shows."""
 
 import json
+import math
 from collections.abc import Mapping
 from contextlib import suppress
 from typing import Any
@@ -9,16 +10,14 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
-from hopinion.analysis.points import outcomes_in, require_samples
+from hopinion.analysis.points import outcome_named, outcomes_in
 from hopinion.errors import InputError, unknown
 from hopinion.plot.style import literal
 from hopinion.runs.model import MODELS, model_class
-from hopinion.runs.summary import done_samples, estimate_of, row_names, summary_of
+from hopinion.runs.summary import estimate_of, require_samples, summary_of
 from hopinion.sweeps.dataset import stored_study
 from hopinion.sweeps.grid import plain
 from hopinion.sweeps.rerun import base_model, stored_values
-
-MOST_FRAMES = 200
 
 
 def parameters_of(result: xr.Dataset) -> list[str]:
@@ -36,15 +35,25 @@ def values_of(result: xr.Dataset, name: str) -> list[Any]:
 
 
 def at(result: xr.Dataset, labels: Mapping[str, Any]) -> xr.Dataset:
-    """The points that have these labels, in a grid or a list."""
-    for name, label in labels.items():
+    """The points that have these labels, in a grid or a list. A list of labels keeps each of them."""
+    for name, wanted in labels.items():
         if name not in result.coords:
             raise unknown("parameter", name, parameters_of(result))
-        places = [place for place, own in enumerate(np.atleast_1d(result[name].values)) if own == label]
-        if not places:
-            raise unknown(f"value of {name}", label, map(str, values_of(result, name)[:20]))
-        result = result.isel(dict.fromkeys(result[name].dims, places))
+        own, places = np.atleast_1d(result[name].values).tolist(), []
+        for label in wanted if isinstance(wanted, list) else [wanted]:
+            if not (found := [place for place, one in enumerate(own) if _same(one, label)]):
+                known = ", ".join(map(str, values_of(result, name)[:20]))
+                raise InputError(f"unknown value of {name} {label!r}: choose from {known}")
+            places += found
+        result = result.isel(dict.fromkeys(result[name].dims, sorted(set(places))))
     return result
+
+
+def _same(label: Any, typed: Any) -> bool:
+    """np.linspace gives 0.30000000000000004 where one would type 0.3."""
+    if isinstance(label, float) and isinstance(typed, int | float):
+        return math.isclose(label, typed, rel_tol=1e-14)
+    return label == typed
 
 
 def estimates(result: xr.Dataset, outcome: str | None) -> tuple[str, xr.DataArray, pd.DataFrame]:
@@ -52,16 +61,8 @@ def estimates(result: xr.Dataset, outcome: str | None) -> tuple[str, xr.DataArra
     require_samples(result, "a picture")
     known = outcomes_in(result)
     outcome = outcome or next((name for name in known if "summary" in result[name].attrs), known[0])
-    name, _, label = outcome.removesuffix("]").partition("[")
-    if name not in known:
-        raise unknown("outcome", name, known)
-    variable = result[name].assign_attrs(summary=summary_of(result, name))
-    if outcome != name:
-        own = [dim for dim in variable.dims if dim not in (*done_samples(result).dims, "step")]
-        labels = variable[own[0]].values.astype(str) if own else np.array([], str)
-        if label not in labels:
-            raise unknown("outcome", outcome, row_names(name, [labels[:20]] if own else []))
-        variable = variable.isel({own[0]: (labels == label).argmax()})
+    name, variable = outcome_named(result, outcome)
+    variable = variable.assign_attrs(summary=summary_of(result, name))
     found = estimate_of(result, name, variable).expand_dims("_row")
     return outcome, variable, found.to_dataframe().reset_index().drop(columns="_row")
 
@@ -75,7 +76,8 @@ def one_sample(result: xr.Dataset, name: str, sample: int, option: str) -> xr.Da
         example = f"{varied[0]}={values_of(result, varied[0])[0]!r}"
         raise InputError(f"choose one point of the sweep first, as with sel({example}) or --at {example}")
     if sample not in result["sample"]:
-        raise InputError(f"there is no sample {sample}; they run from 0 to {int(result['sample'].max())}")
+        first, last = result["sample"].values[[0, -1]]
+        raise InputError(f"there is no sample {sample}; they run from {first} to {last}")
     variable = result[name].sel(sample=sample) if "sample" in result[name].dims else result[name]
     if "done" in result:
         if not result["done"].sel(sample=sample).all():
@@ -115,7 +117,7 @@ def shown(label: Any) -> str:
     if isinstance(label, bool) or not isinstance(label, int | float):
         return literal(label)
     digits, _, power = f"{label:.3e}".partition("e")
-    if power and abs(label) >= 1e4 and float(f"{digits}e{power}") == label and digits[-2:] == "00":
+    if power and abs(label) >= 1e5 and float(f"{digits}e{power}") == label and digits[-2:] == "00":
         factor = "" if float(digits) == 1 else rf"{float(digits):g}\times"
         return f"${factor}10^{{{int(power)}}}$"
     return f"{label:,}" if isinstance(label, int) else f"{label:.6g}".replace("inf", "∞")

@@ -19,6 +19,7 @@ from hopinion.runs.writing import PICTURE, replacing
 COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000", "#F0E442")
 GREY = "#BBBBBB"  # undecided, missing
 MARKERS = "osD^vP<X"
+DASHES = ("-", "--", ":", "-.")
 SCALE = plt.get_cmap("viridis").with_extremes(bad=GREY)  # for quantities
 SPINS = ListedColormap(["white", "#1A1A1A"]).with_extremes(bad=GREY)  # for −1 and +1
 
@@ -40,7 +41,7 @@ def colours(count: int, ordered: bool) -> list[Any]:
     """For so many curves. Many that have an order get shades of one scale."""
     if count < len(COLOURS) or not ordered:
         return [COLOURS[number % (len(COLOURS) - 1)] for number in range(count)]
-    return list(SCALE(np.linspace(0, 0.9, count)))
+    return [SCALE(place) for place in np.linspace(0, 0.9, count)]
 
 
 def legend_below(ax: Axes, handles: list[Any], gap: float, **look: Any) -> Legend:
@@ -55,6 +56,10 @@ def literal(text: object) -> str:
 
 def save(picture: Axes | Figure, path: str | os.PathLike) -> None:
     """Write a figure, or the one that holds these axes, as PNG, SVG or PDF, and take it off the screen."""
+    if not hasattr(picture, "get_figure"):
+        raise InputError(
+            f"save takes the axes that a plot returned, and then a name; not {type(picture).__name__}"
+        )
     suffix = Path(path).suffix.lower()
     if suffix not in FORMATS:
         raise InputError(f"cannot write {path}: a picture's name ends in {', '.join(FORMATS)}")

@@ -7,12 +7,13 @@ from typing import Any
 import numpy as np
 import xarray as xr
 
-from hopinion.analysis.points import people_at, require_samples, swept_values
+from hopinion.analysis.points import people_at, swept_values
 from hopinion.errors import InputError
 from hopinion.plot.colouring import colouring_of
 from hopinion.plot.selection import one_sample, require_step
 from hopinion.runs.provenance import decode
 from hopinion.runs.results import given_arrays
+from hopinion.runs.summary import require_samples
 from hopinion.society import people
 from hopinion.society.tie_records import KeptTies
 from hopinion.ties.network import Ties, offsets_of
@@ -24,6 +25,8 @@ class Timeline:
 
     def __init__(self, result: xr.Dataset, sample: int, belief: Any = None) -> None:
         require_samples(result, "a picture")
+        if result.attrs.get("model") == "hopfield":
+            raise InputError("the hopfield model has no people and ties to draw")
         self._sample, self.colouring = sample, colouring_of(result, belief)
         self.no_records = f"no step was recorded; run it with {self.colouring.recording}"
         self._by_step = self.colouring.by_step(result, sample)

@@ -84,7 +84,8 @@ def of_mean(
 @np.errstate(invalid="ignore", divide="ignore")
 def of_time(found: Moments, last: np.ndarray | float, running: np.ndarray) -> tuple[np.ndarray, ...]:
     """As `of_mean`, for times up to the last step. If samples are still running, one may arrive that late."""
-    return _interval(found, (0, last), (False, running), 1, student)
+    latest = np.where(found.most > last, np.inf, last)  # a time that the user has scaled
+    return _interval(found, (0, latest), (False, running), 1, student)
 
 
 def _seeming_bounds(found: Moments) -> tuple[np.ndarray, ...]:

@@ -22,6 +22,7 @@ _BOUNDS_OF_OLD: dict[str, Bounds] = (
     | dict.fromkeys(("magnetization", "overlap", "persistence"), (-1, 1))
     | {"core_undecided": (0, math.inf), "regions": (1, math.inf)}
 )
+_ROUNDING = 1e-6  # by which a value may lie outside its range
 
 
 class Estimate(NamedTuple):
@@ -73,13 +74,11 @@ def summarize(result: "xr.Dataset") -> "pd.DataFrame":
     There is a row for each outcome, and in a sweep for each point and outcome. The columns are `mean`,
     `error` (the standard error), `low` and `high` (the interval), and `samples`. For a time, `unreached` is
     the share of samples that had not got there by the last step, and the mean is of the others only; `never`
-    is the share that froze without getting there.
+    is the share that froze without getting there. Samples that `result.where` has blanked do not count.
     """
     import pandas as pd
-    import xarray as xr
 
-    if not isinstance(result, xr.Dataset) or "sample" not in result.dims:
-        raise InputError("summarize takes the result of simulate or sweep, with its sample dimension")
+    require_samples(result, "summarize")
     points = [dim for dim in done_samples(result).dims if dim != "sample"]
     shape = [result.sizes[dim] for dim in points]
     rows, blocks = [], []
@@ -101,6 +100,14 @@ def summarize(result: "xr.Dataset") -> "pd.DataFrame":
     levels = {name: result[name].values[places[axis]] for name, axis in axes.items()}
     levels["outcome"] = np.array(rows, object)[places[-1]]
     return pd.DataFrame(levels | columns).set_index(list(levels))
+
+
+def require_samples(result: Any, user: str) -> None:
+    """Raise unless it is a result with its samples."""
+    import xarray as xr
+
+    if not isinstance(result, xr.Dataset) or "sample" not in result.dims:
+        raise InputError(f"{user} needs the result of simulate or sweep, with its sample dimension")
 
 
 def row_names(name: str, axes: list[Any]) -> list[str]:
@@ -131,25 +138,43 @@ def estimate_of(result: "xr.Dataset", name: str, variable: "xr.DataArray") -> "x
 
 
 def summary_of(result: "xr.Dataset", name: str) -> str:
-    """How an outcome is summarized. A history goes by the outcome that it follows."""
-    followed = result.get(name.removesuffix("_history"), result[name])
-    return followed.attrs.get("summary") or ("rate" if result[name].dtype == bool else "mean")
+    """How an outcome is summarized. A history goes by the outcome that it follows.
+
+    xarray hands attributes on to what is computed from an outcome, such as a difference of two rates. So
+    here and in `bounds_of` they count only if the values bear them out.
+    """
+    values = result[name].values
+    if values.dtype == bool:
+        return "rate"
+    stated = result.get(name.removesuffix("_history"), result[name]).attrs.get("summary") or "mean"
+    if stated == "rate" and not ((values == 0) | (values == 1) | np.isnan(values)).all():
+        return "mean"
+    return "mean" if stated == "time" and (values < 0).any() else stated
 
 
 def bounds_of(result: "xr.Dataset", name: str) -> Bounds | None:
     """The range of an outcome, if it is known."""
-    attrs = result[name].attrs
-    if "range" in attrs:
-        least, most = map(float, attrs["range"])
-        return least, most
+    attrs, values = result[name].attrs, result[name].values
     built_in = "model" in result.attrs and "user's own" not in attrs.get("description", "")
-    return _BOUNDS_OF_OLD.get(name.removesuffix("_history")) if built_in and _is_old(result) else None
+    old = _BOUNDS_OF_OLD.get(name.removesuffix("_history")) if built_in and _is_old(result) else None
+    if (stated := attrs.get("range", old)) is None:
+        return None
+    least, most = map(float, stated)
+    return None if ((values < least - _ROUNDING) | (values > most + _ROUNDING)).any() else (least, most)
 
 
 def done_samples(result: "xr.Dataset", name: str = "") -> "xr.DataArray":
-    """The samples that have been run, at the points that have the outcome of this name."""
-    done = result["done"] if "done" in result else result["sample"] >= 0
-    return done & result[f"has_{name}"] if f"has_{name}" in result else done
+    """The samples that have been run, at the points that have the outcome of this name.
+
+    `result.where` leaves NaN in all variables. A run has no `done`, but no rate is NaN for another reason.
+    """
+    if "done" in result:
+        done = result["done"] == 1
+        return done & (result[f"has_{name}"] == 1) if f"has_{name}" in result else done
+    for variable in result.values():
+        if variable.attrs.get("summary") == "rate" and variable.dims == ("sample",):
+            return variable.notnull()
+    return result["sample"] >= 0
 
 
 def frozen_samples(result: "xr.Dataset") -> "xr.DataArray":
@@ -171,6 +196,11 @@ def last_steps(result: "xr.Dataset") -> "xr.DataArray":
 
 def _is_old(result: "xr.Dataset") -> bool:
     return json.loads(result.attrs.get("versions", "{}")).get("stream") == 1
+
+
+def samples_text(count: int) -> str:
+    """So many samples, in words."""
+    return "1 sample" if count == 1 else f"{count:,} samples"
 
 
 def unreached_text(samples: int, unreached: float, never: float) -> str:
