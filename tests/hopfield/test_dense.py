@@ -188,3 +188,8 @@ def test_bad_input_is_named(call, message):
 def test_rounded_slopes_decide_as_exact_sums_do(degree):
     net, cues = DenseMemory(spins(1, 200, 30), degree=degree), spins(2, 3000, 30)
     assert np.array_equal(net.recall(cues, order="synchronous", steps=1).state > 0, net.field(cues) >= 0)
+
+
+def test_damage_turns_dark_into_light():
+    picture = np.array([0, 0, 0, 64, 255])
+    assert DenseMemory([picture], beta=1).damage(picture, 1).tolist() == [255, 255, 255, 191, 0]

@@ -8,7 +8,7 @@ import numpy as np
 from hopinion.errors import InputError
 from hopinion.hopfield import files, running
 from hopinion.hopfield.contents import Contents
-from hopinion.hopfield.cues import damage_each
+from hopinion.hopfield.cues import to_flip
 from hopinion.hopfield.landscape import Landscape
 from hopinion.hopfield.learning.dense import DenseRule
 from hopinion.hopfield.memory import Memory
@@ -122,6 +122,8 @@ class Network(Generic[Held]):
     ) -> np.ndarray:
         """A copy of one state, or of each in a batch, in which neurons chosen at random are flipped.
 
+        A real number is mirrored within the range of the patterns, so that dark becomes light.
+
         Args:
             states: One or a batch.
             share: The share of each state's neurons to flip. It is rounded to a whole number of them.
@@ -129,7 +131,8 @@ class Network(Generic[Held]):
             seed: Makes the choice repeatable.
         """
         flat, arrangement = self._net.as_states(states, "a state")
-        return arrangement.images(damage_each(flat, share, flips, seed))
+        chosen = to_flip(len(flat), self.neurons, share, flips, seed)
+        return arrangement.images(np.where(chosen, self._net.opposite(flat), flat))
 
     def landscape(self, *, order: str | Sequence[int] | None = None) -> Landscape:
         """Every state with its energy and basin at T = 0, for N ≤ 25.

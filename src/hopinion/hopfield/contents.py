@@ -65,6 +65,10 @@ class Contents(ABC):
     def to_states(self, rows: np.ndarray) -> np.ndarray:
         """A fresh array from rows along the last axis."""
 
+    def opposite(self, states: np.ndarray) -> np.ndarray:
+        """With every neuron flipped."""
+        return -states
+
     @abstractmethod
     def with_more(self, patterns: Any) -> Self:
         """As if these patterns, as a user gave them, had been stored with the rest."""

@@ -72,6 +72,9 @@ class Continuous(Contents):
     def to_states(self, rows: np.ndarray) -> np.ndarray:
         return rows.copy()
 
+    def opposite(self, states: np.ndarray) -> np.ndarray:
+        return self.rows.min() + self.rows.max() - states
+
     def with_more(self, patterns: Any) -> Self:
         return dataclasses.replace(self, rows=np.vstack([self.rows, self.as_states(patterns, "patterns")[0]]))
 

@@ -6,11 +6,15 @@ import numpy as np
 from pydantic import Field
 
 from hopinion.errors import InputError
+from hopinion.hopfield import bits
 from hopinion.hopfield.running import given_or_new
-from hopinion.kernels.streams import START, generator
+from hopinion.kernels.calls import kernel
+from hopinion.kernels.machine import local_words
+from hopinion.kernels.streams import START, STREAM, copy_stream, draw_below, generator, seed_stream
+from hopinion.kernels.views import Words2
 from hopinion.parameters import Parameters, Probability, Whole
 from hopinion.runs.model import Seed
-from hopinion.spins import as_spins
+from hopinion.spins import as_spins, unpack_spins
 
 
 class _Damage(Parameters):
@@ -33,18 +37,53 @@ def damage(
         seed: Makes the choice repeatable.
     """
     spins = as_spins(pattern, "pattern")
-    return damage_each(spins.reshape(1, -1), share, flips, seed).reshape(spins.shape)
+    return np.where(to_flip(1, spins.size, share, flips, seed).reshape(spins.shape), -spins, spins)
 
 
-def damage_each(states: np.ndarray, share: float | None, flips: int | None, seed: int | None) -> np.ndarray:
-    """Flip as many neurons in each of (count, N) states, in place."""
-    asked, neurons = _Damage(share=share, flips=flips, seed=given_or_new(seed)), states.shape[1]
+def to_flip(
+    states: int, neurons: int, share: float | None, flips: int | None, seed: int | None
+) -> np.ndarray:
+    """A mask with as many neurons chosen in each state."""
+    asked = _Damage(share=share, flips=flips, seed=given_or_new(seed))
     if (share is None) == (flips is None):
         raise InputError("give either the share of the neurons to flip, or their number as flips")
     count = round((asked.share or 0) * neurons) if asked.flips is None else asked.flips
     if count > neurons:
         raise InputError(f"flips must be at most the {neurons} neurons of the pattern, not {count}")
-    chooser = generator(asked.seed, 0, START)
-    for state in states:
-        state[chooser.choice(neurons, count, replace=False)] *= -1
-    return states
+    if states != 1:
+        return unpack_spins(random_flips(neurons, count, asked.seed, range(states)), neurons) > 0
+    mask = np.zeros((1, neurons), bool)  # one state needs nothing to be compiled
+    mask[0, generator(asked.seed, 0, START).choice(neurons, count, replace=False)] = True
+    return mask
+
+
+def random_flips(neurons: int, flips: int, seed: int, samples: range) -> np.ndarray:
+    """For each sample, a row with exactly so many set bits. Any set of them is as likely as any other."""
+    rows = np.zeros((len(samples), bits.words_for(neurons)), np.uint64)
+    _choose(rows, neurons, flips, streams(seed, samples, START))
+    return rows
+
+
+def streams(seed: int, samples: range, purpose: int, part: int = 0) -> np.ndarray:
+    """A random stream for each sample."""
+    seeded = np.empty((len(samples), STREAM), np.uint64)
+    _seed(seeded, seed, samples.start, samples.step, purpose, part)
+    return seeded
+
+
+@kernel
+def _seed(seeded: Words2, seed: int, first: int, spacing: int, purpose: int, part: int) -> None:
+    for index in range(len(seeded)):
+        seed_stream(seeded[index], seed, first + index * spacing, purpose, part)
+
+
+@kernel
+def _choose(rows: Words2, neurons: int, flips: int, seeded: Words2) -> None:
+    stream = local_words(STREAM)
+    for row in range(len(rows)):
+        copy_stream(seeded[row], stream)
+        left = flips
+        for neuron in range(neurons):
+            chosen = draw_below(stream, neurons - neuron) < left
+            rows[row, neuron >> 6] |= np.uint64(chosen << (neuron & 63))
+            left -= chosen

@@ -1,6 +1,7 @@
 """The temperatures of an annealing."""
 
 import math
+from bisect import bisect_left
 from collections.abc import Callable
 from typing import Any
 from weakref import WeakKeyDictionary
@@ -89,10 +90,13 @@ def _freezing_range(net: Memory) -> tuple[float, float]:
     if not fields.size:
         return _USUAL_RANGE
     shares = np.geomspace(1e-12, 2, 570)
-    flipping = np.array([np.mean(1 - np.tanh(fields / share)) / 2 for share in shares])
+
+    def flipping(share: float) -> float:
+        return np.mean(1 - np.tanh(fields / share)) / 2
 
     def where(chances: tuple[float, float]) -> tuple[float, float]:
-        return tuple(shares[np.minimum(np.searchsorted(flipping, chances), len(shares) - 1)].tolist())
+        hot, cold = (bisect_left(shares, chance, hi=len(shares) - 1, key=flipping) for chance in chances)
+        return shares[hot], shares[cold]
 
     if where(_SPARSE_FLIPPING)[0] < _USUAL_RANGE[0] / 2:
         return where(_CONSTRAINED_FLIPPING)

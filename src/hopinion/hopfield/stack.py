@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from hopinion.hopfield import bits
+from hopinion.hopfield.cues import random_flips, streams
 from hopinion.hopfield.dynamics.runs import Drive, Runs
 from hopinion.hopfield.learning.rule import Rule, centred_overlaps
 from hopinion.kernels.calls import kernel
@@ -12,13 +13,11 @@ from hopinion.kernels.machine import local_words
 from hopinion.kernels.pulse import stopped
 from hopinion.kernels.streams import (
     PATTERNS,
-    START,
     STREAM,
     copy_stream,
     draw_below,
     draw_uniform,
     draw_word,
-    seed_stream,
 )
 from hopinion.kernels.views import Floats, Ints, Words2, Words3
 from hopinion.pulse import STOP
@@ -50,9 +49,9 @@ class Stack:
         self.trial, self.pulse, neurons = trial, pulse, trial.neurons
         self.patterns = np.empty((len(samples), trial.patterns, bits.words_for(neurons)), np.uint64)
         self.targets = np.empty(len(samples), np.int64)
-        _draw_patterns(self.patterns, self.targets, neurons, _streams(seed, samples, PATTERNS))
+        _draw_patterns(self.patterns, self.targets, neurons, streams(seed, samples, PATTERNS))
         if trial.activity:
-            _draw_biased(self.patterns, neurons, trial.activity, _streams(seed, samples, PATTERNS, 1), pulse)
+            _draw_biased(self.patterns, neurons, trial.activity, streams(seed, samples, PATTERNS, 1), pulse)
         self.pause()
         weights = trial.rule.learn(self.patterns, neurons, self.pause)
         threshold = trial.threshold
@@ -63,8 +62,7 @@ class Stack:
         firing = weights.firing(unpack_spins(cues, neurons), bars)
         self.unstable = bits.counts(pack_spins(firing) ^ self.due(np.ones(1, int))[:, 0])
         if trial.flips:
-            cues = cues.copy()
-            _damage(cues, neurons, trial.flips, _streams(seed, samples, START))
+            cues = cues ^ random_flips(neurons, trial.flips, seed, samples)
         self.runs = Runs(weights, bars, Drive(trial.order, (trial.temperature,)), len(samples))
         self.runs.start(unpack_spins(cues, neurons), seed, samples)
 
@@ -96,18 +94,6 @@ class Stack:
         return {"overlap": overlap, "retrieved": retrieved}
 
 
-def _streams(seed: int, samples: range, purpose: int, part: int = 0) -> np.ndarray:
-    streams = np.empty((len(samples), STREAM), np.uint64)
-    _seed(streams, seed, samples.start, samples.step, purpose, part)
-    return streams
-
-
-@kernel
-def _seed(streams: Words2, seed: int, first: int, spacing: int, purpose: int, part: int) -> None:
-    for index in range(len(streams)):
-        seed_stream(streams[index], seed, first + index * spacing, purpose, part)
-
-
 @kernel
 def _draw_patterns(patterns: Words3, targets: Ints, neurons: int, streams: Words2) -> None:
     """Choose one pattern of each network, and fill all with fair bits."""
@@ -134,16 +120,3 @@ def _draw_biased(patterns: Words3, neurons: int, activity: float, streams: Words
                 for bit in range(min(64, neurons - 64 * word)):
                     drawn |= (draw_uniform(stream) < activity) << bit
                 patterns[network, pattern, word] = drawn
-
-
-@kernel
-def _damage(cues: Words2, neurons: int, flips: int, streams: Words2) -> None:
-    """Flip exactly so many bits of each cue, any set being as likely as any other."""
-    stream = local_words(STREAM)
-    for cue in range(len(cues)):
-        copy_stream(streams[cue], stream)
-        left = flips
-        for neuron in range(neurons):
-            chosen = draw_below(stream, neurons - neuron) < left
-            cues[cue, neuron >> 6] ^= np.uint64(chosen << (neuron & 63))
-            left -= chosen

@@ -30,9 +30,11 @@ class Covariance(Rule):
 
     def learn(self, patterns: np.ndarray, neurons: int, pause: Pause) -> Weights:
         activity = self.centre(patterns, neurons)
-        vectors = (unpack_spins(patterns, neurons) > 0) - activity
-        vectors /= np.sqrt(2 * neurons * activity * (1 - activity))
-        weights = Factored(vectors, self.self_coupling)
+        networks, count, _ = patterns.shape
+        active = unpack_spins(bits.by_neuron(patterns, neurons), count) > 0  # as `Factored` lays them out
+        scale = np.sqrt(2 * neurons * activity * (1 - activity))
+        factor = np.where(active, (1 - activity) / scale, -activity / scale)
+        weights = Factored(factor.reshape(networks, neurons, count).mT, self.self_coupling)
         weights.offsets = -weights.times(np.ones((len(patterns), neurons))).ravel()
         return weights
 

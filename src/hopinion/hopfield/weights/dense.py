@@ -336,10 +336,17 @@ class Dense(Weights):
     def firing(self, states: np.ndarray, bars: np.ndarray) -> np.ndarray:
         return self._engine_sums(states, float, exact=False) >= 0
 
+    @cached_property
+    def _terms(self) -> np.ndarray:
+        """F(x), from x = N down by twos."""
+        products = np.arange(self.neurons, -self.neurons - 1, -2.0)
+        return products**self.degree if self.degree else np.exp(self.beta * products)
+
     def energies(self, states: np.ndarray) -> np.ndarray:
-        products = self.tallies(states)[:, : self.count].astype(float)
+        products = self.tallies(states)[:, : self.count]
         if not self.logarithmic:
-            return -(products**self.degree if self.degree else np.exp(self.beta * products)).sum(1)
+            return -self._terms.take((self.neurons - products) >> 1).sum(1)
+        products = products.astype(float)
         if self.degree:
             top = np.abs(products).max(1, initial=1)
             logarithm, shares = self.degree * np.log(top), (products / top[:, None]) ** self.degree

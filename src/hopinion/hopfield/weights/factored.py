@@ -42,10 +42,9 @@ class Factored(Pairwise):
 
     def __init__(self, vectors: np.ndarray, self_coupling: bool) -> None:
         self.networks, rank, self.neurons = vectors.shape
-        factor = np.zeros((self.networks * self.neurons, -(-rank // 8) * 8))
+        self.factor = factor = np.zeros((self.networks * self.neurons, -(-rank // 8) * 8))
         self._stacked(factor)[..., :rank] = vectors.mT
-        removed = np.zeros(len(factor)) if self_coupling else np.einsum("npi,npi->ni", vectors, vectors)
-        self.factor, self.removed = factor, removed.ravel()
+        self.removed = np.zeros(len(factor)) if self_coupling else np.vecdot(factor, factor)
 
     def bare_engine(self) -> Engine:
         return FactoredEngine(factor=self.factor, removed=self.removed, **_HOOKS)
