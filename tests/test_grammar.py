@@ -68,3 +68,15 @@ def test_ranges_stand_alone_or_among_other_values():
 def test_files_are_found_in_calls_and_tables():
     typed = {"ties": ["a.csv(people='b.csv')"], "p": {"column": "x", "table": "c.csv"}}
     assert {"a.csv", "b.csv", "c.csv"} <= set(files_named(typed))
+
+
+@pytest.mark.parametrize("text", ["0:1:11", "0.1:0.5"])
+def test_a_range_that_would_be_only_its_first_number_is_refused(text):
+    with pytest.raises(InputError, match="write first:last:step"):
+        expand_range(text)
+
+
+def test_thousands_are_no_list():
+    assert parse("1,100") == [1, 100]
+    with pytest.raises(InputError, match="write 10000"):
+        parse("10,000")

@@ -91,9 +91,10 @@ def register(monkeypatch):
 def sweep_in_child(model, over, options, file_limit=None):
     """A sweep with frequent checkpoints, for another process. It exits with 3 if the disk is full."""
     import hopinion as hp
-    from hopinion.sweeps import checkpoints, workers
+    from hopinion.sweeps import checkpoints, recheck, workers
 
     checkpoints.SECONDS = workers._LOCAL_SECONDS = 0.01
+    recheck._MOST = 4
     if file_limit:
         import resource
 

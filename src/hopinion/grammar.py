@@ -35,9 +35,11 @@ def parse(text: str) -> Any:
 
     A call, a range and a comparison stay text.
     """
+    if re.fullmatch(r"[\d,]+", text) and re.search(r"\d,0\d\d(,|$)", text):
+        raise InputError(f"cannot read {text!r}: a comma separates values, so write 10000 and not 10,000")
     items = split(text)
-    if all(pairs := list(map(_pair, items))):
-        return {name: _value(value) for name, value in filter(None, pairs)}
+    if (mapping := _mapping(items)) is not None:
+        return mapping
     return _value(items[0]) if len(items) == 1 else list(map(_value, items))
 
 
@@ -77,6 +79,11 @@ def _pair(item: str) -> tuple[str, str] | None:
     return match and (_unquoted(match[1].strip()), match[2].strip())
 
 
+def _mapping(items: list[str]) -> dict[str, Any] | None:
+    pairs = list(filter(None, map(_pair, items)))
+    return {name: _value(value) for name, value in pairs} if len(pairs) == len(items) else None
+
+
 def _value(text: str) -> Any:
     for number in (int, float):
         with suppress(ValueError):
@@ -86,8 +93,8 @@ def _value(text: str) -> Any:
     items = list(filter(None, split(text[1:-1])))
     if text[0] + text[-1] == "[]":
         return list(map(_value, items))
-    if text[0] + text[-1] == "{}" and all(pairs := list(map(_pair, items))):
-        return {name: _value(value) for name, value in filter(None, pairs)}
+    if text[0] + text[-1] == "{}" and (mapping := _mapping(items)) is not None:
+        return mapping
     raise InputError(f"cannot read {text!r}: write a list like [1,2] and a table like {{a=1,b=2}}")
 
 
@@ -104,7 +111,7 @@ def expand_range(text: Any) -> list[Any] | None:
     if not isinstance(text, str) or not (match := _RANGE.fullmatch(text)):
         return None
     first, last, step = (Decimal(part or 1) for part in match.groups())
-    if not step or (steps := (last - first) / step) < 0:
+    if not step or ((steps := (last - first) / step) < 1 and first != last):
         raise InputError(f"the range {text} never gets from {first} to {last}; write first:last:step")
     if steps >= MOST_VALUES:
         raise InputError(f"the range {text} has more than {MOST_VALUES:,} values")

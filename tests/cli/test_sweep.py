@@ -65,6 +65,15 @@ def test_a_list_in_a_flag_is_not_taken_for_values_to_sweep_if_it_repeats_one(cli
     assert "goes in brackets: [1,1,2,2]" in cli("sweep", "--start=1,1,2,2", "--p=0.1,0.2")[2]
 
 
+def test_a_flag_of_another_model_says_which(cli):
+    assert "--up needs --model voter or sznajd" in cli("sweep", "--up", "0.1,0.2")[2]
+
+
+def test_a_result_is_known_by_its_content(cli):
+    assert "1 point (p)" in cli("sweep", "--model=toy", "--p=0.5,", "--samples=2", "--out=curve")[1]
+    assert "computed 1 sample\n" in cli("sweep", "curve", "--samples=3")[1]
+
+
 def test_only_the_names_of_files_are_looked_for_beside_a_study():
     Path("work").mkdir()
     for name in ("friends.csv", "class.csv", "side"):

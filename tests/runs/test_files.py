@@ -61,6 +61,21 @@ def test_save_keeps_what_is_there():
     assert [path.name for path in Path().iterdir()] == ["a.nc"] and Path("a.nc").read_text() == "notes"
 
 
+def test_netcdf_does_not_get_the_name_of_another_format():
+    with pytest.raises(hp.InputError, match=r"end the name in \.nc"):
+        hp.save(hp.simulate(Toy(), samples=2), "a.xlsx")
+    with pytest.raises(hp.InputError, match=r"end the name in \.nc"):
+        hp.sweep(Toy(), {"p": [0.5]}, out="a.png")
+
+
+@pytest.mark.parametrize("change", [{"p": 0.3}, {"steps": 7}])
+def test_a_rerun_does_not_ignore_a_change_of_what_is_swept(change, monkeypatch):
+    toy.register(monkeypatch)
+    result = hp.sweep(Toy(), {"p": [0.1], "steps": [1]}, samples=1)
+    with pytest.raises(hp.InputError, match="is swept; give its values in over"):
+        hp.rerun(result, **change)
+
+
 def test_what_cannot_be_loaded_is_named():
     result = hp.simulate(Toy(), samples=500)
     hp.save(result, "whole.nc")

@@ -81,6 +81,12 @@ def test_bad_options(options, cause):
         hp.simulate(SMALL, **options)
 
 
+def test_progress_is_checked_before_the_work():
+    for run in (hp.simulate, lambda model, **options: hp.sweep(model, {"p": [0.5]}, **options)):
+        with pytest.raises(hp.InputError, match="progress must be callable"):
+            run(hp.Society(), progress=True)
+
+
 def test_progress_rises_to_one():
     shares = []
     hp.simulate(

@@ -37,6 +37,14 @@ def test_a_given_name_replaces_its_own_kind(old):
     assert Path("a.PNG").read_bytes().endswith(b"new") and len(list(Path().iterdir())) == 1
 
 
+@pytest.mark.skipif(os.name == "nt", reason="Windows has no such modes")
+def test_a_private_file_stays_private():
+    Path("a").touch(0o600)
+    with replacing("a", ANYTHING) as draft:
+        draft.write_text("new")
+    assert Path("a").stat().st_mode & 0o777 == 0o600
+
+
 def test_a_given_name_replaces_no_other_kind():
     Path("a.png").write_text("notes")
     with pytest.raises(InputError, match=r"a\.png: it is not a picture"):

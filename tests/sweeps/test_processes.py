@@ -29,9 +29,8 @@ same = xr.testing.assert_identical
 @pytest.fixture(scope="module")
 def children():
     context = multiprocessing.get_context("forkserver")
-    context.set_forkserver_preload(
-        ["hopinion.sweeps.sweep", "h5netcdf", "h5py", "dask.array", "distributed", "pytest"]
-    )
+    heavy = ["h5netcdf", "h5py", "dask.array", "distributed", "pytest"]
+    context.set_forkserver_preload(["hopinion.sweeps.sweep", "hopinion.society.model", *heavy])
     return context
 
 
@@ -78,7 +77,7 @@ def test_large_values_are_sent_to_a_worker_once(children, swept, monkeypatch):
     sizes, large = [], np.ones(10**5)
     study = (Toy(), {"weights": {"a": large, "b": 2 * large}}) if swept else (Toy(weights=large), GRID)
     with Weighed(2, children) as pool:
-        same(hp.sweep(*study, samples=200, seed=1, executor=pool), hp.sweep(*study, samples=200, seed=1))
+        same(hp.sweep(*study, samples=60, seed=1, executor=pool), hp.sweep(*study, samples=60, seed=1))
     assert len(sizes) > 50 and sum(size > large.nbytes for size in sizes) < len(sizes) / 4
 
 

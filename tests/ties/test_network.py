@@ -1,10 +1,13 @@
 import pickle
+import random
 import subprocess
 import sys
+from itertools import combinations
 
 import hypothesis
 import networkx as nx
 import numpy as np
+import pandas as pd
 import pytest
 import xarray as xr
 from hypothesis import strategies as st
@@ -235,6 +238,8 @@ def test_later_edits_to_a_graph_do_not_reach_the_model():
         ({"degree": 3}, "must have a"),
         (3, "must be the name of a network"),
         (np.ones((2, 3)), "must be square"),
+        (pd.DataFrame({"source": [1, 2], "target": [2, 3]}), "networkx.from_pandas_edgelist"),
+        ([(0, 1), (1, 2)], "networkx.Graph.pairs."),
         (np.full((2, 2), -np.inf), "must be a number within"),
         ("ring(degree=12)", "need more than 11 people"),
         (nx.Graph(), "no people"),
@@ -246,6 +251,52 @@ def test_later_edits_to_a_graph_do_not_reach_the_model():
 def test_bad_ties(given, message):
     with pytest.raises(hp.InputError, match=message):
         hp.classic.Voter(people=11, ties=given)
+
+
+def test_bad_arguments_of_the_functions():
+    for call, message in (
+        (lambda: hp.ties.small_world(10, 4, 0.1), "only its first parameter"),
+        (lambda: hp.ties.from_networkx(np.eye(2)), "a NetworkX graph, not ndarray"),
+        (lambda: hp.ties.from_matrix([[0, 1], [1]]), "must be square"),
+    ):
+        with pytest.raises(hp.InputError, match=message):
+            call()
+
+
+def test_a_standard_network_reports_too():
+    assert hp.ties.ring(10).report()["ties"] == 10
+
+
+@pytest.mark.parametrize(("people", "degree"), [(1, 0), (7, 0), (7, 6), (2, 0.5), (40, 30), (3000, 5)])
+def test_random_pairs_are_those_of_networkx(people, degree):
+    graph = nx.fast_gnp_random_graph(people, degree / max(people - 1, 1), 3)
+    assert hp.ties.erdos_renyi(people, degree=degree, seed=3).build() == as_source(graph)
+
+
+def test_a_chance_too_small_for_floats_is_none():
+    assert hp.ties.erdos_renyi(50, degree=1e-20).build().count == 0
+
+
+def test_communities_are_those_that_stored_results_mean():
+    draws, sizes = random.Random(5), {0: 11, 11: 10, 21: 10}
+    graph = nx.fast_gnp_random_graph(31, 31 * 6 * 0.25 / 640, draws)
+    nx.set_edge_attributes(graph, -1, "weight")
+    for first, size in sizes.items():
+        graph.remove_edges_from(combinations(range(first, first + size), 2))
+        inside = nx.fast_gnp_random_graph(size, 31 * 6 * 0.75 / 290, draws)
+        graph.add_edges_from((first + u, first + v) for u, v in inside.edges)
+    ties = hp.ties.communities(31, degree=6, groups=3, mixing=0.25, hostile=True, seed=5).build()
+    assert ties == as_source(graph)
+    assert ties.notes.attributes["community"] == [1] * 11 + [2] * 10 + [3] * 10
+
+
+def test_many_small_networks_are_each_made_once(monkeypatch):
+    recipes = [hp.ties.ring(people) for people in range(3, 40)]
+    first = [recipe.build() for recipe in recipes]
+    assert all(recipe.build() is ties for recipe, ties in zip(recipes, first, strict=True))
+    monkeypatch.setattr("hopinion.ties.generators._KEPT_BYTES", 0)
+    last = hp.ties.ring(12345).build()
+    assert hp.ties.ring(12345).build() is last and recipes[0].build() is not first[0]
 
 
 def test_a_network_that_cannot_fit_is_refused():

@@ -1,6 +1,7 @@
 """The flags of any model, made from its parameters."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any
 
 import click
@@ -24,7 +25,13 @@ class ModelCommand(click.Command):
                 kind = flag.partition("=")[2] or following
         ctx.meta["model"] = model_class(kind)
         ctx.meta["flags"] = _model_flags(kind)
-        return super().parse_args(ctx, args)
+        try:
+            return super().parse_args(ctx, args)
+        except click.NoSuchOption as error:
+            name = error.option_name.removeprefix("--").replace("-", "_")
+            if others := [other for other in MODELS if name in model_class(other).model_fields]:
+                raise InputError(f"{error.option_name} needs --model {' or '.join(others)}") from None
+            raise
 
     def get_params(self, ctx: click.Context) -> list[click.Parameter]:
         return [*ctx.meta.get("flags", ()), *super().get_params(ctx)]
@@ -42,27 +49,25 @@ def _model_flags(kind: str) -> list[click.Parameter]:
     fields = model_class(kind).model_fields
     helps = {"model": f"One of {', '.join(MODELS)}. With --help, it lists that model's flags."}
     for name, field in fields.items():
-        plain = isinstance(field.default, str | int | float)
-        helps[name] = " ".join((field.description or "").split()) + plain * f"  [default: {field.default}]"
+        helps[name] = " ".join((field.description or "").split())
+        if isinstance(field.default, str | int | float):
+            helps[name] += f"  [default: {field.default}]"
         if name == "neurons":
             helps["side"] = "The paper's L, in place of --neurons: L × L neurons."
-    return [flag(name, text) for name, text in helps.items()]
+    return [click.Option([_flag(name)], metavar="VALUE", help=text) for name, text in helps.items()]
 
 
-def flag(name: str, text: str) -> click.Option:
-    """An option whose value is handed on as typed."""
-    return click.Option([f"--{name.replace('_', '-')}"], metavar="VALUE", help=text)
+def _flag(name: str) -> str:
+    return f"--{name.replace('_', '-')}"
 
 
 def neurons_of_side(side: Any, others: Any) -> int:
     """The number of neurons that --side stands for, among these other parameters."""
     if "neurons" in others:
         raise InputError("give --side or --neurons, not both")
-    try:
+    with suppress(ValueError):
         if whole(side) >= 1:
             return whole(side) ** 2
-    except ValueError:
-        pass
     raise InputError(f"side must be a whole number of at least 1, not {side!r}")
 
 
@@ -72,12 +77,12 @@ def plan_flags(function: Callable[..., Any]) -> Callable[..., Any]:
         "steps": "Steps in each sample.  [default: the model's; 1000 for a society]",
         "samples": f"Independent samples.  [default: {DEFAULT_SAMPLES}]",
         "seed": "Makes the run repeatable.  [default: drawn and reported]",
-        "engine": "auto (the fastest exact one), packed, counts, plain, or the approximate diffusion.",
+        "engine": "auto (the fastest exact one), packed, small, counts, plain, or the approximate diffusion.",
         "workers": "Threads; they never change the result.  [default: all allowed cores]",
         "changes": "Parameters that change after given steps: '500={p=0.2},800={p=0.9}'.",
     }
     helps |= {name: str(Plan.model_fields[name].description) for name in TYPED_PLAN if name not in helps}
     for name, text in reversed(helps.items()):
         bare: dict[str, Any] = {"is_flag": False, "flag_value": "true"} if name == "record_ties" else {}
-        function = click.option(f"--{name.replace('_', '-')}", metavar="VALUE", help=text, **bare)(function)
+        function = click.option(_flag(name), metavar="VALUE", help=text, **bare)(function)
     return function

@@ -27,11 +27,12 @@ def working(label: str) -> Iterator[Progress]:
         bar.close()
 
 
-def _duration(seconds: float) -> str:
+def duration(seconds: float) -> str:
+    """A time for people to read."""
     for unit, length in (("days", 86400), ("h", 3600), ("min", 60)):
         if seconds >= 3 * length:
             return f"{seconds / length:,.0f} {unit}"
-    return f"{seconds:.0f} s"
+    return f"{seconds:.0f} s" if seconds >= 3 else f"{seconds:.1f} s"
 
 
 class _CompileNotice(event.Listener):
@@ -73,8 +74,8 @@ class _Bar:
         urgent = self.logged is None and spent > _SECONDS_TO_JUDGE and left > _LONG_SECONDS
         if urgent or now - (self.logged or self.began) > _LOG_SECONDS:
             self.logged = now
-            estimate = f", about {_duration(left)} left" if left else ""
-            print(f"{self.label}: {share:.0%} after {_duration(now - self.began)}{estimate}", file=sys.stderr)
+            estimate = f", about {duration(left)} left" if left else ""
+            print(f"{self.label}: {share:.0%} after {duration(now - self.began)}{estimate}", file=sys.stderr)
 
     def _open(self, share: float) -> None:
         from rich import console, markup, progress

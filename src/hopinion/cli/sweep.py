@@ -71,7 +71,7 @@ def command(study: Path | None, summary: str | None, dry_run: bool, **typed: Any
         if sweep.output.stamp():
             click.echo(f"The work so far is kept in {sweep.output.name}; the same command goes on.", err=True)
         raise
-    click.echo(f"{_size(sweep)}; computed {sweep.computed:,} samples")
+    click.echo(f"{_size(sweep)}; computed {_count(sweep.computed, 'sample')}")
     if sweep.settings.shard:
         click.echo(f"Run the command without --shard to assemble {sweep.output.name}")
         return
@@ -92,17 +92,22 @@ def _checked(study: Path | None, typed: dict[str, Any]) -> tuple["Sweep", list[A
             chosen, (kind, parameters, stored) = kind, _from_file(study, anew="out" in options)
             if chosen.kind not in (kind.kind, "society"):
                 raise InputError(f"its model is {kind.kind}, not {chosen.kind}")
-            points = stored.pop("over", {})
-            if isinstance(points, list) and (over or any({*point} & {*fixed, *options} for point in points)):
-                raise InputError("flags cannot change the parameters that its [[points]] set")
-            if isinstance(points, dict):
-                points = {name: points[name] for name in points if name not in fixed | options} | over
-            fixed, over, options = parameters | fixed, points, stored | options
+            over = _overruled(stored.pop("over", {}), over, {*fixed, *options})
+            fixed, options = parameters | fixed, stored | options
         if not over:
             raise InputError("there is nothing to sweep over: give several values, as in --p 0:1:0.1")
         inputs = [*files_named([study and str(study), fixed, over, options.get("changes")])]
         model = first_model(kind, fixed, over)
         return Sweep(model, over, **{"out": "sweep.nc"} | options, inputs=inputs), inputs
+
+
+def _overruled(points: Any, swept: dict[str, Any], fixed: set[str]) -> Any:
+    """A study's grid or list of points, after flags have swept some parameters and fixed others."""
+    if isinstance(points, dict):
+        return {name: values for name, values in points.items() if name not in fixed} | swept
+    if swept or any(fixed.intersection(point) for point in points):
+        raise InputError("flags cannot change the parameters that its [[points]] set")
+    return points
 
 
 @contextmanager
@@ -116,8 +121,9 @@ def _naming(study: Path | None) -> Iterator[None]:
 
 
 def _from_file(path: Path, *, anew: bool) -> tuple[type[Model], dict[str, Any], dict[str, Any]]:
-    if path.suffix.lower() != ".nc":
-        return read_study(path)
+    with path.open("rb") as file:
+        if path.suffix.lower() != ".nc" and file.read(4) != b"\x89HDF":
+            return read_study(path)
     from hopinion.sweeps.output import load
     from hopinion.sweeps.rerun import stored_call, why_numbers_can_differ
 
@@ -186,36 +192,36 @@ def _print_ties(sweep: "Sweep") -> None:
             click.echo(describe_ties(report | {"origin": title or report["origin"]}))
 
 
+def _count(number: int, noun: str) -> str:
+    return f"1 {noun}" if number == 1 else f"{number:,} {noun}s"
+
+
 def _size(sweep: "Sweep", *, with_seed: bool = True) -> str:
     frame = sweep.study.frame
-    points = f"{len(frame.grid):,} points ({', '.join(frame.grid.axes)})"
-    return f"{points} of {frame.samples:,} samples" + f", seed {frame.identity['seed']}" * with_seed
+    points = f"{_count(len(frame.grid), 'point')} ({', '.join(frame.grid.axes)})"
+    seed = f", seed {frame.identity['seed']}" if with_seed else ""
+    return f"{points} of {_count(frame.samples, 'sample')}{seed}"
 
 
 def _print_forecast(sweep: "Sweep") -> None:
+    from hopinion.cli.progress import duration
     from hopinion.sweeps.forecast import forecast
 
-    found, frame, threads = forecast(sweep), sweep.study.frame, sweep.settings.threads
+    found, threads = forecast(sweep), sweep.settings.threads
     lines = {"sweep": _size(sweep, with_seed=not sweep.draws_seed)}  # the real run would draw another
-    for name, labels in frame.grid.axes.items():
-        shown = labels if len(labels) <= _SHOWN_VALUES else (*labels[:3], "…", labels[-1])
-        lines[f"  {name}"] = ", ".join(map(str, shown)) + f" ({len(labels):,} values)" * (shown != labels)
-    lines["engines"] = ", ".join(f"{engine} at {count:,} points" for engine, count in found.engines.items())
+    for name, labels in sweep.study.frame.grid.axes.items():
+        if len(labels) > _SHOWN_VALUES:
+            labels = (*labels[:3], "…", f"{labels[-1]} ({len(labels):,} values)")
+        lines[f"  {name}"] = ", ".join(map(str, labels))
+    lines["engines"] = ", ".join(f"{name} at {_count(n, 'point')}" for name, n in found.engines.items())
     lines["memory"] = (
         f"{describe(found.result_bytes)} for the result, {describe(found.working_bytes)} a thread"
     )
-    lines["to compute"] = f"{found.missing:,} samples"
+    lines["to compute"] = _count(found.missing, "sample")
     if found.missing:
         lines["time"] = (
-            f"about {_duration(found.seconds / threads)} on {threads} thread{'s' * (threads > 1)} like this "
-            f"machine's, from timing {found.timed} points"
+            f"about {duration(found.seconds / threads)} on {_count(threads, 'thread')} like this machine's, "
+            f"from timing {_count(found.timed, 'point')}"
         )
     width = max(map(len, lines))
     click.echo("\n".join(f"{name:<{width}}  {text}" for name, text in lines.items()))
-
-
-def _duration(seconds: float) -> str:
-    for unit, size in (("days", 86400), ("h", 3600), ("min", 60)):
-        if seconds >= 2 * size:
-            return f"{seconds / size:,.1f} {unit}"
-    return f"{seconds:.1f} s"

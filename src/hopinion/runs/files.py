@@ -23,6 +23,7 @@ from hopinion.runs.writing import ANYTHING, Kind, replacing, write_unfailing
 
 SUMMARIES = (".csv", ".json")
 
+_OTHER_FORMATS = (".xlsx", ".xls", ".tsv", ".txt", ".parquet", ".npz", ".png", ".svg", ".pdf", ".gif")
 _CHUNK_BYTES = 2**20
 _AS_STORED: dict[str, Any] = {"mask_and_scale": False, "decode_times": False, "phony_dims": "access"}
 _JSON_ATTRS = ("parameters", "plan", "versions")
@@ -41,11 +42,18 @@ def save(result: xr.Dataset, path: str | os.PathLike, *, overwrite: bool = False
         raise InputError("save takes the result of simulate or sweep")
     if Path(path).is_file() and not overwrite:
         raise InputError(f"{path} exists; choose another name, or overwrite it with overwrite=True")
+    require_result_name(path)
     with replacing(path, ANYTHING) as draft:
         if (suffix := Path(path).suffix.lower()) in SUMMARIES:
             draft.write_bytes(_summary_text(result, suffix).encode())
         else:
             write_netcdf(result, draft)
+
+
+def require_result_name(path: str | os.PathLike) -> None:
+    """Raise if the name promises a format in which no result is written."""
+    if Path(path).suffix.lower() in _OTHER_FORMATS:
+        raise InputError(f"cannot write {path}: end the name in .nc, or in .csv or .json for a summary")
 
 
 def _is_result(path: Path) -> bool:

@@ -206,9 +206,7 @@ class Model(Parameters):
     """Something that `simulate` and `sweep` can run."""
 
     default_steps: ClassVar[int] = 1000
-    measures: ClassVar[bool] = (
-        False  # whether its job knows the options of `MEASURING`; else they are refused
-    )
+    measures: ClassVar[bool] = False  # whether its job knows the options of `MEASURING`
 
     def report_ties(self, seed: int) -> dict[str, Any] | None:
         """The counts of people and ties, and of what was dropped in reading them, if it has a network."""

@@ -103,8 +103,10 @@ def recorded(plan: Plan, variable: Variable, **steps: int) -> Variable:
 
 def histories(plan: Plan, outcomes: Mapping[str, Variable], usual: str) -> dict[str, Variable]:
     """A variable for each outcome that is recorded over time; the `usual` one if none is named."""
+    if not plan.record_count:
+        return {}
     variables = {}
-    for name in (plan.record or (usual,)) if plan.record_count else ():
+    for name in plan.record or (usual,):
         if name not in outcomes:
             raise unknown("outcome to record", name, outcomes)
         variables[f"{name}_history"] = recorded(plan, outcomes[name], step=plan.record_count)
@@ -113,8 +115,10 @@ def histories(plan: Plan, outcomes: Mapping[str, Variable], usual: str) -> dict[
 
 def averages(plan: Plan, outcomes: Mapping[str, Variable], usual: list[str]) -> dict[str, Variable]:
     """A variable for each outcome that is averaged over time; the `usual` ones if none is named."""
+    if plan.average_from is None:
+        return {}
     variables, known = {}, [name for name, variable in outcomes.items() if variable.summary != "time"]
-    for name in (plan.average or usual) if plan.average_from is not None else ():
+    for name in plan.average or usual:
         if name not in known:
             raise unknown("outcome to average", name, known)
         old = outcomes[name]

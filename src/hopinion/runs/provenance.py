@@ -35,6 +35,10 @@ def encode(value: Any, arrays: dict[str, np.ndarray]) -> Any:
     """
     if isinstance(value, np.generic):
         value = value.item()
+    if isinstance(value, float) and not math.isfinite(value):
+        return {"$": "float", "value": str(value)}
+    if value is None or isinstance(value, str | int | float):
+        return value
     if isinstance(value, Parameters):
         fields = {name: encode(getattr(value, name), arrays) for name in type(value).model_fields}
         return {"$": value.kind} | {name: field for name, field in fields.items() if field is not None}
@@ -51,12 +55,8 @@ def encode(value: Any, arrays: dict[str, np.ndarray]) -> Any:
         return {"$": "mapping", "items": sorted(pairs, key=lambda pair: json.dumps(pair[0]))}
     if isinstance(value, list | tuple | np.ndarray):
         return [encode(item, arrays) for item in value]
-    if isinstance(value, float) and not math.isfinite(value):
-        return {"$": "float", "value": str(value)}
     if callable(value):
         return {"$": "function", "name": getattr(value, "__qualname__", type(value).__qualname__)}
-    if value is None or isinstance(value, str | int | float):
-        return value
     raise InputError(f"a value of type {type(value).__name__} cannot be stored with a result")
 
 

@@ -33,11 +33,12 @@ def as_dataset(model: Model, plan: Plan, job: Job, outcomes: dict[str, np.ndarra
 
 def variable_attrs(variable: Any) -> dict[str, Any]:
     """What a variable, or anything with its `description`, `summary` and `bounds`, says of itself."""
-    attrs = {"description": variable.description} | (
-        {"summary": variable.summary} if variable.summary else {}
-    )
-    # In NetCDF, "bounds" names a variable, and "valid_range" makes some readers hide values.
-    return attrs | ({"range": np.array(variable.bounds, float)} if variable.bounds else {})
+    attrs = {"description": variable.description}
+    if variable.summary:
+        attrs["summary"] = variable.summary
+    if variable.bounds:  # in NetCDF, "bounds" names a variable, and "valid_range" makes readers hide values
+        attrs["range"] = np.array(variable.bounds, float)
+    return attrs
 
 
 def provenance(model: Model, plan: Plan, given: dict[str, np.ndarray]) -> dict[str, Any]:

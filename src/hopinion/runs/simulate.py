@@ -10,7 +10,7 @@ from hopinion.errors import InputError
 from hopinion.parameters import Count, Parameters
 from hopinion.runs import memory
 from hopinion.runs.model import MEASURING, Job, Model, Plan
-from hopinion.runs.threads import Progress, allowed_cores, spread
+from hopinion.runs.threads import Progress, allowed_cores, check_progress, spread
 
 if TYPE_CHECKING:
     import xarray as xr
@@ -77,6 +77,7 @@ def simulate(
     from hopinion.runs.results import as_dataset
 
     effort = Effort(samples=samples, workers=workers)
+    check_progress(progress)
     plan = make_plan(
         model,
         steps=steps,

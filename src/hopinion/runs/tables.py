@@ -13,6 +13,8 @@ from hopinion.runs.provenance import decode, encode
 
 ROW_FIELDS = ("cells", "trimmed")
 
+_SCALAR = int | float | str | None
+
 
 def is_column(value: Any) -> bool:
     """Whether it is a `ties.column`, which stands above this module."""
@@ -22,18 +24,18 @@ def is_column(value: Any) -> bool:
 def tables_in(value: Any) -> Iterator[Any]:
     """The columns of tables within a model, a plan or a value."""
     if is_column(value):
-        yield from [value] * value.from_table
+        if value.from_table:
+            yield value
     elif isinstance(value, Parameters | Mapping):
         for part in _parts(value).values():
-            yield from tables_in(part)
+            if not isinstance(part, _SCALAR):  # a mapping may have a million
+                yield from tables_in(part)
 
 
 def _parts(value: Any) -> Mapping[Any, Any]:
-    return (
-        value
-        if isinstance(value, Mapping)
-        else {name: vars(value)[name] for name in type(value).model_fields}
-    )
+    if isinstance(value, Mapping):
+        return value
+    return {name: vars(value)[name] for name in type(value).model_fields}
 
 
 def trimmed(value: Any, models: Sequence[Any]) -> Any:

@@ -12,6 +12,7 @@ from collections.abc import Callable
 
 import numpy as np
 
+from hopinion.errors import InputError
 from hopinion.pulse import ABANDON, DONE, STOP, new_pulse
 from hopinion.runs.cgroups import cpu_quotas
 
@@ -26,6 +27,12 @@ def allowed_cores() -> int:
     """The number of cores that this process may use, within the quota of its container or batch job."""
     visible = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
     return math.ceil(min([visible, *cpu_quotas()]))
+
+
+def check_progress(progress: object) -> None:
+    """Raise unless it is a `Progress` or None."""
+    if progress and not callable(progress):
+        raise InputError(f"progress must be callable, such as print, not {progress!r}")
 
 
 class Pace:

@@ -7,6 +7,7 @@ or a file of another kind. A crash or a full disk leaves the old file or the new
 import io
 import os
 import secrets
+import shutil
 import time
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
@@ -93,6 +94,8 @@ def replacing(
         yield draft
         with draft.open("rb+") as file:
             os.fsync(file.fileno())  # else a power cut could leave the new name on an empty file
+        with suppress(OSError):  # there is no old file, or the file system has no modes
+            shutil.copymode(target, draft)
         patiently(lambda: draft.replace(target))
     except OSError as error:
         if error.errno:

@@ -37,7 +37,9 @@ def essence(value: Any) -> Any:
 
 def _essential(value: Any) -> Any:
     if isinstance(value, Parameters):
-        names = type(value).model_fields.keys() - at_default(value) - {*ROW_FIELDS * is_column(value)}
+        names = type(value).model_fields.keys() - at_default(value)
+        if is_column(value):
+            names -= {*ROW_FIELDS}
         return {"kind of": value.kind} | {name: _essential(getattr(value, name)) for name in names}
     if isinstance(value, Mapping):
         return {key: _essential(item) for key, item in value.items()}

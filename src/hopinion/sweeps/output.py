@@ -15,7 +15,7 @@ import xarray as xr
 from filelock import FileLock
 
 from hopinion.errors import InputError
-from hopinion.runs.files import SUMMARIES, read_netcdf, unblanked, write_netcdf
+from hopinion.runs.files import SUMMARIES, read_netcdf, require_result_name, unblanked, write_netcdf
 from hopinion.runs.writing import ANYTHING, FileName, is_among, replacing, require_writable
 from hopinion.sweeps.checkpoints import Checkpoints
 from hopinion.sweeps.dataset import as_dataset, as_table
@@ -61,6 +61,8 @@ class Output:
         if self.path.suffix.lower() in SUMMARIES:
             advice = "end the name in .nc, and ask for a summary with --summary or save"
             raise InputError(f"cannot write a sweep to {self.name}: {advice}")
+        if not self.path.exists():
+            require_result_name(self.name)
         require_writable(self.name, ANYTHING)  # `stored` looks at what is there
         if self.checkpoints.folder.exists():
             require_writable(self.checkpoints.folder / "checkpoint", ANYTHING)

@@ -24,7 +24,9 @@ from hopinion.sweeps.workers import Workers
 _ROUND, _MOST, _SECONDS = 4, 64, 3  # samples at a time; no round starts after so many, or after so long
 
 
-def recheck(study: Study, table: Table, hire: Callable[[int], AbstractContextManager[Workers]]) -> str | None:
+def recheck(
+    study: Study, table: Table, start_workers: Callable[[int], AbstractContextManager[Workers]]
+) -> str | None:
     """How a stored sample differs from what the study gives now, if one is found to."""
     frame, model = table.frame, type(study.model)
     if not table.done.any() or not (
@@ -40,7 +42,7 @@ def recheck(study: Study, table: Table, hire: Callable[[int], AbstractContextMan
             with suppress(InputError):  # a function that is not swept this time
                 known[label] = decode(frame.values[name][label][0], frame.given)
     addresses, began, pieces = list(frame.grid), time.monotonic(), list[Piece]()
-    with hire(_ROUND) as workers:
+    with start_workers(_ROUND) as workers:
         schedule = Schedule(study.recipe, frame, values, workers)
         for chosen in _rounds(table, addresses, values):
             schedule.run(

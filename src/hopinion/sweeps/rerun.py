@@ -61,8 +61,10 @@ def stored_call(result: xr.Dataset, changes: Mapping[str, Any]) -> tuple[Model, 
     arguments = {name: decode(data, arrays) for name, data in plan.items() if name not in ("$", *changes)}
     arguments["samples"] = int(result["sample"].max()) + 1
     if "sweep" in result.attrs:
-        identity = stored_study(result)["identity"]
-        arguments |= {name: identity[name] for name in ("paired", "per_person")}
+        study = stored_study(result)
+        if "over" not in changes and (swept := changes.keys() & study["values"].keys()):
+            raise InputError(f"{min(swept)} is swept; give its values in over, with those of the other axes")
+        arguments |= {name: study["identity"][name] for name in ("paired", "per_person")}
         arguments["over"] = changes["over"] if "over" in changes else _over(result)
     arguments |= {name: value for name, value in changes.items() if name not in fields}
     return base_model(result, {name: changes[name] for name in changes if name in fields}), arguments

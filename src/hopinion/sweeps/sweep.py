@@ -13,7 +13,7 @@ from hopinion.errors import InputError
 from hopinion.runs.files import unblanked
 from hopinion.runs.model import Model
 from hopinion.runs.simulate import DEFAULT_SAMPLES, Effort
-from hopinion.runs.threads import Progress
+from hopinion.runs.threads import Progress, check_progress
 from hopinion.sweeps.dataset import as_dataset
 from hopinion.sweeps.output import Output
 from hopinion.sweeps.pieces import Piece
@@ -67,6 +67,7 @@ def sweep(
     """
     arguments = dict(locals())
     del arguments["progress"], arguments["options"]
+    check_progress(progress)
     return unblanked(as_dataset(Sweep(**arguments, **options).run(progress)))
 
 
@@ -140,7 +141,7 @@ class Sweep:
 
         try:
             if missing:
-                with self._hire(self.computed) as workers:
+                with self._start_workers(self.computed) as workers:
                     Schedule(study.recipe, study.frame, study.values, workers).run(missing, take, progress)
             if self.output and self.settings.shard:
                 self.output.checkpoints.flush()
@@ -157,20 +158,21 @@ class Sweep:
 
     def _start(self, output: Output) -> Table:
         def start() -> Table:
-            return output.start(self.study.frame, lambda table: recheck(self.study, table, self._hire))
+            return output.start(
+                self.study.frame, lambda table: recheck(self.study, table, self._start_workers)
+            )
 
         if not self.draws_seed:
             return start()
-        with (
-            output.locked() as locked
-        ):  # of several processes that start together, the first decides the seed
+        # Of several processes that start together, the first decides the seed.
+        with output.locked() as locked:
             if (seed := output.stored_seed()) is not None:
                 self.study.reseed(seed)
             elif self.settings.shard and not locked:
                 raise InputError(f"the folder of {output.name} has no file locks, so shards need a seed")
             return start()
 
-    def _hire(self, samples: int) -> AbstractContextManager[Workers]:
+    def _start_workers(self, samples: int) -> AbstractContextManager[Workers]:
         if self.executor is None:
             return threads(self.settings.threads, samples, self.study.working_bytes)
         return connect(self.executor, self.settings.workers)

@@ -65,31 +65,23 @@ def from_networkx(
 ) -> Ties:
     """The ties of any NetworkX graph, with its node attributes. The options are those of `read`."""
     options = Options(**{name: value for name, value in locals().items() if name != "graph"})
+    if not hasattr(graph, "is_multigraph"):
+        raise InputError(f"expected a NetworkX graph, not {type(graph).__name__}")
     if directed and not graph.is_directed():
         raise InputError("the network is undirected, so directed=true has no directions to follow")
-    return options.apply(list_graph(graph, options))
-
-
-def list_graph(graph: "nx.Graph", options: Options, origin: str = "") -> RawTies:
-    """The ties of a NetworkX graph, as they stand."""
-    edges = list(graph.edges(data=True))
-    raw = list_records(graph.nodes, edges, origin)
+    edges = list(iter(graph.edges(data=True)))  # the view would count them first
+    raw = list_records(graph.nodes, edges, "")
     raw.directed = graph.is_directed()
     known = {name for _, _, data in edges for name in data}
-    name = "weight" if options.weight_name is None else options.weight_name
+    name: Any = "weight" if options.weight_name is None else options.weight_name
     if name not in known and name == options.weight:
         if known:
             raise unknown("tie attribute", name, sorted(map(str, known)))
         raise InputError(f"the ties have no attribute {name!r}, nor any other")
     columns = {key: column_of([data.get(key) for _, _, data in edges]) for key in known & {name, "sign"}}
-    weigh(
-        raw,
-        columns,
-        name if name in known else None,
-        sizes=bool(options.weight),
-        signs=options.signed is not False,
-    )
-    return raw
+    name = name if name in known else None
+    weigh(raw, columns, name, sizes=bool(options.weight), signs=options.signed is not False)
+    return options.apply(raw)
 
 
 def list_records(nodes: Mapping[Any, Mapping[Any, Any]], edges: Edges, origin: str) -> RawTies:
@@ -124,9 +116,14 @@ def from_matrix(
 
     options = Options(directed=directed, reverse=reverse, largest=largest, weight=weight, signed=signed)
     names = (list(matrix.index), list(matrix.columns)) if hasattr(matrix, "columns") else ()
+    if names and {"source", "target"} <= {str(name).casefold() for name in names[1]} - {*names[0]}:
+        raise InputError("this table is a list of ties, not a matrix; pass networkx.from_pandas_edgelist(it)")
     if names and all(kind.kind in "biuf" for kind in matrix.dtypes):
         matrix = matrix.to_numpy(float, na_value=np.nan)
-    matrix = matrix if issparse(matrix) else np.asarray(matrix)
+    try:
+        matrix = matrix if issparse(matrix) else np.asarray(matrix)
+    except ValueError:
+        raise InputError("a matrix of ties must be square, but its rows differ in length") from None
     if matrix.ndim != 2 or matrix.shape[0] != matrix.shape[1] or matrix.dtype.kind not in "biuf":
         raise InputError(
             f"a matrix of ties must be square and real, not {matrix.dtype} of shape {matrix.shape}"

@@ -39,7 +39,9 @@ def as_source(value: Any) -> Source:
         return from_networkx(value)
     if isinstance(value, np.ndarray) or hasattr(value, "tocoo") or hasattr(value, "columns"):
         return from_matrix(value)
-    raise ValueError("must be the name of a network, a file, a NetworkX graph or a matrix")
+    raise ValueError(
+        "must be the name of a network, a file, a matrix, or a graph such as networkx.Graph(pairs)"
+    )
 
 
 TiesField = Annotated[Source, PlainValidator(as_source)]

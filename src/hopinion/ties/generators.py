@@ -1,9 +1,10 @@
 """The standard networks. Each is a recipe whose parameters can be swept; its people are 0..k-1."""
 
+import math
 import random
+import threading
 from abc import abstractmethod
-from functools import lru_cache
-from itertools import accumulate
+from itertools import accumulate, chain
 from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Literal
 
 import numpy as np
@@ -14,7 +15,6 @@ from hopinion.parameters import Count, Number, Probability, Whole
 from hopinion.runs import memory
 from hopinion.runs.model import Seed
 from hopinion.ties.assemble import RawTies, assemble
-from hopinion.ties.convert import Options, list_graph
 from hopinion.ties.network import NETWORKX_BYTES, Source, Ties
 
 if TYPE_CHECKING:
@@ -23,6 +23,10 @@ if TYPE_CHECKING:
 MOST_PEOPLE = 2**31 - 1
 _ARRAY_BYTES = 120  # for each tie, while it is assembled
 
+_KEPT: dict[tuple["Generator", int], Ties] = {}  # the last used last
+_KEPT_BYTES = 2**28
+_KEEPING = threading.Lock()
+
 Degree = Annotated[Whole, Field(ge=1)]
 MeanDegree = Annotated[Number, Field(ge=0)]
 
@@ -30,8 +34,10 @@ MeanDegree = Annotated[Number, Field(ge=0)]
 class Generator(Source):
     """A network that is made to size. Its first parameter may be given without its name."""
 
-    def __init__(self, first: Any = None, /, **values: Any) -> None:
+    def __init__(self, first: Any = None, /, *more: Any, **values: Any) -> None:
         name = next(iter(type(self).model_fields))
+        if more:
+            raise InputError(f"{self.kind} takes only its first parameter, {name}, without a name")
         if first is not None and name in values:
             raise InputError(f"{name} is given twice")
         super().__init__(**values if first is None else {name: first, **values})
@@ -73,9 +79,19 @@ class Generator(Source):
         return f"{self.kind}({', '.join(f'{name}={value!r}' for name, value in self.__repr_args__())})"
 
 
-@lru_cache(maxsize=4)
 def _kept(generator: Generator, people: int) -> Ties:
-    return generator._make(people)
+    """The network, made only once: a sweep visits its networks in a mixed order."""
+    with _KEEPING:
+        if (ties := _KEPT.pop((generator, people), None)) is None:
+            ties = generator._make(people)
+            while len(_KEPT) > 3 and sum(map(_bytes_of, [ties, *_KEPT.values()])) > _KEPT_BYTES:
+                del _KEPT[next(iter(_KEPT))]
+        _KEPT[generator, people] = ties
+    return ties
+
+
+def _bytes_of(ties: Ties) -> int:
+    return 2**18 + 40 * ties.people + 8 * len(ties.sources)  # the first term bounds their number
 
 
 class _Fixed:
@@ -170,6 +186,8 @@ class Lattice(_Fixed, Generator):
 
 
 class _Random(_Sized):
+    drawing_bytes: ClassVar[int] = NETWORKX_BYTES  # for each person and each tie
+
     degree: MeanDegree = 4.0
     """The mean number of ties that a person has."""
     fresh: StrictBool = False
@@ -205,14 +223,37 @@ class _Random(_Sized):
         )
 
     def _make(self, people: int, seed: int | None = None) -> Ties:
-        import networkx as nx
-
-        self._require(NETWORKX_BYTES * people * (1 + self.degree / 2))
-        graph = self._draw(nx, people, self.seed if seed is None else seed)
-        return assemble(list_graph(graph, Options(), self.kind), largest=self.largest)
+        self._require(self.drawing_bytes * people * (1 + self.degree / 2))
+        raw = self._draw(people, self.seed if seed is None else seed)
+        raw.origin = self.kind
+        return assemble(raw, largest=self.largest)
 
     @abstractmethod
-    def _draw(self, networkx: Any, people: int, seed: int) -> "nx.Graph": ...
+    def _draw(self, people: int, seed: int) -> RawTies: ...
+
+
+def _listed(graph: "nx.Graph") -> RawTies:
+    """The ties of a plain graph of the people 0..k-1."""
+    neighbours = dict(graph.adjacency())
+    speakers = np.repeat(list(neighbours), list(map(len, neighbours.values())))
+    listeners = np.fromiter(chain.from_iterable(neighbours.values()), np.int64, len(speakers))
+    once = speakers < listeners
+    return RawTies(np.arange(len(graph)), speakers[once], listeners[once])
+
+
+def _random_pairs(people: int, chance: float, draws: random.Random) -> np.ndarray:
+    """Each pair with this chance, in shape (2, ties), by jumping over the others.
+
+    It takes the draws as NetworkX's fast_gnp_random_graph does, so a seed keeps its network.
+    """
+    if chance >= 1 or 1 - chance == 1:
+        return np.array(np.tril_indices(people if chance >= 1 else 0, -1))
+    pairs, scale, place, places = people * (people - 1) // 2, math.log(1 - chance), -1, []
+    while (place := place + 1 + int(math.log(1 - draws.random()) / scale)) < pairs:
+        places.append(place)
+    firsts = np.cumsum(np.arange(people))  # the place of each person's first pair, from person 1 on
+    later = np.searchsorted(firsts, places, "right")
+    return np.array([later, np.array(places, np.int64) - firsts[later - 1]])
 
 
 class RandomRegular(_Random):
@@ -227,19 +268,23 @@ class RandomRegular(_Random):
         if people * self.degree % 2:
             raise InputError(f"{people:,} people cannot all have {self.degree} ties; make either number even")
 
-    def _draw(self, networkx: Any, people: int, seed: int) -> "nx.Graph":
+    def _draw(self, people: int, seed: int) -> RawTies:
+        import networkx as nx
+
         if 2 * self.degree > people:  # NetworkX hardly ever completes a dense pairing
-            return networkx.complement(networkx.random_regular_graph(people - 1 - self.degree, people, seed))
-        return networkx.random_regular_graph(self.degree, people, seed)
+            return _listed(nx.complement(nx.random_regular_graph(people - 1 - self.degree, people, seed)))
+        return _listed(nx.random_regular_graph(self.degree, people, seed))
 
 
 class ErdosRenyi(_Random):
     """Each pair is tied with one probability, which gives the mean `degree`."""
 
     kind: ClassVar[str] = "erdos_renyi"
+    drawing_bytes: ClassVar[int] = _ARRAY_BYTES
 
-    def _draw(self, networkx: Any, people: int, seed: int) -> "nx.Graph":
-        return networkx.fast_gnp_random_graph(people, self.degree / max(people - 1, 1), seed)
+    def _draw(self, people: int, seed: int) -> RawTies:
+        speakers, listeners = _random_pairs(people, self.degree / max(people - 1, 1), random.Random(seed))
+        return RawTies(np.arange(people), speakers, listeners)
 
 
 class BarabasiAlbert(_Random):
@@ -252,9 +297,11 @@ class BarabasiAlbert(_Random):
     founders: Literal["complete", "star"] = "complete"
     """The ties among the first people. NetworkX's star leaves the mean degree short by degree² / 2k."""
 
-    def _draw(self, networkx: Any, people: int, seed: int) -> "nx.Graph":
-        founders = networkx.complete_graph(self.degree + 1) if self.founders == "complete" else None
-        return networkx.barabasi_albert_graph(people, self.degree // 2, seed, founders)
+    def _draw(self, people: int, seed: int) -> RawTies:
+        import networkx as nx
+
+        founders = nx.complete_graph(self.degree + 1) if self.founders == "complete" else None
+        return _listed(nx.barabasi_albert_graph(people, self.degree // 2, seed, founders))
 
 
 class SmallWorld(_Random):
@@ -266,14 +313,17 @@ class SmallWorld(_Random):
     rewiring: Probability = 0.1
     """The probability that a tie is led to a random person instead."""
 
-    def _draw(self, networkx: Any, people: int, seed: int) -> "nx.Graph":
-        return networkx.watts_strogatz_graph(people, self.degree, self.rewiring, seed)
+    def _draw(self, people: int, seed: int) -> RawTies:
+        import networkx as nx
+
+        return _listed(nx.watts_strogatz_graph(people, self.degree, self.rewiring, seed))
 
 
 class Communities(_Random):
     """Equal groups of consecutive people, tied at random. The node attribute "community" counts from 1."""
 
     kind: ClassVar[str] = "communities"
+    drawing_bytes: ClassVar[int] = 2 * _ARRAY_BYTES
 
     groups: Annotated[Count, Field(ge=2, le=1000)] = 2
     """The number of communities."""
@@ -302,19 +352,18 @@ class Communities(_Random):
         between = people * (people - 1) - within
         return people * self.degree * (1 - self.mixing) / within, people * self.degree * self.mixing / between
 
-    def _draw(self, networkx: Any, people: int, seed: int) -> "nx.Graph":
-        sizes, (within, between) = self._sizes(people), np.minimum(self._chances(people), 1)
-        # NetworkX's own block model visits every pair of people.
-        draws, group = random.Random(seed), np.repeat(np.arange(self.groups) + 1, sizes).tolist()
-        graph = networkx.fast_gnp_random_graph(people, between, draws)
-        graph.remove_edges_from([(u, v) for u, v in graph.edges if group[u] == group[v]])
-        if self.hostile:
-            networkx.set_edge_attributes(graph, -1, "weight")
+    def _draw(self, people: int, seed: int) -> RawTies:
+        sizes, (within, between) = self._sizes(people), self._chances(people)
+        draws, group = random.Random(seed), np.repeat(np.arange(self.groups) + 1, sizes)
+        anyone = _random_pairs(people, between, draws)
+        parts = [anyone[:, group[anyone[0]] != group[anyone[1]]]]
         for first, size in zip(accumulate([0, *sizes]), sizes, strict=False):
-            inside = networkx.fast_gnp_random_graph(size, within, draws)
-            graph.add_edges_from((first + u, first + v) for u, v in inside.edges)
-        networkx.set_node_attributes(graph, dict(enumerate(group)), "community")
-        return graph
+            parts.append(first + _random_pairs(size, within, draws))
+        speakers, listeners = np.concatenate(parts, axis=1)
+        weights = np.where(group[speakers] == group[listeners], 1.0, -1.0) if self.hostile else None
+        return RawTies(
+            np.arange(people), speakers, listeners, weights, attributes={"community": group.tolist()}
+        )
 
 
 GENERATORS: dict[str, type[Generator]] = {

@@ -57,6 +57,10 @@ class Source(Parameters):
             graph.add_weighted_edges_from(zip(speakers, listeners, ties.weights.tolist(), strict=True))
         return graph
 
+    def report(self) -> dict[str, Any]:
+        """The numbers of people and ties, of people who hear nobody, and of what was dropped in reading."""
+        return self.build().report()
+
     def require_labels_of(self, before: "Source", people: int) -> None:
         """Raise unless these ties can take the place of others during a run."""
         if self is not before and not np.array_equal(self.build(people).names, before.build(people).names):  # type: ignore[arg-type]
@@ -190,21 +194,24 @@ class Ties(Source):
         return array
 
     def _in_turn_order(self, values: Any, name: str, default: Any) -> np.ndarray:
-        found = {}
+        found, exact = {}, {} if self.names is None else self._places
         for label, value in values.items():
             try:
-                place = self.index(label)
+                place = exact[label] if label in exact else self.index(label)
             except InputError as error:
                 raise InputError(f"{name}: {error}") from None
             if place in found:
                 raise InputError(f"{name} names person {label!r} twice")
             found[place] = value
-        if default is None and len(found) < self.people:
-            missing = next(label for place, label in enumerate(self.labels) if place not in found)
-            raise InputError(f"{name} has no value for person {missing!r}")
+        given = list(found.values())
+        if len(found) < self.people:
+            if default is None:
+                missing = next(label for place, label in enumerate(self.labels) if place not in found)
+                raise InputError(f"{name} has no value for person {missing!r}")
+            given.append(default)
         rows = np.full(self.people, len(found))
         rows[list(found)] = np.arange(len(found))
-        return stacked([*found.values(), *[default] * (len(found) < self.people)], name)[rows]
+        return stacked(given, name)[rows]
 
     @cached_property
     def degrees(self) -> np.ndarray:
@@ -279,7 +286,6 @@ class Ties(Source):
         ).noting(**vars(self.notes))
 
     def report(self) -> dict[str, Any]:
-        """The numbers of people and ties, of people who hear nobody, and of what was dropped in reading."""
         report = {
             "origin": self.notes.origin,
             "people": self.people,

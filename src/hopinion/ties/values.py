@@ -18,7 +18,7 @@ def head_count(value: Any) -> int:
 def signed_opinions(value: Any) -> int | dict[Any, int] | np.ndarray:
     """A signed opinion for all, or one for each person, by label or in turn order."""
     if hasattr(value, "items"):  # a pandas Series too
-        return {label: whole(opinion) for label, opinion in value.items()}
+        return {label: one if type(one) is int else whole(one) for label, one in value.items()}
     if not np.iterable(value):
         return whole(value)
     try:

@@ -61,9 +61,9 @@ def _unless_doubtful(raw: RawTies, columns: Columns, options: FileOptions) -> An
             continue
         if options.weight:
             first = reprlib.repr(cells[0]) if cells.dtype == object else f"{cells[0]:.15g}"
-            times = cells.dtype != object and are_times(cells)
+            doubt = ", which looks like a time" if cells.dtype != object and are_times(cells) else ""
             raise raw.error(
-                f"{raw.name_tie(0)} has {first} in column {name!r}{', which looks like a time' * times}; "
+                f"{raw.name_tie(0)} has {first} in column {name!r}{doubt}; "
                 f"give weight={name!r} if it is a weight, or weight=false if no column holds any"
             )
         if options.signed is not False and negative(cells).any():
@@ -113,7 +113,7 @@ def choose_relations(kinds: np.ndarray, options: FileOptions, numbered: Any = No
     names = [str(kind).strip().removesuffix(".0") for kind in distinct]
     listed = list(dict.fromkeys(names))
     if options.relation is None and len({name.casefold() for name in names}) > 1:
-        some = ", ".join(f"relation={name!r}" for name in listed[:6]) + ", …" * (len(listed) > 6)
+        some = ", ".join(f"relation={name!r}" for name in listed[:6]) + (", …" if listed[6:] else "")
         raise InputError(f"{options.path.name} holds {len(listed)} relations; give one of {some}, or a list")
     wanted = names if options.relation is None or options.relation is False else _wanted(options)
     wanted = [name if name in names else (numbered or {}).get(name, name) for name in wanted]

@@ -89,7 +89,9 @@ def _find_names(sheet: Sheet, header: bool | None) -> tuple[Row | None, list[str
     else:
         place = next(place for place, row in enumerate(rows) if len(row.fields) >= sheet.width)
     first, above = rows[place].fields, rows[place - 1] if place else None
-    for names in sheet.commented_names() if header is not False else ():
+    if header is False:
+        return above, []
+    for names in sheet.commented_names():
         keyed = [not set(_KEYS).isdisjoint(map(str.casefold, fields)) for fields in (names, first)]
         if is_number(first[0]) or keyed == [True, False]:
             return above, names
