@@ -16,7 +16,9 @@ def real(value: Any) -> float:
     """A finite number. Text and booleans are refused rather than converted."""
     if isinstance(value, np.ndarray) and value.ndim == 0:
         value = value.item()
-    if isinstance(value, bool) or not isinstance(value, Real):
+    if isinstance(value, bool) or not isinstance(
+        value, (float, int, Real)
+    ):  # the first two are quick to test
         raise ValueError("must be a number")
     if not (-1e308 < cast(float, value) < 1e308):
         raise ValueError("must be a finite number")
@@ -28,7 +30,7 @@ def whole(value: Any) -> int:
     number = real(value)
     if number != math.floor(number):
         raise ValueError("must be a whole number")
-    return int(value if isinstance(value, Integral) else number)
+    return int(value if isinstance(value, (int, Integral)) else number)
 
 
 Number = Annotated[float, pydantic.BeforeValidator(real)]

@@ -10,6 +10,7 @@ import networkx as nx
 import numpy as np
 import pytest
 import xarray as xr
+from definition import LEVEL, fit
 from scipy import stats
 
 import hopinion as hp
@@ -87,7 +88,16 @@ def test_axelrods_regions_are_those_of_graph_tool(traits, regions, error):
 
 
 @pytest.mark.parametrize(
-    "graph", [TANGLE, FEUD, nx.complete_graph(5), nx.DiGraph([(0, 1), (1, 2), (2, 3), (3, 1), (4, 3)])]
+    "graph",
+    [
+        TANGLE,
+        FEUD,
+        nx.complete_graph(5),
+        nx.DiGraph([(0, 1), (1, 2), (2, 3), (3, 1), (4, 3)]),
+        nx.disjoint_union(nx.empty_graph(1), nx.complete_graph(4)),
+        nx.Graph([(u, (u + 1) % 5, {"weight": (-1) ** u}) for u in range(5)]),
+    ],
+    ids=["weights", "weighted foes", "complete", "directed", "clique and loner", "foes"],
 )
 @pytest.mark.parametrize(
     ("kind", "options"),
@@ -209,6 +219,21 @@ def test_zealots_come_and_go():
     del changes[300]
     result = hp.simulate(model, steps=310, samples=30, seed=1, changes=changes)
     assert ((result.consensus_step > 10) & (result.frozen_step == result.consensus_step)).all()
+
+
+def test_two_steps_around_a_change_of_rule_ties_and_noise_follow_both_chains():
+    start, before = (1, 1, -1, -1, 1), {"rule": hp.rules.q_voter(3), "noise": 0.3}
+    changes = {1: {"ties": TANGLE, "rule": "voter", "noise": 0}}
+    model = Voter(ties=FEUD, start=start, **before)
+    result = hp.simulate(model, steps=2, samples=10_000, seed=2, changes=changes, workers=1)
+    (states, first), (_, second) = chain(FEUD, **before), chain(TANGLE)
+    seen = np.bincount((result.opinion.values > 0) @ (1 << np.arange(5)[::-1]), minlength=32)
+
+    def fit_to(then):
+        both = np.linalg.matrix_power(first, 5) @ np.linalg.matrix_power(then, 5)
+        return fit(seen, both[states.index(start)])
+
+    assert fit_to(second) > LEVEL > max(fit_to(chain(FEUD)[1]), fit_to(chain(TANGLE, noise=0.3)[1]))
 
 
 @pytest.mark.parametrize(

@@ -3,105 +3,33 @@
 from collections.abc import Callable
 from typing import Any
 
-import numpy as np
-
-from hopinion.kernels.calls import inline, kernel
-from hopinion.kernels.machine import fetch, high_product, smaller
-from hopinion.kernels.neighbours import Neighbours, draw_tie, is_hostile
+from hopinion.classic.draws import Draws, draw_batch
+from hopinion.kernels.calls import kernel
+from hopinion.kernels.machine import smaller
+from hopinion.kernels.neighbours import Neighbours
 from hopinion.kernels.pulse import stopped
-from hopinion.kernels.streams import ORDER, STREAM, draw_word, seed_stream
+from hopinion.kernels.streams import ORDER, seed_stream
 from hopinion.kernels.views import Words
 from hopinion.runs.loop import Process, date_consensus
 from hopinion.ties.measures import Census
 
-AHEAD = 64
-
 
 class Crowd(Process):
     ties: Neighbours
-    stream: Words
-    far: bool  # whether the ties are too many for the cache, so that whose turn it is is drawn ahead
-    ahead: Words  # a stream for that, and then `AHEAD` of its words
-    burst: int  # updates between two looks at the pulse
-    # Make up to so many updates, set `last_change`, and return the number made. While `awaits_consensus`,
-    # it returns as soon as one arises, unless that can never end.
-    update: Callable[[Any, int], int]
-    last_change: int  # the number of the last of those updates that changed someone, from 1, or 0
+    noise: float
+    draws: Draws
+    used: int  # the updates of `draws` that are made
+    stream: Words  # for the start, and for the draws that depend on opinions
+    # Make the updates of `draws` from one place up to another, and return the place after the last that
+    # changed someone, or 0. It sets `used`, which is less than was asked if a consensus is to be dated first.
+    update: Callable[[Any, int, int], int]
     hold: Callable[[Any], bool]  # put the zealots in place, and say whether that moved anyone
-    agrees: Callable[[Any], bool]  # whether all are alike
+    agrees: Callable[[Any], bool]  # whether all are alike; it must be quick
     rests: Callable[[Any], bool]  # whether no update can change anyone
     label: Callable[[Any], None]  # fill in the labels of the census
     census: Census
     still_since: float  # the time from which nobody has changed, or could have under earlier parameters
     next_test: int  # the step at which to ask `rests` again
-
-
-@inline
-def awaits_consensus(crowd: Crowd) -> bool:
-    return not crowd.consensus_dated
-
-
-@inline
-def is_even(ties: Neighbours) -> bool:
-    """Whether `draw_pair` can take person and neighbour from one word, to within k · degree / 2^64."""
-    return len(ties.weights) == 0 and len(ties.hostile) == 0 and len(ties.first) < 2**20
-
-
-@inline
-def is_complete(ties: Neighbours) -> bool:
-    return ties.clique and len(ties.sources) == len(ties.first)
-
-
-@inline
-def below(word: np.uint64, count: int) -> Any:
-    return np.int64(high_product(word, np.uint64(count)))
-
-
-@kernel
-def _look_ahead(crowd: Crowd) -> None:
-    """Draw the next words, and fetch the ties of the people whom they stand for."""
-    ties, words = crowd.ties, crowd.ahead[STREAM:]
-    for place in range(AHEAD):
-        words[place] = draw_word(crowd.ahead)
-        fetch(ties.first, below(words[place], len(ties.first)))
-        fetch(ties.last, below(words[place], len(ties.first)))
-    for word in words:
-        person = below(word, len(ties.first))
-        if ties.first[person] < ties.last[person]:
-            fetch(ties.sources, ties.first[person])
-            fetch(ties.sources, ties.last[person] - 1)
-
-
-@inline
-def next_word(crowd: Crowd, stream: np.ndarray, far: bool, made: int) -> np.uint64:
-    """The random word that says whose update follows so many."""
-    if not far:
-        return draw_word(stream)
-    if made & AHEAD - 1 == 0:
-        _look_ahead(crowd)
-    return crowd.ahead[STREAM + (made & AHEAD - 1)]
-
-
-@inline
-def draw_pair(
-    word: np.uint64, stream: np.ndarray, ties: Neighbours, even: bool, clique: bool
-) -> tuple[int, int, bool]:
-    """A person; one whom they hear, or themselves if there is none; and whether that tie is hostile."""
-    people = len(ties.first)
-    person, unused = below(word, people), word * np.uint64(people)  # the low half of the product
-    if clique and is_complete(ties):  # nothing needs to be looked up
-        other = below(unused if even else draw_word(stream), people - 1)
-        return person, other + (other >= person), False
-    first, last = ties.first[person], ties.last[person]
-    if first == last:
-        return person, person, False
-    if not even:
-        tie = draw_tie(stream, ties, person)
-        return person, int(ties.sources[tie]), is_hostile(ties, tie)
-    tie = first + below(unused, last - first - clique)
-    if clique:
-        tie += ties.sources[tie] >= person
-    return person, int(ties.sources[tie]), False
 
 
 @kernel
@@ -112,9 +40,8 @@ def leave(crowd: Crowd) -> None:
 
 @kernel
 def enter(crowd: Crowd) -> None:
-    crowd.frozen, crowd.next_test = False, crowd.step
-    if crowd.far:
-        seed_stream(crowd.ahead[:STREAM], crowd.seed, crowd.sample, ORDER, crowd.step)
+    crowd.frozen, crowd.next_test, crowd.used = False, crowd.step, len(crowd.draws.people)
+    seed_stream(crowd.draws.stream, crowd.seed, crowd.sample, ORDER, crowd.step)
     if crowd.hold(crowd) or not crowd.changed:
         crowd.still_since = crowd.step
         if crowd.changed and crowd.agrees(crowd):
@@ -122,17 +49,27 @@ def enter(crowd: Crowd) -> None:
 
 
 @kernel
+def survey(crowd: Crowd) -> None:
+    """The outcomes share nothing."""
+
+
+@kernel
 def take_step(crowd: Crowd) -> None:
-    people, made, moved = len(crowd.ties.first), 0, False
-    while made < people and not stopped(crowd.pulse):
-        if crowd.halts_at_consensus and crowd.consensus_dated:
-            break
-        count = crowd.update(crowd, smaller(crowd.burst, people - made))
-        if crowd.last_change:
-            moved, crowd.still_since = True, crowd.step - 1 + (made + crowd.last_change) / people
-            if awaits_consensus(crowd) and crowd.agrees(crowd):
+    people, batch, made, moved = len(crowd.ties.first), len(crowd.draws.people), 0, False
+    while made < people and not crowd.frozen and not (crowd.halts_at_consensus and crowd.consensus_dated):
+        if crowd.used == batch:
+            if stopped(crowd.pulse):
+                return
+            draw_batch(crowd.draws, crowd.ties, crowd.noise)
+            crowd.used = 0
+        first = crowd.used
+        last_change = crowd.update(crowd, first, smaller(batch, first + people - made))
+        if last_change:
+            moved, crowd.still_since = True, crowd.step - 1 + (made + last_change - first) / people
+            if not crowd.consensus_dated and crowd.agrees(crowd):
                 date_consensus(crowd, crowd.still_since)
-        made += count
+                crowd.frozen = crowd.rests(crowd)
+        made += crowd.used - first
     if crowd.halts_at_consensus and crowd.consensus_dated:
         crowd.time = crowd.consensus_time
     elif not moved and crowd.step > crowd.next_test:

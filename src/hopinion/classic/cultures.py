@@ -4,12 +4,13 @@ from typing import Any
 
 import numpy as np
 
-from hopinion.classic.crowd import Crowd, draw_pair, is_even, next_word
+from hopinion.classic.crowd import Crowd
+from hopinion.classic.draws import MOST_CACHED_BYTES, speaker
 from hopinion.kernels.calls import inline, kernel
-from hopinion.kernels.machine import high_product, local_words, popcount, trailing_zeros
+from hopinion.kernels.machine import fetch, high_product, popcount, trailing_zeros
 from hopinion.kernels.neighbours import degree
 from hopinion.kernels.pulse import abandoned
-from hopinion.kernels.streams import NOISE, START, STREAM, copy_stream, draw_below, scramble, seed_stream
+from hopinion.kernels.streams import NOISE, START, draw_below, scramble, seed_stream
 from hopinion.kernels.views import Words2
 
 
@@ -20,6 +21,7 @@ class Cultures(Crowd):
     bits: int  # in a feature
     in_word: int  # features
     tops: np.uint64  # the highest bit of each feature in a word
+    dissenter: int  # the last who was found to differ from person 0
 
 
 @kernel
@@ -65,32 +67,35 @@ def _copy_feature(cultures: Cultures, mine: np.ndarray, theirs: np.ndarray, rank
 
 
 @kernel
-def imitate(cultures: Cultures, count: int) -> int:
-    words, ties, tops, features = cultures.words, cultures.ties, cultures.tops, cultures.features
-    stream, changed, even, clique, far = local_words(STREAM), 0, is_even(ties), ties.clique, cultures.far
-    copy_stream(cultures.stream, stream)
-    for update in range(count):
-        person, heard, _ = draw_pair(next_word(cultures, stream, far, update), stream, ties, even, clique)
-        unlike = _differences(tops, words[person], words[heard])
-        if (draw_below(stream, features) >= unlike) & (unlike > 0):
-            _copy_feature(cultures, words[person], words[heard], draw_below(stream, unlike))
+def imitate(cultures: Cultures, first: int, last: int) -> int:
+    words, people, voices, changed = cultures.words, cultures.draws.people, cultures.draws.voices[0], 0
+    if 8 * len(words) * words.shape[1] > MOST_CACHED_BYTES:
+        for update in range(first, last):
+            fetch(words[people[update]], 0)
+            fetch(words[speaker(voices[update])], 0)
+    for update in range(first, last):
+        mine, theirs = words[people[update]], words[speaker(voices[update])]
+        unlike = _differences(cultures.tops, mine, theirs)
+        if (draw_below(cultures.stream, cultures.features) >= unlike) & (unlike > 0):
+            _copy_feature(cultures, mine, theirs, draw_below(cultures.stream, unlike))
             changed = update + 1
-    copy_stream(stream, cultures.stream)
-    cultures.last_change = changed
-    return count
+    cultures.used = last
+    return changed
 
 
 @kernel
-def nothing_to_do(cultures: Cultures) -> bool:
-    """There are no zealots to hold, and the outcomes share nothing."""
+def hold(cultures: Cultures) -> bool:
+    """There are no zealots."""
     return False
 
 
 @kernel
 def agrees(cultures: Cultures) -> bool:
-    for person in range(len(cultures.words)):
-        if _differences(cultures.tops, cultures.words[person], cultures.words[0]):
+    words = cultures.words
+    for _ in range(len(words)):
+        if _differences(cultures.tops, words[cultures.dissenter], words[0]):
             return False
+        cultures.dissenter = cultures.dissenter + 1 if cultures.dissenter + 1 < len(words) else 0
     return True
 
 

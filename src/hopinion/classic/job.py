@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from hopinion.classic import crowd, cultures, sides
+from hopinion.classic.draws import new_draws
 from hopinion.classic.outcomes import OUTCOMES
 from hopinion.errors import InputError
 from hopinion.kernels.records import aligned_zeros
@@ -16,8 +17,6 @@ from hopinion.runs.stepping import OutcomeView, SteppedJob, Stepper
 from hopinion.ties.measures import new_census
 from hopinion.ties.zealots import place_zealots, zealots_vary
 
-_BURST = 2**18  # words of state that updates touch between two looks at the pulse
-_MOST_NEAR_TIES = 2**19
 _ONE_VOICE = np.array([[0.0, 1.0], [0.0, 1.0]])  # the plain voter as a panel
 
 
@@ -28,14 +27,15 @@ class ClassicStepper(Stepper):
         self, model: Any, outcomes: Mapping[str, Outcome], process: crowd.Crowd, labels: int
     ) -> None:
         self.process, self.outcomes = process, outcomes
-        process.set(leave=crowd.leave, enter=crowd.enter, take_step=crowd.take_step)
-        process.set(stream=aligned_zeros(STREAM), ahead=aligned_zeros(STREAM + crowd.AHEAD))
+        process.set(leave=crowd.leave, enter=crowd.enter, take_step=crowd.take_step, survey=crowd.survey)
+        process.set(stream=aligned_zeros(STREAM), draws=new_draws(model.people, 1))
         process.set(census=new_census(model.people, labels))
+        self._source: Any = None
 
     def tune(self, model: Any, sample: int, changes: Collection[str] = ()) -> None:
-        self.ties = model.ties.build(model.people, self.process.seed, sample)
-        ties = self.ties.neighbours
-        self.process.set(ties=ties, far=len(ties.sources) > _MOST_NEAR_TIES and not ties.clique)
+        if model.ties is not self._source or model.ties.fresh:
+            self._source, self.ties = model.ties, model.ties.build(model.people, self.process.seed, sample)
+            self.process.ties = self.ties.neighbours
 
     def view(self) -> "Sample":
         return Sample(self)
@@ -45,23 +45,28 @@ class SidesStepper(ClassicStepper):
     def __init__(self, model: Any, outcomes: Mapping[str, Outcome]) -> None:
         hooks = {"begin": sides.begin, "hold": sides.hold, "agrees": sides.agrees, "label": sides.label}
         spins = aligned_zeros(model.people, dtype=np.uint8)
-        process = sides.Sides(**hooks, survey=sides.count_ups, spins=spins, up=model.up, burst=_BURST)
+        self._zealots, self._rule = aligned_zeros(model.people, dtype=np.int64), None
+        process = sides.Sides(**hooks, spins=spins, zealots=self._zealots, up=model.up)
+        if model.kind == "sznajd":
+            process.set(update=sides.convince, rests=sides.seconders_rest)
         super().__init__(model, outcomes, process, 1)
 
     def tune(self, model: Any, sample: int, changes: Collection[str] = ()) -> None:
         super().tune(model, sample)
         process = self.process
-        process.zealots = np.array(place_zealots(model, self.ties, process.seed, sample), np.int64)
+        self._zealots[:] = place_zealots(model, self.ties, process.seed, sample)
         if not len(process.starts):
             process.starts = model.starts(self.ties).astype(np.int64)
-        if model.kind == "sznajd":
-            process.set(update=sides.convince, rests=sides.seconders_rest)
-        elif model.rule == "voter":
-            process.set(update=sides.voting(process.ties, model.noise), table=_ONE_VOICE)
-        else:
-            process.set(update=sides.voting_by_panel(process.ties), table=model.rule.chances)
         if model.kind == "voter":
-            process.set(noise=model.noise, rests=sides.voters_rest)
+            process.noise = model.noise
+            if model.rule is not self._rule:
+                self._follow(model)
+
+    def _follow(self, voter: Any) -> None:
+        self._rule, plain = voter.rule, voter.rule == "voter"
+        update, table = (sides.vote, _ONE_VOICE) if plain else (sides.vote_by_panel, voter.rule.chances)
+        draws = new_draws(voter.people, table.shape[1] - 1)
+        self.process.set(update=update, rests=sides.voters_rest, table=table, draws=draws)
 
 
 class CulturesStepper(ClassicStepper):
@@ -71,12 +76,10 @@ class CulturesStepper(ClassicStepper):
         process = cultures.Cultures(
             begin=cultures.begin,
             update=cultures.imitate,
-            hold=cultures.nothing_to_do,
-            survey=cultures.nothing_to_do,
+            hold=cultures.hold,
             agrees=cultures.agrees,
             rests=cultures.rests,
             label=cultures.label,
-            burst=_BURST // words,
             words=aligned_zeros(model.people, words),
             features=model.features,
             traits=model.traits,

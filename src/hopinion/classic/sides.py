@@ -1,36 +1,27 @@
-"""The voter and Sznajd models. A person is one byte: UP or not, and HELD for a zealot."""
+"""The voter and Sznajd models. A person is one byte: UP or not, and FREE unless a zealot."""
 
 from typing import Any
 
 import numpy as np
 
-from hopinion.classic.crowd import Crowd, awaits_consensus, below, draw_pair, is_even, next_word
+from hopinion.classic.crowd import Crowd
+from hopinion.classic.draws import MOST_CACHED_BYTES, fetch_ties, is_large, speaker
 from hopinion.kernels.calls import inline, kernel
-from hopinion.kernels.machine import local_words
-from hopinion.kernels.neighbours import Neighbours, degree, draw_second_tie, draw_tie, is_hostile
-from hopinion.kernels.streams import (
-    NOISE,
-    START,
-    STREAM,
-    copy_stream,
-    draw_uniform,
-    draw_word,
-    seed_stream,
-    to_uniform,
-)
+from hopinion.kernels.machine import fetch, local_words, smaller
+from hopinion.kernels.neighbours import Neighbours, degree, draw_second_tie, is_hostile
+from hopinion.kernels.streams import NOISE, START, draw_uniform, seed_stream
 from hopinion.kernels.views import Bytes, Floats2, Ints
 
-UP, HELD = 1, 2
+UP, FREE = 1, 2
 
 
 class Sides(Crowd):
     spins: Bytes
+    ups: int  # the number of people who are up
     starts: Ints  # ±1, or 0 if it is drawn
     zealots: Ints  # ±1, or 0
     up: float
-    noise: float
     table: Floats2  # a voter's panel; the plain voter's is that of one member
-    ups: int  # after `count_ups`
 
 
 @kernel
@@ -44,28 +35,18 @@ def begin(sides: Sides) -> None:
 
 @kernel
 def hold(sides: Sides) -> bool:
-    moved = False
-    for person in range(len(sides.spins)):
-        before, held = sides.spins[person] & UP, sides.zealots[person]
-        sides.spins[person] = HELD | (held > 0) if held else before
-        moved |= sides.spins[person] & UP != before
-    return moved
-
-
-@kernel
-def count_ups(sides: Sides) -> None:
-    ups = 0
-    for spin in sides.spins:
-        ups += spin & UP
+    spins, moved, ups = sides.spins, 0, 0
+    for person in range(len(spins)):
+        before, held = spins[person] & UP, sides.zealots[person]
+        spins[person] = held > 0 if held else FREE | before
+        moved, ups = moved | (spins[person] & UP) ^ before, ups + (spins[person] & UP)
     sides.ups = ups
+    return moved != 0
 
 
 @kernel
 def agrees(sides: Sides) -> bool:
-    for spin in sides.spins:  # noqa: SIM110 (Numba does not compile generators)
-        if (spin ^ sides.spins[0]) & UP:
-            return False
-    return True
+    return sides.ups == 0 or sides.ups == len(sides.spins)
 
 
 @kernel
@@ -80,165 +61,98 @@ def _seen(spins: np.ndarray, ties: Neighbours, tie: int) -> int:
 
 
 @inline
-def _loop(sides: Sides, count: int, propose: Any, fleeting: bool, far: bool) -> int:
-    """See `Crowd.update`. propose(sides, word, stream) gives a person, and UP if they would flip.
+def _loop(sides: Sides, first: int, last: int, urge: Any, watched: bool) -> int:
+    spins, people, ups, update = sides.spins, sides.draws.people, sides.ups, first
+    latest = local_words(2)  # the place after the last update that kept someone, and that flipped someone
+    latest[1] = 0
+    while update < last:  # a branch on the flip would be a coin toss, which doubles the time
+        person = people[update]
+        old = np.int64(spins[person])
+        flip = urge(sides, update, person) & old >> 1
+        update += 1
+        spins[person], latest[flip] = old ^ flip, update
+        ups += (old ^ flip) - old
+        if watched and np.uint64(ups - 1) >= np.uint64(len(spins) - 1) and flip:  # none is up, or all are
+            break
+    sides.ups, sides.used = ups, update
+    return int(latest[1])
 
-    A consensus is `fleeting` if it may end again.
+
+@kernel
+def _fetch_spins(sides: Sides) -> None:
+    for person in sides.draws.people:
+        fetch(sides.spins, person)
+    for member in range(len(sides.draws.voices)):
+        for voice in sides.draws.voices[member]:
+            fetch(sides.spins, speaker(voice))
+
+
+@inline
+def _update(sides: Sides, first: int, last: int, urge: Any, fleeting: bool) -> int:
+    """See `Crowd.update`. urge(sides, update, person) has UP set if the person would change sides.
+
+    A consensus is `fleeting` if it may end again, so that it must be caught at once.
     """
-    spins, stream, changed, made = sides.spins, local_words(STREAM), 0, 0
-    copy_stream(sides.stream, stream)
-    watched = fleeting and awaits_consensus(sides)
-    if watched:
-        count_ups(sides)
-    ups = sides.ups
-    while made < count:
-        person, wanted = propose(sides, next_word(sides, stream, far, made), stream)
-        made += 1
-        # This is arithmetic because a branch would be a coin toss, which doubles the time.
-        old = int(spins[person])
-        flip = wanted & ~(old >> 1) & UP
-        spins[person] = old ^ flip
-        changed ^= (changed ^ made) & -flip
-        if watched:
-            ups += (old ^ flip) - old
-            if np.uint64(ups - 1) >= np.uint64(len(spins) - 1) and flip:  # none is up, or all are
-                break
-    copy_stream(stream, sides.stream)
-    sides.last_change = changed
-    return made
+    if first == 0 and len(sides.spins) > MOST_CACHED_BYTES:
+        _fetch_spins(sides)
+    near = smaller(sides.ups, len(sides.spins) - sides.ups) <= last - first
+    if fleeting and near and not sides.consensus_dated:
+        return _loop(sides, first, last, urge, True)
+    return _loop(sides, first, last, urge, False)
 
 
 @inline
-def _update(sides: Sides, count: int, propose: Any, fleeting: bool) -> int:
-    """With a loop for each case, the usual one has no call in it, and keeps its stream in registers."""
-    if sides.far:
-        return _loop(sides, count, propose, fleeting, True)
-    return _loop(sides, count, propose, fleeting, False)
+def _heard(sides: Sides, voice: int) -> int:
+    """UP is set in this if the speaker is seen to be up."""
+    return sides.spins[speaker(voice)] ^ voice
 
 
 @inline
-def _with_noise(sides: Sides, stream: np.ndarray, wanted: int) -> Any:
-    if sides.noise:
-        word = draw_word(stream)  # its lowest bit is not used by `to_uniform`
-        return wanted ^ (np.int64(word) & np.int64(to_uniform(word) < sides.noise))
-    return wanted
+def _copy(sides: Sides, update: int, person: int) -> int:
+    return _heard(sides, sides.draws.voices[0, update]) ^ sides.spins[person] ^ sides.draws.slips[update]
+
+
+@kernel
+def vote(sides: Sides, first: int, last: int) -> int:
+    return _update(sides, first, last, _copy, sides.noise > 0 or len(sides.ties.hostile) > 0)
 
 
 @inline
-def _copy_on_even_ties(sides: Sides, word: np.uint64, stream: np.ndarray) -> tuple[int, Any]:
-    person, heard, _ = draw_pair(word, stream, sides.ties, True, False)
-    return person, np.int64(sides.spins[heard] ^ sides.spins[person])
-
-
-@inline
-def _copy_from_anyone(sides: Sides, word: np.uint64, stream: np.ndarray) -> tuple[int, Any]:
-    person, heard, _ = draw_pair(word, stream, sides.ties, True, True)
-    return person, np.int64(sides.spins[heard] ^ sides.spins[person])
-
-
-@inline
-def _copy_noisily_from_anyone(sides: Sides, word: np.uint64, stream: np.ndarray) -> tuple[int, int]:
-    person, wanted = _copy_from_anyone(sides, word, stream)
-    return person, _with_noise(sides, stream, wanted)
-
-
-@inline
-def _copy(sides: Sides, word: np.uint64, stream: np.ndarray) -> tuple[int, int]:
-    person, heard, hostile = draw_pair(word, stream, sides.ties, is_even(sides.ties), sides.ties.clique)
-    return person, _with_noise(sides, stream, int(sides.spins[heard] ^ sides.spins[person]) ^ hostile)
-
-
-@inline
-def _verdict(sides: Sides, stream: np.ndarray, person: int, ups: Any) -> Any:
-    own = sides.spins[person] & UP
+def _ask_panel(sides: Sides, update: int, person: int) -> int:
+    voices, own, ups = sides.draws.voices, sides.spins[person] & UP, 0
+    if speaker(voices[0, update]) == person:
+        return int(sides.draws.slips[update])
+    for member in range(len(voices)):
+        ups += _heard(sides, voices[member, update]) & UP
     chance = sides.table[own, ups]
-    return own ^ np.int64(draw_uniform(stream) < chance if chance * (1 - chance) else chance)
+    up = draw_uniform(sides.stream) < chance if chance * (1 - chance) else chance == 1
+    return own ^ up ^ sides.draws.slips[update]
+
+
+@kernel
+def vote_by_panel(sides: Sides, first: int, last: int) -> int:
+    return _update(sides, first, last, _ask_panel, True)
 
 
 @inline
-def _ask_panel(sides: Sides, word: np.uint64, stream: np.ndarray) -> tuple[int, int]:
-    person, ups, wanted = below(word, len(sides.spins)), 0, 0
-    if degree(sides.ties, person):
-        for _ in range(sides.table.shape[1] - 1):
-            ups += _seen(sides.spins, sides.ties, draw_tie(stream, sides.ties, person))
-        wanted = _verdict(sides, stream, person, ups)
-    return person, _with_noise(sides, stream, wanted)
-
-
-@inline
-def _ask_panel_on_even_ties(sides: Sides, word: np.uint64, stream: np.ndarray) -> tuple[int, int]:
-    """Each random word serves two draws, as in `draw_pair`."""
-    ties, spins, members = sides.ties, sides.spins, sides.table.shape[1] - 1
-    person, heard, _ = draw_pair(word, stream, ties, True, False)
-    first, count, ups = (
-        ties.first[person],
-        ties.last[person] - ties.first[person],
-        np.int64(spins[heard] & UP),
-    )
-    if count == 0:
-        return person, _with_noise(sides, stream, 0)
-    for member in range(1, members, 2):
-        word = draw_word(stream)
-        ups += spins[ties.sources[first + below(word, count)]] & UP
-        ups += spins[ties.sources[first + below(word * np.uint64(count), count)]] & (member + 1 < members)
-    return person, _with_noise(sides, stream, _verdict(sides, stream, person, ups))
-
-
-@inline
-def _ask_second(sides: Sides, word: np.uint64, stream: np.ndarray) -> tuple[int, int]:
-    spins, ties = sides.spins, sides.ties
-    person, heard, hostile = draw_pair(word, stream, ties, is_even(ties), ties.clique)
-    if (spins[person] ^ spins[heard] ^ hostile) & UP:
-        tie = draw_second_tie(stream, ties, heard, person)
+def _ask_second(sides: Sides, update: int, person: int) -> int:
+    spins, voice = sides.spins, sides.draws.voices[0, update]
+    if (_heard(sides, voice) ^ spins[person]) & UP:
+        tie = draw_second_tie(sides.stream, sides.ties, speaker(voice), person)
         if tie >= 0:
-            return person, ~(_seen(spins, ties, tie) ^ spins[heard])
-    return person, 0
+            return ~(_seen(spins, sides.ties, tie) ^ spins[speaker(voice)])
+    return 0
 
 
 @kernel
-def _vote_on_even_ties(sides: Sides, count: int) -> int:
-    return _update(sides, count, _copy_on_even_ties, False)
-
-
-@kernel
-def _vote_in_clique(sides: Sides, count: int) -> int:
-    return _loop(sides, count, _copy_from_anyone, False, False)
-
-
-@kernel
-def _vote_noisily_in_clique(sides: Sides, count: int) -> int:
-    return _loop(sides, count, _copy_noisily_from_anyone, True, False)
-
-
-@kernel
-def _vote(sides: Sides, count: int) -> int:
-    return _update(sides, count, _copy, sides.noise > 0 or len(sides.ties.hostile) > 0)
-
-
-def voting(ties: Neighbours, noise: float) -> Any:
-    """The voter's `update`. The usual cases have loops without the tests that the others need."""
-    if is_even(ties) and ties.clique:
-        return _vote_noisily_in_clique if noise else _vote_in_clique
-    return _vote_on_even_ties if is_even(ties) and not noise else _vote
-
-
-@kernel
-def _vote_by_panel(sides: Sides, count: int) -> int:
-    return _update(sides, count, _ask_panel, True)
-
-
-@kernel
-def _vote_by_panel_on_even_ties(sides: Sides, count: int) -> int:
-    return _update(sides, count, _ask_panel_on_even_ties, True)
-
-
-def voting_by_panel(ties: Neighbours) -> Any:
-    return _vote_by_panel_on_even_ties if is_even(ties) and not ties.clique else _vote_by_panel
-
-
-@kernel
-def convince(sides: Sides, count: int) -> int:
-    return _update(sides, count, _ask_second, len(sides.ties.hostile) > 0)
+def convince(sides: Sides, first: int, last: int) -> int:
+    ties, voices = sides.ties, sides.draws.voices[0][first:last]
+    if is_large(ties):
+        for voice in voices:
+            fetch(ties.first, speaker(voice))
+        for voice in voices:
+            fetch_ties(ties, speaker(voice), ties.sources)
+    return _update(sides, first, last, _ask_second, len(ties.hostile) > 0)
 
 
 @inline
@@ -262,14 +176,15 @@ def _ups_in_clique(sides: Sides) -> int:
 
 @kernel
 def voters_rest(sides: Sides) -> bool:
+    if sides.noise:
+        return False
     in_clique, members = _ups_in_clique(sides), sides.table.shape[1] - 1
     for person in range(len(sides.spins)):
-        own, heard = sides.spins[person], degree(sides.ties, person)
-        if sides.noise:
-            return False
-        if heard and not own & HELD:
+        own, heard = sides.spins[person] & UP, degree(sides.ties, person)
+        if heard and sides.spins[person] & FREE:
             ups = _ups_seen(sides, person, in_clique)
-            for drawn in range(members * (ups == heard), members * (ups > 0) + 1):
+            fewest, most = members * (ups == heard), members * (ups > 0)  # that a panel can hold
+            for drawn in range(fewest, most + 1):
                 if sides.table[own, drawn] != own:
                     return False
     return True
@@ -281,7 +196,7 @@ def seconders_rest(sides: Sides) -> bool:
     if ties.clique:
         for member in ties.sources:
             opponents = len(ties.sources) - in_clique if spins[member] & UP else in_clique
-            if opponents > 1 and not spins[member] & HELD:
+            if opponents > 1 and spins[member] & FREE:
                 return False
         return True
     backers, a_backer = sides.census.sizes, sides.census.firsts  # those whom one hears, and who agree
@@ -295,6 +210,6 @@ def seconders_rest(sides: Sides) -> bool:
         for tie in range(ties.first[person], ties.last[person]):
             heard = ties.sources[tie]
             backed = backers[heard] > (a_backer[heard] == person)
-            if backed and _seen(spins, ties, tie) != spins[person] and not spins[person] & HELD:
+            if backed and _seen(spins, ties, tie) != spins[person] & UP and spins[person] & FREE:
                 return False
     return True

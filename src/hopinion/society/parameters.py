@@ -167,7 +167,9 @@ class SocietyParameters(Model):
     @property
     def tolerates_all(self) -> bool:
         """Whether `tolerance` is plainly 1."""
-        return isinstance(self.tolerance, float | np.ndarray) and bool(np.all(self.tolerance == 1))
+        if isinstance(self.tolerance, np.ndarray):
+            return bool((self.tolerance == 1).all())
+        return self.tolerance == 1
 
     @property
     def listening_rule(self) -> Rule:

@@ -1,0 +1,148 @@
+"""Whose update it is, and whom they hear, drawn for a batch of updates at once.
+
+Neither depends on anybody's opinion. So they can come from the wide stream, and on a large network the
+processor can wait for many ties at the same time.
+"""
+
+from typing import Any
+
+import numpy as np
+
+from hopinion.kernels.calls import inline, kernel
+from hopinion.kernels.chunks import LANES, copy
+from hopinion.kernels.coins import fill_fairly
+from hopinion.kernels.machine import fetch, high_product, local_words
+from hopinion.kernels.neighbours import Neighbours, first_above, is_hostile
+from hopinion.kernels.records import Record, aligned_zeros
+from hopinion.kernels.streams import STREAM, WIDE_STREAM, to_uniform
+from hopinion.kernels.views import Bytes, Int32s, Int32s2, Words
+
+MOST_CACHED_BYTES = 2**20  # of an array that stays near the core; from a larger one it pays to fetch ahead
+_HALF, _LOW = np.uint64(32), np.uint64(2**32 - 1)
+
+
+class Draws(Record, fixed=True):
+    """A batch of updates, in each of which a person hears the members of a panel, or just one."""
+
+    stream: Words
+    words: Words  # scratch, by update
+    people: Int32s  # by update
+    voices: Int32s2  # by member and update; see `speaker`. Who hears nobody hears themselves.
+    slips: Bytes  # by update; 1 where noise turns the result over
+
+
+@inline
+def speaker(voice: int) -> int:
+    """A voice is twice the person who is heard, and 1 more across a hostile tie."""
+    return voice >> 1
+
+
+def new_draws(people: int, members: int) -> Draws:
+    size = 64 if people < 32 else 256  # a sample of few people may be over before a large batch is
+    return Draws(
+        stream=aligned_zeros(WIDE_STREAM),
+        words=aligned_zeros(size),
+        people=aligned_zeros(size, dtype=np.int32),
+        voices=aligned_zeros(members, size, dtype=np.int32),
+        slips=aligned_zeros(size, dtype=np.uint8),
+    )
+
+
+@inline
+def is_large(ties: Neighbours) -> bool:
+    return 4 * len(ties.sources) > MOST_CACHED_BYTES and not ties.clique
+
+
+@inline
+def fetch_ties(ties: Neighbours, person: int, by_tie: np.ndarray) -> None:
+    """Start to bring a person's part of an array into the cache."""
+    if ties.first[person] < ties.last[person]:
+        fetch(by_tie, ties.first[person])
+        fetch(by_tie, ties.last[person] - 1)
+
+
+@kernel
+def _fresh_words(draws: Draws) -> None:
+    wide = local_words(WIDE_STREAM)
+    copy(draws.stream, wide, STREAM)
+    fill_fairly(wide, draws.words, len(draws.words) // LANES)
+    copy(wide, draws.stream, STREAM)
+
+
+@inline
+def _below(word: np.uint64, count: int) -> np.int64:
+    """`high_product` for a count of 32 bits, in a form that has vector instructions."""
+    factor = np.uint64(count) & _LOW
+    return np.int64((word >> _HALF) * factor + ((word & _LOW) * factor >> _HALF) >> _HALF)
+
+
+@kernel
+def _hear_anyone(draws: Draws, count: int, voices: Int32s) -> None:
+    for update in range(len(draws.people)):
+        other = _below(draws.words[update], count - 1)
+        voices[update] = 2 * (other + (other >= draws.people[update]))
+
+
+@inline
+def _even_tie(word: np.uint64, first: int, last: int) -> Any:
+    return first + np.int64(high_product(word, np.uint64(last - first)))
+
+
+@kernel
+def _hear_on_plain_ties(draws: Draws, ties: Neighbours, voices: Int32s) -> None:
+    people, words, sources = draws.people, draws.words, ties.sources
+    if is_large(ties):
+        for update in range(len(voices)):
+            first, last = ties.first[people[update]], ties.last[people[update]]
+            if first < last:
+                fetch(sources, _even_tie(words[update], first, last))
+    for update in range(len(voices)):
+        first, last = ties.first[people[update]], ties.last[people[update]]
+        heard = sources[_even_tie(words[update], first, last)] if first < last else people[update]
+        voices[update] = 2 * heard
+
+
+@kernel
+def _hear_on_any_ties(draws: Draws, ties: Neighbours, voices: Int32s) -> None:
+    if is_large(ties):
+        for person in draws.people:
+            fetch_ties(ties, person, ties.sources)
+            if len(ties.weights):
+                fetch_ties(ties, person, ties.cumulative)
+    for update in range(len(voices)):
+        person, word = draws.people[update], draws.words[update]
+        first, last = ties.first[person], ties.last[person]
+        if first == last:
+            voices[update] = 2 * person
+            continue
+        if len(ties.weights):
+            tie = first_above(ties.cumulative, first, last - 1, to_uniform(word) * ties.cumulative[last - 1])
+        else:
+            tie = _even_tie(word, first, last - ties.clique)
+            tie += ties.clique and ties.sources[tie] >= person
+        voices[update] = 2 * ties.sources[tie] + is_hostile(ties, tie)
+
+
+@kernel
+def draw_batch(draws: Draws, ties: Neighbours, noise: float) -> None:
+    """Fill in the next updates."""
+    count, people, words, slips = len(ties.first), draws.people, draws.words, draws.slips
+    _fresh_words(draws)
+    for update in range(len(people)):
+        people[update] = _below(words[update], count)
+    if is_large(ties):
+        for person in people:
+            fetch(ties.first, person)
+    for member in range(len(draws.voices)):
+        _fresh_words(draws)
+        if ties.clique and len(ties.sources) == count:
+            _hear_anyone(draws, count, draws.voices[member])
+        elif ties.clique or len(ties.weights) or len(ties.hostile):
+            _hear_on_any_ties(draws, ties, draws.voices[member])
+        else:
+            _hear_on_plain_ties(draws, ties, draws.voices[member])
+    if noise:
+        _fresh_words(draws)
+    limit = int(noise * 2**62)  # of 2^63: a fair opinion is the opposite of the result in half the cases
+    for update in range(len(slips)):
+        slips[update] = noise > 0 and np.int64(words[update] >> np.uint64(1)) < limit
