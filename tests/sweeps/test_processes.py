@@ -76,8 +76,9 @@ def test_large_values_are_sent_to_a_worker_once(children, swept, monkeypatch):
     monkeypatch.setattr("hopinion.sweeps.schedule._TASK_BYTES", 50)
     sizes, large = [], np.ones(10**5)
     study = (Toy(), {"weights": {"a": large, "b": 2 * large}}) if swept else (Toy(weights=large), GRID)
+    options = {"samples": 200 if swept else 60, "seed": 1}
     with Weighed(2, children) as pool:
-        same(hp.sweep(*study, samples=60, seed=1, executor=pool), hp.sweep(*study, samples=60, seed=1))
+        same(hp.sweep(*study, **options, executor=pool), hp.sweep(*study, **options))
     assert len(sizes) > 50 and sum(size > large.nbytes for size in sizes) < len(sizes) / 4
 
 
