@@ -18,7 +18,7 @@ def real(value: Any) -> float:
         value = value.item()
     if isinstance(value, bool) or not isinstance(
         value, (float, int, Real)
-    ):  # the first two are quick to test
+    ):  # the quick tests first
         raise ValueError("must be a number")
     if not (-1e308 < cast(float, value) < 1e308):
         raise ValueError("must be a finite number")
