@@ -16,9 +16,7 @@ def real(value: Any) -> float:
     """A finite number. Text and booleans are refused rather than converted."""
     if isinstance(value, np.ndarray) and value.ndim == 0:
         value = value.item()
-    if isinstance(value, bool) or not isinstance(
-        value, (float, int, Real)
-    ):  # the quick tests first
+    if isinstance(value, bool) or not isinstance(value, (float, int, Real)):  # the quick tests first
         raise ValueError("must be a number")
     if not (-1e308 < cast(float, value) < 1e308):
         raise ValueError("must be a finite number")

@@ -78,7 +78,11 @@ def chain_fit(mind, hears, order, *, zealots=None, law=None):
     start = np.array([[1, -1], [-1, -1], [-1, 1]])[:, : mind.neurons]
     parameters = {"bias": bias, "start": start, "zealots": zealots or 0}
     model = hp.Beliefs(mind=mind, ties=hears.T, order=order, **parameters, **PEOPLE)
-    seen = hp.simulate(model, steps=2, samples=40_000, seed=1, workers=1, record_states=2).state.values
+    options = {"steps": 2, "samples": 40_000, "seed": 1, "workers": 1}
+    if mind.neurons == 1:  # the same states, without a call to Python for each sample
+        seen = hp.simulate(model, **options).leaning.values
+    else:
+        seen = hp.simulate(model, record_states=2, **options).state.values
     for person, opinion in (zealots or {}).items():
         start[person] = opinion
     law = {"hears": hears, "order": order, "people": PEOPLE} | (law or {})
