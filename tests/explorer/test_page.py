@@ -310,6 +310,8 @@ def test_a_hidden_tab_stands_still(new_tab):
 def test_a_run_and_its_controls_survive_a_lost_connection(new_tab):
     click(page := new_tab(), "Deadlock")
     runs_on(page)
+    slide(page, "Listening, p", 0.6)  # so the value to go back to is one that the browser itself has sent
+    expect(seen(page, ".listing")).to_contain_text('{"p": 0.6}')
     # The line goes dead, and the browser does not know it yet.
     page.evaluate("""() => {
         const send = socket.emit.bind(socket);
@@ -320,9 +322,9 @@ def test_a_run_and_its_controls_survive_a_lost_connection(new_tab):
     before = step(page)
     page.evaluate("() => { socket.io.engine.close() }")
     page.wait_for_function("socket.connected && socket.id != lost")
-    expect(slider(page, "Listening, p")).to_have_attribute("aria-valuenow", "0.65")
+    expect(slider(page, "Listening, p")).to_have_attribute("aria-valuenow", "0.6")
     runs_on(page)
-    expect(marked(page)).to_have_text("Deadlock")
+    expect(seen(page, ".listing")).not_to_contain_text('"p": 0.2')
     assert step(page) > before
 
 

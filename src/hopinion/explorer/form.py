@@ -18,7 +18,7 @@ _SETTLING = 0.5  # seconds
 class _Slider(ui.slider):
     """The browser moves it without waiting, as a late echo of one value would undo the keys that followed."""
 
-    LOOPBACK = False
+    LOOPBACK = None  # with False, NiceGUI would never send back a value that came from the browser
     _settling: asyncio.TimerHandle | None = None
 
     def settle(self) -> None:
@@ -28,7 +28,6 @@ class _Slider(ui.slider):
         self._settling = asyncio.get_running_loop().call_later(_SETTLING, self._resend)
 
     def _resend(self) -> None:
-        self._client_value = None  # NiceGUI holds back a value that the browser itself has sent
         if not self.is_deleted:
             self.update()
 
@@ -61,6 +60,7 @@ class Form:
             ui.label(label)
             shown = ui.label(form.format(0)).classes("value")
             element = _Slider(min=0, max=most, step=step, value=0).props(f'dense aria-label="{label}"')
+        element.props["loopback"] = False  # for the browser alone, which then keeps the value itself
         element.on_value_change(lambda event: shown.set_text(form.format(event.value)))
         element.on("change", element.settle, [])
         element.client.on_connect(element.settle)

@@ -48,9 +48,10 @@ def crowd(faces: np.ndarray, opinions: np.ndarray, roles: Sequence[str]) -> tupl
             f'width="{side / width:.2%}" height="{side / height:.2%}" stroke="{colour}"/>'
         )
         if labelled:
+            who = role or f"#{person}"  # "3 undecided" would read as a count
             marks.append(
                 f'<text x="{(left + side / 2) / width:.2%}" y="{(top + side) / height:.2%}" dy="1.1em">'
-                f'<tspan class="who {role}">{role or person}</tspan> {pictures.name(opinion)}</text>'
+                f'<tspan class="who {role}">{who}</tspan> {pictures.name(opinion)}</text>'
             )
     # Places are shares, not pixels, so that style.css can keep the letters legible at any size.
     shape = f"--shape:{width / height:.4f};--columns:{columns};--letters:{letters / wide:.3f}"

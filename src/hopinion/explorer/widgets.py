@@ -27,7 +27,7 @@ def button(text: str, action: Callable[[], Any] | None = None, *, icon: str | No
 
 def choice(label: str, options: Any) -> ui.select:
     element = ui.select(options, label=label, value=next(iter(options)))
-    return element.props("dense outlined options-dense behavior=menu")
+    return element.props("dense outlined options-dense behavior=menu transition-duration=0")
 
 
 def toggle(options: dict[Any, str]) -> ui.toggle:
