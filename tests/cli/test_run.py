@@ -90,7 +90,7 @@ def test_out_saves_what_simulate_gives_and_spares_other_files(cli, tmp_path, mon
         ("--start 3", "opinion 3"),
         ("--bias 0.1", "each of the 2 patterns"),
         ("--record-every 1 --out a.csv", "a NetCDF file"),
-        ("--out a.png", "hopinion plot"),
+        ("--out a.png", "end the name in .nc"),
         ("--model socety", "did you mean 'society'"),
         ("--changes 5={p=", "cannot read"),
     ],

@@ -86,12 +86,11 @@ def command(
 
 def _require_out(out: str, overwrite: bool, inputs: Iterable[str]) -> bool:
     """Raise unless it can be written, and say whether it will hold every sample."""
-    from hopinion.runs.files import RESULT, SUMMARIES
+    from hopinion.runs.files import RESULT, SUMMARIES, require_result_name
 
-    if (suffix := Path(out).suffix.lower()) in (".png", ".svg", ".pdf", ".gif"):
-        raise InputError(f"cannot write {out}: give --out a name that ends in .nc, and that to hopinion plot")
+    require_result_name(out)
     require_writable(out, ANYTHING if overwrite else RESULT, inputs)
-    return suffix not in SUMMARIES
+    return Path(out).suffix.lower() not in SUMMARIES
 
 
 def _estimates(job: Job, outcomes: dict[str, np.ndarray], steps: int) -> dict[str, Estimate]:

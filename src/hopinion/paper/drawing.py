@@ -30,9 +30,8 @@ def heading(ax: Axes, text: str, *results: xr.Dataset) -> None:
     engines = sorted({str(name) for result in results for name in np.ravel(result["engine"])})
     counts = sorted({result.sizes["sample"] for result in results})
     samples = " to ".join(f"{count:,}" for count in counts[:1] + counts[1:][-1:])
-    made = (
-        f"{' and '.join(engines)} ({'approximate' if 'diffusion' in engines else 'exact'}); {samples} samples"
-    )
+    named = " and ".join(filter(None, [", ".join(engines[:-1]), *engines[-1:]]))
+    made = f"{named} ({'approximate' if 'diffusion' in engines else 'exact'}); {samples} samples"
     ax.set_title(f"({ax.get_label()}) {text}", loc="left", fontsize=11, pad=17)
     note = f"engine: {made}" if results else "closed form"
     ax.annotate(note, (0, 1), (0, 4), "axes fraction", "offset points", fontsize=8, color="#555555")

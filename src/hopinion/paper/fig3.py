@@ -37,13 +37,8 @@ def section(results: Results) -> Section:
             drawing.band(ax, shares[0], f"{core} of {people}", **look)
             _draw_checks(ax, shares[1], f"{core} of {people}, {_LONG:,} steps", look)
         for unanimous, span, dashes in ((True, (0.6, 1), "--"), (False, (0, 0.4), ":")):
-            victories.hlines(
-                hp.theory.victory_chance(core, people, unanimous=unanimous),
-                *span,
-                color=colour,
-                ls=dashes,
-                lw=1,
-            )
+            chance = hp.theory.victory_chance(core, people, unanimous=unanimous)
+            victories.hlines(chance, *span, color=colour, ls=dashes, lw=1)
     for dashes, label in ((":", "theory, votes by chance"), ("--", "theory, unanimous core")):
         drawing.theory(victories, [], [], label, dashes)
     for ax, title, label in (
@@ -78,10 +73,8 @@ def _draw_checks(ax: Axes, values: xr.DataArray, label: str, look: dict) -> None
 def _by_chance(results: Results) -> Claim:
     ours, tests = [], []
     for name, (core, people) in COMMITTEES.items():
-        won, chance = (
-            between(results[name].victory, 0, 0.1),
-            hp.theory.victory_chance(core, people, unanimous=False),
-        )
+        won = between(results[name].victory, 0, 0.1)
+        chance = hp.theory.victory_chance(core, people, unanimous=False)
         ours.append(f"{core} of {people}: {told(won)}, where chance gives {chance:.3f}")
         tests.append(fits(won, chance))
     remark = "For each core, the rate at p ≤ 0.1 fits that of independent fair votes."

@@ -4,10 +4,12 @@ from typing import Any
 
 import matplotlib.pyplot as plt
 import numpy as np
+import pandas as pd
 import xarray as xr
 
 import hopinion as hp
 from hopinion.paper import lecture_runs
+from hopinion.paper.evidence import told_threshold
 from hopinion.paper.parts import Claim, Picture, Results, Section, Study, verdict
 from hopinion.plot.style import COLOURS, MARKERS
 from hopinion.runs.intervals import of_rate
@@ -44,10 +46,8 @@ def _study_name(label: str) -> str:
 
 def _stability(label: str, effort: int) -> Study:
     parameters, low, high = _RULES[label]
-    model, slow = (
-        hp.hopfield.Retrieval(neurons=100).replace(**parameters),
-        parameters.get("learning") == "mpf",
-    )
+    model = hp.hopfield.Retrieval(neurons=100).replace(**parameters)
+    slow = parameters.get("learning") == "mpf"
     counts = np.unique((np.geomspace(low, high, 6 if slow else 9) * model.neurons).round()).astype(int)
     samples, seconds = (10, 0.02) if slow else (50, 0.0001)
     return Study(model, {"patterns": counts.tolist()}, samples * effort, seconds, {"steps": 0})
@@ -85,27 +85,20 @@ def section(results: Results) -> Section:
     )
 
 
-def _half_way(rates: xr.DataArray, along: str) -> float:
-    """Where a falling rate first passes ½, between the points on either side; NaN if it never does."""
-    places, values = rates[along].values, rates.mean("sample").values
-    after = int(np.argmax(values < 0.5))
-    if not after:
-        return np.nan
-    return float(np.interp(0.5, values[[after, after - 1]], places[[after, after - 1]]))
+def _half_way(result: xr.Dataset, outcome: str, along: str) -> pd.DataFrame:
+    """Where a rate falls through ½, for each value of the other parameter."""
+    return hp.threshold(result, outcome, along=along, edge="fall")
 
 
 def _capacity(result: xr.Dataset) -> tuple[Picture, list[Claim]]:
     figure, (left, right) = plt.subplots(1, 2, figsize=(10, 4), layout="constrained")
     hp.plot.curves(result, "retrieved", x="load", ax=left)
     hp.plot.curves(result, "stable", x="load", ax=right)
-    sizes = result.neurons.values
-    retrieved, stable = (
-        [_half_way(result[name].sel(neurons=size), "load") for size in sizes]
-        for name in ("retrieved", "stable")
-    )
+    retrieved, stable = (_half_way(result, outcome, "load") for outcome in ("retrieved", "stable"))
+    smallest, largest = retrieved["threshold"].iloc[[0, -1]]
 
-    def listed(loads: list[float]) -> str:
-        return ", ".join(f"{load:.3f} at N = {size:,}" for load, size in zip(loads, sizes, strict=True))
+    def listed(loads: pd.DataFrame) -> str:
+        return ", ".join(f"{told_threshold(row)} at N = {size:,}" for size, row in loads.iterrows())
 
     caption = (
         "Capacity, from a whole pattern. Left: the share of runs that end at an overlap of 0.9 or more. "
@@ -115,7 +108,7 @@ def _capacity(result: xr.Dataset) -> tuple[Picture, list[Claim]]:
         "The capacity is about 0.14 N patterns.",
         f"{_LECTURE_CAPACITY}",
         f"half of the patterns are retrieved up to a load of {listed(retrieved)}",
-        verdict(abs(retrieved[-1] - _LECTURE_CAPACITY) < 0.02, retrieved[-1] < retrieved[0]),
+        verdict(abs(largest - _LECTURE_CAPACITY) < 0.02, largest < smallest),
         f"The limit for large N is {hp.theory.capacity():.4f}, and allows a few wrong neurons. Half of the "
         f"patterns are exactly stable only up to {listed(stable)}.",
     )
@@ -154,20 +147,18 @@ def _rules(results: Results) -> tuple[Picture, list[Claim]]:
 
 def _basins(result: xr.Dataset) -> tuple[Picture, list[Claim]]:
     figure, ax = plt.subplots(figsize=(6.4, 4.2), layout="constrained")
-    hp.plot.curves(result, "retrieved", x="noise", ax=ax).set_xlabel(
-        "noise (share of the cue's neurons flipped)"
-    )
-    radii = {float(load): _half_way(result.retrieved.sel(load=load), "noise") for load in result["load"]}
+    hp.plot.curves(result, "retrieved", x="noise", ax=ax)
+    ax.set_xlabel("noise (share of the cue's neurons flipped)")
+    radii = _half_way(result, "retrieved", "noise")
+    listed = ", ".join(f"{told_threshold(row)} at load {load:g}" for load, row in radii.iterrows())
     claim = Claim(
         "Stored patterns are attractors, each with a basin around it.",
         "no figure given",
-        "half of the cues return from a noise of "
-        + ", ".join(f"{r:.2f} at load {a:g}" for a, r in radii.items()),
-        verdict(*(radius > 0 for radius in radii.values())),
+        f"half of the cues return from a noise of {listed}",
+        verdict(*radii["threshold"] > 0),
     )
-    return Picture("basins", figure, "Basins of attraction at N = 1,000. They shrink as the load grows."), [
-        claim
-    ]
+    caption = "Basins of attraction at N = 1,000. They shrink as the load grows."
+    return Picture("basins", figure, caption), [claim]
 
 
 def _phases(result: xr.Dataset) -> tuple[Picture, list[Claim]]:

@@ -20,7 +20,7 @@ _PREFACE = (
     "complement. Consensus means that all hold the same one.",
     "We follow the paper's text, and take the order of turns from its Fortran program, “the listing”. We had "
     "the text but not the images, so we test its statements and claim no point-by-point match. Each panel "
-    "names its engine: packed and counts are exact, and diffusion is an approximation for many neurons.",
+    "names its engine. All are exact but diffusion, which is an approximation for many neurons.",
 )
 _METHOD = (
     "Bands and brackets are 95% intervals, Wilson's and Student's, widened for rare events. A verdict "

@@ -54,9 +54,8 @@ def auto(result: xr.Dataset, outcome: str | None = None, *, sample: int = 0, ax:
             return scaling(result, x=x, ax=ax)
         outcome = "m_mean"
     counts = [len(values_of(result, name)) for name in varied]
-    if math.prod(counts[1:]) <= _FEW or (
-        "point" in result.dims and math.prod(counts) > 4 * result.sizes["point"]
-    ):
+    is_sparse_list = "point" in result.dims and math.prod(counts) > 4 * result.sizes["point"]
+    if math.prod(counts[1:]) <= _FEW or is_sparse_list:
         return curves(result, outcome, ax=ax)
     draw = curves if counts[1] <= _FEW else heatmap
     if len(varied) == 2:

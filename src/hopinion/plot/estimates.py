@@ -67,7 +67,7 @@ def curves(
         chosen = dict(zip(others, labels, strict=True))
         look = {"color": colour, "marker": marker if len(rows) <= _MOST_MARKERS else "", "markersize": 3.5}
         if ordered:
-            line_with_band(ax, rows.dropna(subset="mean") if x == "step" else rows, caption(chosen), look)
+            _line_with_band(ax, rows.dropna(subset="mean") if x == "step" else rows, caption(chosen), look)
             theories.append((theory_lines(result, x, outcome, chosen), colour))
         else:
             rows["place"] = rows["place"] + (number - (len(groups) - 1) / 2) * 0.4 / len(groups)
@@ -103,7 +103,7 @@ def _choose(name: str | None, varied: list[str], result: xr.Dataset) -> str:
     )
 
 
-def line_with_band(ax: Axes, rows: pd.DataFrame, label: str, look: dict[str, Any]) -> None:
+def _line_with_band(ax: Axes, rows: pd.DataFrame, label: str, look: dict[str, Any]) -> None:
     ax.plot(rows["place"], rows["mean"], label=label, lw=1.4, **look)
     ax.fill_between(rows["place"], rows["low"], rows["high"], color=look["color"], alpha=0.2, lw=0)
     known = rows["low"].notna()

@@ -10,6 +10,7 @@ from scipy.sparse.csgraph import connected_components, shortest_path
 from hopinion.ties.generators import Lattice, Ring, SmallWorld
 from hopinion.ties.network import Source, Ties
 
+_PAIR = np.array([[0.0, 0], [1, 0]])  # the places of one or two people who stand apart from the rest
 _PIVOTS = 40
 _ROUNDS = 150
 _PAIRS = 200_000  # whose repulsion is felt in one round
@@ -33,11 +34,7 @@ def layout(source: Source, ties: Ties) -> np.ndarray:
     groups = sorted(np.split(order, np.flatnonzero(np.diff(component[order])) + 1), key=len, reverse=True)
     places = np.empty((ties.people, 2))
     for group, corner in zip(groups, _shelved([_room(len(group)) for group in groups]), strict=True):
-        inside = (
-            _spread(matrix[group][:, group])
-            if len(group) > 2
-            else np.c_[np.arange(len(group)), np.zeros(len(group))]
-        )
+        inside = _spread(matrix[group][:, group]) if len(group) > 2 else _PAIR[: len(group)].copy()
         inside -= (inside.max(axis=0) + inside.min(axis=0)) / 2
         room = _room(len(group))
         places[group] = corner + room / 2 + inside * (room - 1) / max(2 * abs(inside).max(), 1e-9)
@@ -75,10 +72,8 @@ def _room(people: int) -> float:
 
 def _shelved(sides: list[float]) -> list[np.ndarray]:
     """Corners for squares of falling size, set in rows."""
-    width = max(
-        sides[0],
-        math.sqrt(sum(side**2 for side in sides)) * (2 * sides[0] ** 2 < sum(side**2 for side in sides)),
-    )
+    area = sum(side**2 for side in sides)
+    width = sides[0] if 2 * sides[0] ** 2 >= area else math.sqrt(area)  # a giant gets a row to itself
     corners, x, y, height = [], 0.0, 0.0, sides[0]
     for side in sides:
         if x and x + side > width:
@@ -97,11 +92,8 @@ def _spread(matrix: csr_array) -> np.ndarray:
 
 def _scattered(places: np.ndarray, draws: np.random.Generator) -> np.ndarray:
     """Complex places at the scale of the forces, with no two alike."""
-    people = len(places)
-    return places * math.sqrt(people) / (abs(places).max() or 1) + 0.1 * draws.normal(size=(people, 2)) @ [
-        1,
-        1j,
-    ]
+    jitter = 0.1 * draws.normal(size=(len(places), 2)) @ [1, 1j]
+    return places * math.sqrt(len(places)) / (abs(places).max() or 1) + jitter
 
 
 def _relax(

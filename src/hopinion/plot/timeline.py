@@ -53,9 +53,10 @@ class Timeline:
         """Whether the ties may be others than the parameters give."""
         moved = False
         for start, (model, change) in self._phases.items():
-            if max(start, 0) < step and not (start < 0 and 0 in self._phases):
-                moved &= not any(name.split(".")[0] == "ties" for name in change)
-                moved |= self._unfollows(model)
+            replaced_at_once = start < 0 and 0 in self._phases
+            if max(start, 0) < step and not replaced_at_once:
+                gives_ties = any(name.split(".")[0] == "ties" for name in change)
+                moved = self._unfollows(model) or (moved and not gives_ties)
         return moved
 
     def _unfollows(self, model: Any) -> bool:
@@ -73,8 +74,9 @@ class Timeline:
 
     def shown_step(self, asked: int | None) -> int:
         """That step, if there is something to show of it. By default the end, or else the last record."""
-        known = sorted({*self.recorded, *self.kept, *[self.last] * (self._at_end is not None)})
-        if not known or (asked not in (None, *known) and not self.recorded and not self.kept):
+        records = {*self.recorded, *self.kept}
+        known = sorted(records if self._at_end is None else records | {self.last})
+        if not known or (not records and asked not in (None, self.last)):
             raise InputError(self.no_records)
         require_step(asked, known)
         return known[-1] if asked is None else asked
@@ -102,19 +104,15 @@ class Timeline:
         """A phase's ties, before and after they are cut for a core."""
         if id(model) not in self._built:
             ties = model.ties.build(model.people, self._seed, self._sample)
-            self._built[id(model)] = (
-                ties,
-                ties.among(people.core(model, ties)) if getattr(model, "core", 0) else ties,
-            )
+            cut = ties.among(people.core(model, ties)) if getattr(model, "core", 0) else ties
+            self._built[id(model)] = ties, cut
         return self._built[id(model)]
 
     def opinions(self, steps: list[int]) -> dict[int, np.ndarray]:
         """What colours each person, in turn order, at those of the steps where it is known."""
-        found = (
-            {}
-            if self._at_end is None or self.last not in steps
-            else {self.last: self._in_turn_order(self._at_end)}
-        )
+        found = {}
+        if self._at_end is not None and self.last in steps:
+            found[self.last] = self._in_turn_order(self._at_end)
         if self._by_step is not None:
             history = self._in_turn_order(self._by_step.transpose("person", "step", ...))
             found |= {step: history[:, place] for place, step in enumerate(self.recorded) if step in steps}
