@@ -146,13 +146,8 @@ class _Request(Parameters):
         wanted = Column(name=self.column, mapping=self.mapping, default=self.default)
         if self.table is None:
             return wanted
-        labels, columns = read_people(self.table, self.label)
-        names = {name.casefold(): name for name in columns}
-        if self.column.casefold() not in names:
-            raise InputError(f"{self.table.name}: {unknown('column', self.column, columns)}")
-        return wanted.replace(
-            from_table=True, cells=pack_cells(labels, columns[names[self.column.casefold()]])
-        )
+        labels, columns = read_people(self.table, self.label, only=self.column)
+        return wanted.replace(from_table=True, cells=pack_cells(labels, *columns.values()))
 
 
 def column(

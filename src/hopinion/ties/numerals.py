@@ -13,7 +13,7 @@ NUMBER = re.compile(r"[+-]?(\d+(\.\d*)?|\.\d+)([eE][+-]?\d+)?", re.ASCII)  # as 
 
 def is_number(text: str) -> bool:
     """Whether the text is a number, with a decimal point or a decimal comma."""
-    return bool(_WITH_POINT.fullmatch(text) or _WITH_COMMA.fullmatch(text))
+    return bool(NUMBER.fullmatch(text) or _WITH_POINT.fullmatch(text) or _WITH_COMMA.fullmatch(text))
 
 
 def numbers(texts: Sequence[str], origin: str) -> list[float | None]:

@@ -163,7 +163,7 @@ def _refuse(options: FileOptions, *names: str) -> None:
 
 def _add_people(raw: RawTies, path: Path, key: str | None) -> None:
     """Replace the people by the table's, who must include them."""
-    known = [spelling(label) for label in raw.labels]
+    known = list(map(spelling, raw.labels.tolist() if isinstance(raw.labels, np.ndarray) else raw.labels))
     labels, columns = read_people(path, key, known)
     rows = {spelling(label): row for row, label in enumerate(labels)}
     if key and rows.keys().isdisjoint(known):  # the ties go by another column, such as an index

@@ -68,7 +68,7 @@ def is_matrix(sheet: Sheet, margins: Margins, header: bool | None) -> bool:
     if 1 < len(top) < 6 and top[0] != "V1":  # a longer row, or R's V1, is as likely a matrix's
         headers.append(top)
     cells = set().union(*rows)
-    if any(map(are_column_names, headers)) or not all(is_number(cell) or cell in _BLANKS for cell in cells):
+    if any(map(are_column_names, headers)) or not all(map(is_number, cells - {*_BLANKS})):
         return False
     if names and labelled and len({*labels}) == len(labels) and not any(map(is_number, labels)):
         return size > 2 or not top[0]

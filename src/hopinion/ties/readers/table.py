@@ -29,35 +29,45 @@ def read_cells(path: str | os.PathLike[str], header: bool | None = None) -> "pd.
 
 
 def read_people(
-    path: Path, key: str | None = None, known: Sequence[str] = ()
+    path: Path, key: str | None = None, known: Sequence[str] = (), only: str | None = None
 ) -> tuple[list[Any], dict[str, list[Any]]]:
-    """People's labels, and each column's values, with None for a gap.
+    """People's labels, and the values of each column or of `only` one, with None for a gap.
 
-    The labels are in the `key` column. By default it is the first of the usual ones that has all the `known`
-    people. Given those, totals at the end are left out.
+    The labels are in the `key` column. By default it is the usual one that has most of the `known` people.
+    Given those, totals at the end are left out.
     """
     sheet = _sheet(path, ["nodes", "vertices", "people"])
     table, header = _cells(sheet, None)
-    names = [str(name).casefold() for name in table]
-    if not len(table) or not isinstance(table.columns[0], str) or is_number(names[0]):
+    if not len(table) or not isinstance(table.columns[0], str) or is_number(table.columns[0]):
         raise InputError(f"{path.name} needs a header that names its columns, and a row for each person")
-    if key is not None and key.casefold() not in names:
-        raise InputError(f"{path.name}: {unknown('column', key, table.columns)}")
-    places = [
-        names.index(name) for name in ([key.casefold()] if key else [*_KEYS, names[0]]) if name in names
-    ]
-    cells = [table.iloc[:, place].tolist() for place in range(len(names))]
-    place = max(places, key=lambda place: len(set(known) & set(map(spelling, from_text(cells[place])))))
-    count = len(table)
-    while known and count and is_total(last := cells[place][count - 1]) and last not in known:
-        count -= 1
-    labels, seen = from_text(cells[place][:count]), set()
+    names = {name.casefold(): name for name in table}
+    for name in (key, only):
+        if name is not None and name.casefold() not in names:
+            raise InputError(f"{path.name}: {unknown('column', name, table.columns)}")
+    if key:
+        cells = table[names[key.casefold()]].tolist()
+    else:
+        cells = _likeliest(
+            [table[names[name]] for name in _KEYS if name in names] + [table.iloc[:, 0]], known
+        )
+    while known and cells and is_total(cells[-1]) and cells[-1] not in known:
+        cells.pop()
+    labels, seen = from_text(cells), set()
     for row, label in zip(table.index, map(spelling, labels), strict=False):
         if not label or label in seen:
             fault = f"repeats {label!r}" if label else "names nobody"
             raise InputError(f"{path.name}: line {sheet.line_of(row, header)} {fault}")
         seen.add(label)
-    return labels, {name: _typed(column[:count]) for name, column in zip(table, cells, strict=True) if name}
+    wanted = [names[only.casefold()]] if only else filter(None, table)
+    return labels, {name: _typed(table[name].tolist()[: len(labels)]) for name in wanted}
+
+
+def _likeliest(columns: list["pd.Series"], known: Sequence[str]) -> list[str]:
+    """The cells of the first column that has most of the known people."""
+    candidates = list({column.name: column.tolist() for column in columns}.values())
+    if len(candidates) == 1:
+        return candidates[0]
+    return max(candidates, key=lambda cells: len({*known}.intersection(map(spelling, from_text(cells)))))
 
 
 def _sheet(path: Path, wanted: Sequence[str] = ()) -> Sheet:
@@ -103,8 +113,9 @@ def _find_names(sheet: Sheet, header: bool | None) -> tuple[Row | None, list[str
 
 def _typed(cells: list[str]) -> list[Any]:
     """Each cell's number, or else its text."""
+    distinct = list(dict.fromkeys(cells))
     try:
-        values = numbers(cells, "")
+        values = numbers(distinct, "")
     except InputError:  # it matters only if this column is used, and then it is refused as text
         return [cell or None for cell in cells]
     # Among numbers, NA is how R writes a gap; among words it may be one.
@@ -115,4 +126,5 @@ def _typed(cells: list[str]) -> list[Any]:
             return None if cell.lower() in gaps else cell
         return int(cell) if cell.isdigit() and len(cell) < 100 else value
 
-    return list(map(typed, cells, values))
+    meanings = dict(zip(distinct, map(typed, distinct, values), strict=True))
+    return [meanings[cell] for cell in cells]
