@@ -15,10 +15,11 @@ from hopinion.hopfield import DenseMemory, Hopfield, Landscape, Recall
 from hopinion.hopfield.inputs import as_array, as_numbers
 from hopinion.parameters import Count, Parameters
 from hopinion.plot import style
+from hopinion.plot.gif import MOST_FRAMES
+from hopinion.plot.selection import evenly
 from hopinion.runs.writing import PICTURE, replacing
 
 MOST_TILES = 64
-_MOST_FRAMES = 200
 _FILM_SIDE = 384
 _MOST_CELLS = 1024  # along a side of the weights; more are averaged
 _MOST_VALLEYS = 10
@@ -195,9 +196,8 @@ def animate_recall(result: Recall, path: str | os.PathLike) -> None:
     if not os.fspath(path).lower().endswith(".gif"):
         raise InputError(f"cannot write {path}: a film's name ends in .gif")
     _require_one(result)
-    frames = result.state_history
-    chosen = np.unique(np.linspace(0, len(frames) - 1, _MOST_FRAMES).round().astype(int))
-    pictures = [as_picture(frames[place], least_side=_FILM_SIDE) for place in chosen]
+    frames = evenly(list(result.state_history), MOST_FRAMES)
+    pictures = [as_picture(frame, least_side=_FILM_SIDE) for frame in frames]
     durations = [80] * len(pictures)
     durations[0], durations[-1] = 700, 1500
     with replacing(path, PICTURE) as draft:
