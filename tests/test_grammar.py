@@ -38,6 +38,7 @@ def test_what_a_typed_value_means(text):
         ("a.csv(people='b, (c).csv', weight=None)", ("a.csv", [], {"people": "b, (c).csv", "weight": None})),
         ("a.csv(people=b.csv, label='7')", ("a.csv", [], {"people": "b.csv", "label": "7"})),
         ("a (1).csv", None),
+        ("a (1).csv(directed=true)", ("a (1).csv", [], {"directed": True})),
         ("voter", None),
     ],
 )

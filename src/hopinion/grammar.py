@@ -18,6 +18,7 @@ _QUOTED = r""""(?:[^"\\]|\\.)*"|'[^']*'"""
 # A quote opens only where a value starts, so that O'Brien is a word.
 _MARKS = re.compile(rf"(?:^|(?<=[,=(\[{{]))\s*(?:{_QUOTED})|[,()\[\]{{}}]")
 _PAIR = re.compile(rf"((?:{_QUOTED})\s*|(?!['\"])[^=()\[\]{{}}]+(?<![<>!]))=([^=].*)", re.DOTALL)
+_CALL = re.compile(r"([^()]+(?:\([^()=]*\)[^()]+)*)\((.*)\)", re.DOTALL)  # a file may be named "a (1).csv"
 _NUMBER = r"\s*([+-]?(?:\d+(?:\.\d*)?|\.\d+)(?:[eE][+-]?\d{1,3})?)\s*"
 _RANGE = re.compile(f"{_NUMBER}:{_NUMBER}(?::{_NUMBER})?")
 
@@ -45,7 +46,7 @@ def parse(text: str) -> Any:
 
 def read_call(text: str) -> Call | None:
     """The name and the values of `q_voter(3)` or `friends.csv(weight=false)`; None if it is no call."""
-    if not (match := re.fullmatch(r"([^()]+)\((.*)\)", text.strip(), re.DOTALL)):
+    if not (match := _CALL.fullmatch(text.strip())):
         return None
     call = Call(match[1].strip(), [], {})
     for item in filter(None, split(match[2])):

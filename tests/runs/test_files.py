@@ -76,6 +76,12 @@ def test_a_rerun_does_not_ignore_a_change_of_what_is_swept(change, monkeypatch):
         hp.rerun(result, **change)
 
 
+def test_a_rerun_takes_other_ties_and_parts_of_them():
+    result = hp.simulate(hp.classic.Voter(ties="ring(6)"), steps=1, samples=1)
+    for change, ties in (({"ties": "ring(5)"}, 5), ({"ties": "star"}, 5), ({"ties.degree": 4}, 12)):
+        assert json.loads(hp.rerun(result, **change).attrs["ties"])["ties"] == ties
+
+
 def test_what_cannot_be_loaded_is_named():
     result = hp.simulate(Toy(), samples=500)
     hp.save(result, "whole.nc")

@@ -171,7 +171,8 @@ def _values(text: str) -> list[Any]:
 
 
 def _check_summary(summary: str, sweep: "Sweep", inputs: list[Any]) -> None:
-    from hopinion.runs.files import SUMMARIES, is_summary_of, unblanked
+    from hopinion.runs.files import unblanked
+    from hopinion.runs.summary_files import SUMMARIES, is_summary_of
     from hopinion.sweeps.dataset import as_dataset
 
     if Path(summary).suffix.lower() not in SUMMARIES:

@@ -1,7 +1,5 @@
-"""Results as NetCDF files, and their summaries as CSV or JSON."""
+"""Results as NetCDF files."""
 
-import csv
-import io
 import json
 import os
 from collections.abc import Sequence
@@ -11,23 +9,18 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-import pandas as pd
 import xarray as xr
 
 from hopinion.errors import InputError
 from hopinion.runs import memory
-from hopinion.runs.results import FORMAT
+from hopinion.runs.results import FORMAT, JSON_ATTRS
 from hopinion.runs.storing import tupled
-from hopinion.runs.summary import summarize
+from hopinion.runs.summary_files import SUMMARIES, summary_text
 from hopinion.runs.writing import ANYTHING, Kind, replacing, write_unfailing
-
-SUMMARIES = (".csv", ".json")
 
 _OTHER_FORMATS = (".xlsx", ".xls", ".tsv", ".txt", ".parquet", ".npz", ".png", ".svg", ".pdf", ".gif")
 _CHUNK_BYTES = 2**20
 _AS_STORED: dict[str, Any] = {"mask_and_scale": False, "decode_times": False, "phony_dims": "access"}
-_JSON_ATTRS = ("parameters", "plan", "versions")
-_FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 
 
 def save(result: xr.Dataset, path: str | os.PathLike, *, overwrite: bool = False) -> None:
@@ -45,7 +38,7 @@ def save(result: xr.Dataset, path: str | os.PathLike, *, overwrite: bool = False
     require_result_name(path)
     with replacing(path, ANYTHING) as draft:
         if (suffix := Path(path).suffix.lower()) in SUMMARIES:
-            draft.write_bytes(_summary_text(result, suffix).encode())
+            draft.write_bytes(summary_text(result, suffix).encode())
         else:
             write_netcdf(result, draft)
 
@@ -119,7 +112,7 @@ def read_netcdf(path: str | os.PathLike) -> xr.Dataset:
                 raise InputError(f"{path} is not a result of hopinion")
             if version > FORMAT:
                 raise InputError(f"{path} has format {version}, and needs a newer hopinion")
-            for text in (*(stored.attrs[name] for name in _JSON_ATTRS), stored.attrs.get("sweep", "{}")):
+            for text in (*(stored.attrs[name] for name in JSON_ATTRS), stored.attrs.get("sweep", "{}")):
                 json.loads(text)  # attributes have no checksums
             memory.require(stored.nbytes, f"reading {path}", "xarray.open_dataset reads it in parts")
             result = stored.load()
@@ -155,66 +148,3 @@ def coordinate(labels: Sequence[Any]) -> np.ndarray:
     if any(all(issubclass(kind, common) for kind in kinds) for common in (Real, str)):
         return np.array(labels)
     return np.fromiter(labels, object, len(labels))
-
-
-def _tidy(result: xr.Dataset) -> pd.DataFrame:
-    """The summary with a column for everything. The rows of a sweep say where each point came from."""
-    table = summarize(result).reset_index()
-    for name in ("seed", "engine", "key"):
-        if "sweep" in result.attrs and name in result:
-            column = result[name].transpose(*(dim for dim in result["done"].dims if dim != "sample")).values
-            table[name] = column.ravel().repeat(len(table) // column.size)
-    return table
-
-
-def _summary_text(result: xr.Dataset, suffix: str) -> str:
-    if suffix == ".json":
-        return _as_json(result)
-    table = _tidy(result)
-    for name in table.select_dtypes(exclude=["number", "bool"]):
-        table[name] = table[name].map(_inert)
-    return table.to_csv(index=False, lineterminator="\n")
-
-
-def _inert(label: Any) -> Any:
-    """A spreadsheet takes text for a formula if it starts like one, unless an apostrophe comes first."""
-    return f"'{label}" if isinstance(label, str) and label.lstrip(" ").startswith(_FORMULA_STARTS) else label
-
-
-def _as_json(result: xr.Dataset) -> str:
-    def strict(value: Any) -> Any:  # JSON has neither NaN nor infinity
-        if isinstance(value, float) and not np.isfinite(value):
-            return None if np.isnan(value) else str(value)
-        return value.item() if isinstance(value, np.generic) else value
-
-    records = _tidy(result).to_dict("records")
-    about = {name: strict(value) for name, value in result.attrs.items() if name != "sweep"}
-    about |= {name: json.loads(about[name]) for name in _JSON_ATTRS}
-    rows = [{name: strict(value) for name, value in record.items()} for record in records]
-    return json.dumps(about | {"rows": rows}, indent=1, ensure_ascii=False) + "\n"
-
-
-def is_summary_of(sweep: xr.Dataset, path: Path) -> bool:
-    """Whether a file summarizes some points of this sweep, with nothing added; numbers may differ."""
-
-    def read(text: str) -> dict[str, Any]:
-        return json.loads(text) if suffix == ".json" else {"rows": list(csv.DictReader(io.StringIO(text)))}
-
-    suffix = path.suffix.lower()
-    ours = read(_summary_text(sweep, suffix))
-    rows = {(row["key"], row["outcome"]): _without_numbers(row) for row in ours["rows"]}
-    with suppress(ValueError, LookupError, TypeError, AttributeError, RecursionError, csv.Error):
-        found = read(path.read_text("utf-8"))
-        known = [rows.pop((row["key"], row["outcome"])) == _without_numbers(row) for row in found["rows"]]
-        return bool(known) and all(known) and found.keys() <= ours.keys()
-    return False
-
-
-def _without_numbers(row: dict[str, Any]) -> dict[str, Any]:
-    def text(cell: Any) -> Any:
-        with suppress(ValueError, TypeError):
-            float(cell or 0)
-            return None
-        return cell
-
-    return {name: text(cell) for name, cell in row.items()}

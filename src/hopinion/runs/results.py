@@ -12,6 +12,7 @@ from hopinion.runs.storing import with_held_changes
 from hopinion.runs.tables import trimmed
 
 FORMAT = 1  # of results and their files; raised when an older hopinion would misread them
+JSON_ATTRS = ("parameters", "plan", "versions")
 
 
 def as_dataset(model: Model, plan: Plan, job: Job, outcomes: dict[str, np.ndarray]) -> xr.Dataset:

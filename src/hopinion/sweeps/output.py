@@ -15,7 +15,8 @@ import xarray as xr
 from filelock import FileLock
 
 from hopinion.errors import InputError
-from hopinion.runs.files import SUMMARIES, read_netcdf, require_result_name, unblanked, write_netcdf
+from hopinion.runs.files import read_netcdf, require_result_name, unblanked, write_netcdf
+from hopinion.runs.summary_files import SUMMARIES
 from hopinion.runs.writing import ANYTHING, FileName, is_among, replacing, require_writable
 from hopinion.sweeps.checkpoints import Checkpoints
 from hopinion.sweeps.dataset import as_dataset, as_table

@@ -4,6 +4,7 @@ import json
 import os
 import warnings
 from collections.abc import Mapping
+from contextlib import suppress
 from typing import Any
 
 import xarray as xr
@@ -34,7 +35,12 @@ def rerun(result: xr.Dataset | str | os.PathLike, **options: Any) -> xr.Dataset:
         again = sweep(model, **arguments, inputs=[] if stored is result else [result])
     else:
         again = simulate(model, **arguments)
-    if "ties" in stored.attrs and not options.keys() & {"ties", "people", "seed", "over"}:
+    if "ties" in stored.attrs and not {name.split(".")[0] for name in options} & {
+        "ties",
+        "people",
+        "seed",
+        "over",
+    }:
         again.attrs["ties"] = stored.attrs["ties"]  # only the first run saw what a network's file held
     return again
 
@@ -66,8 +72,11 @@ def stored_call(result: xr.Dataset, changes: Mapping[str, Any]) -> tuple[Model, 
             raise InputError(f"{min(swept)} is swept; give its values in over, with those of the other axes")
         arguments |= {name: study["identity"][name] for name in ("paired", "per_person")}
         arguments["over"] = changes["over"] if "over" in changes else _over(result)
-    arguments |= {name: value for name, value in changes.items() if name not in fields}
-    return base_model(result, {name: changes[name] for name in changes if name in fields}), arguments
+    parameters = {name: value for name, value in changes.items() if name in fields}
+    parts = {name: value for name, value in changes.items() if "." in name}
+    arguments |= {name: value for name, value in changes.items() if name not in parameters | parts}
+    model = base_model(result, parameters)
+    return model.replace(**parts) if parts else model, arguments
 
 
 def base_model(result: xr.Dataset, changes: Mapping[str, Any]) -> Model:
@@ -77,7 +86,12 @@ def base_model(result: xr.Dataset, changes: Mapping[str, Any]) -> Model:
     data = {name: field for name, field in data.items() if name not in changes}
 
     def build(names: set[str]) -> Model:
-        return kind(**{name: decode(data[name], arrays) for name in names & data.keys()}, **changes)
+        values = {name: decode(data[name], arrays) for name in names & data.keys()}
+        if "ties" in changes and "people" in values:
+            with suppress(InputError):  # other ties may bring their own number of people
+                return kind(**values, **changes)
+            del values["people"]
+        return kind(**values, **changes)
 
     if "sweep" not in result.attrs:
         return build({name for name in data if data[name] != _default(kind, name)})

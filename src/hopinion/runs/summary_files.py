@@ -1,0 +1,83 @@
+"""The summary of a result as CSV or JSON."""
+
+import csv
+import io
+import json
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import xarray as xr
+
+from hopinion.runs.results import JSON_ATTRS
+from hopinion.runs.summary import summarize
+
+SUMMARIES = (".csv", ".json")
+
+_FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
+
+
+def _tidy(result: xr.Dataset) -> pd.DataFrame:
+    """The summary with a column for everything. The rows of a sweep say where each point came from."""
+    table = summarize(result).reset_index()
+    for name in ("seed", "engine", "key"):
+        if "sweep" in result.attrs and name in result:
+            column = result[name].transpose(*(dim for dim in result["done"].dims if dim != "sample")).values
+            table[name] = column.ravel().repeat(len(table) // column.size)
+    return table
+
+
+def summary_text(result: xr.Dataset, suffix: str) -> str:
+    """The content of a file with one of the suffixes in `SUMMARIES`."""
+    if suffix == ".json":
+        return _as_json(result)
+    table = _tidy(result)
+    for name in table.select_dtypes(exclude=["number", "bool"]):
+        table[name] = table[name].map(_inert)
+    return table.to_csv(index=False, lineterminator="\n")
+
+
+def _inert(label: Any) -> Any:
+    """A spreadsheet takes text for a formula if it starts like one, unless an apostrophe comes first."""
+    return f"'{label}" if isinstance(label, str) and label.lstrip(" ").startswith(_FORMULA_STARTS) else label
+
+
+def _as_json(result: xr.Dataset) -> str:
+    def strict(value: Any) -> Any:  # JSON has neither NaN nor infinity
+        if isinstance(value, float) and not np.isfinite(value):
+            return None if np.isnan(value) else str(value)
+        return value.item() if isinstance(value, np.generic) else value
+
+    records = _tidy(result).to_dict("records")
+    about = {name: strict(value) for name, value in result.attrs.items() if name != "sweep"}
+    about |= {name: json.loads(about[name]) for name in JSON_ATTRS}
+    rows = [{name: strict(value) for name, value in record.items()} for record in records]
+    return json.dumps(about | {"rows": rows}, indent=1, ensure_ascii=False) + "\n"
+
+
+def is_summary_of(sweep: xr.Dataset, path: Path) -> bool:
+    """Whether a file summarizes some points of this sweep, with nothing added; numbers may differ."""
+
+    def read(text: str) -> dict[str, Any]:
+        return json.loads(text) if suffix == ".json" else {"rows": list(csv.DictReader(io.StringIO(text)))}
+
+    suffix = path.suffix.lower()
+    ours = read(summary_text(sweep, suffix))
+    rows = {(row["key"], row["outcome"]): _without_numbers(row) for row in ours["rows"]}
+    with suppress(ValueError, LookupError, TypeError, AttributeError, RecursionError, csv.Error):
+        found = read(path.read_text("utf-8"))
+        known = [rows.pop((row["key"], row["outcome"])) == _without_numbers(row) for row in found["rows"]]
+        return bool(known) and all(known) and found.keys() <= ours.keys()
+    return False
+
+
+def _without_numbers(row: dict[str, Any]) -> dict[str, Any]:
+    def text(cell: Any) -> Any:
+        with suppress(ValueError, TypeError):
+            float(cell or 0)
+            return None
+        return cell
+
+    return {name: text(cell) for name, cell in row.items()}
