@@ -1,5 +1,6 @@
 """The entry point: it finds the subcommand, and turns every expected failure into one line."""
 
+import gc
 import io
 import os
 import sys
@@ -68,8 +69,10 @@ def main() -> None:
     """The `hopinion` command."""
     if isinstance(sys.stdout, io.TextIOWrapper):  # redirected on Windows, it has few of Unicode's letters
         sys.stdout.reconfigure(errors="backslashreplace")
+    gc.set_threshold(50_000)  # imports make many objects and little garbage
     status = execute(None if sys.argv[1:] else ["--help"])
     if status == 130:
         sys.stdout.flush()
         os._exit(status)  # an orderly exit would wait for any kernel that is still compiling
+    gc.freeze()  # a last collection would take a tenth of a small run
     sys.exit(status)
