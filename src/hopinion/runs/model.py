@@ -10,7 +10,7 @@ from itertools import islice
 from typing import Annotated, Any, ClassVar, Literal, Protocol
 
 import numpy as np
-from pydantic import Field, PlainValidator, field_validator
+from pydantic import ConfigDict, Field, PlainValidator, field_validator
 
 from hopinion.display import html_table
 from hopinion.errors import InputError, unknown
@@ -31,6 +31,8 @@ Step = Annotated[Whole, Field(ge=0, le=10**15)]
 Seed = Annotated[Whole, Field(ge=0, le=2**63 - 1)]
 
 MOST_LISTED_STEPS = 10**6
+
+_DOCUMENTED = ConfigDict(use_attribute_docstrings=True)  # the docstring under a field is its flag's help
 
 
 def _steps(given: Any) -> tuple[int, ...] | None:
@@ -74,6 +76,7 @@ def _logarithmic(count: int, last: int) -> np.ndarray:
 class Plan(Parameters):
     """How to run each sample of a model, and what to keep of it."""
 
+    model_config = _DOCUMENTED
     kind: ClassVar[str] = "plan"
 
     steps: Step
@@ -205,6 +208,7 @@ class Job(Protocol):
 class Model(Parameters):
     """Something that `simulate` and `sweep` can run."""
 
+    model_config = _DOCUMENTED
     default_steps: ClassVar[int] = 1000
     measures: ClassVar[bool] = False  # whether its job knows the options of `MEASURING`
 
