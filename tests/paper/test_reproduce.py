@@ -57,11 +57,12 @@ def test_a_full_run_only_adds_to_a_quick_one(module):
 def test_the_command_makes_every_figure(cli, tmp_path, monkeypatch):
     for name, module in MODULES.items():
         shrink(monkeypatch, module, 1 if name == "fig2" else 3)
-    monkeypatch.setattr(
-        hp.plot,
-        "save",
-        lambda figure, path: figure.savefig(path, dpi=20) if path.suffix == ".png" else path.touch(),
-    )
+
+    def sketch(figure, path):
+        figure.set_layout_engine("none")  # which takes longer than the drawing
+        return figure.savefig(path, dpi=20) if path.suffix == ".png" else path.touch()
+
+    monkeypatch.setattr(hp.plot, "save", sketch)
     status, out, _ = cli("reproduce", "--out", tmp_path)
     assert status == 0
     page, claims = (tmp_path / "report.html").read_text(), pd.read_csv(tmp_path / "claims.csv")

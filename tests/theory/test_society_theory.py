@@ -16,30 +16,31 @@ ORDERS = ["shuffled", "sequential", "synchronous", "random"]
 
 
 def settled(people, p, order):
-    """The means of one half of the neurons, from every start, by plain iteration."""
-    x, rng = 1e-9 * np.array(list(itertools.product([1.0, -1.0], repeat=people))), np.random.default_rng(1)
-    starts = np.arange(len(x))
+    """The means of one half of the neurons, for each p and from every start, by plain iteration."""
+    signs, rng = np.array(list(itertools.product([1.0, -1.0], repeat=people))), np.random.default_rng(1)
+    x, starts, p = np.tile(1e-9 * signs, (len(p), 1, 1)), np.arange(len(signs)), np.c_[p]
     for _ in range(200):
-        seen, turns = x.copy() if order == "synchronous" else x, np.tile(np.arange(people), (len(x), 1))
+        seen, turns = x.copy() if order == "synchronous" else x, np.tile(np.arange(people), (len(signs), 1))
         if order == "shuffled":
             turns = rng.permuted(turns, axis=1)
         if order == "random":
             turns = rng.integers(people, size=turns.shape)
         for j in turns.T:
-            heard = (seen.sum(1) - seen[starts, j]) / (people - 1)
-            x[starts, j] = (1 - p) * np.sign(x[starts, j]) + p * heard
+            heard = (seen.sum(-1) - seen[:, starts, j]) / (people - 1)
+            x[:, starts, j] = (1 - p) * np.sign(x[:, starts, j]) + p * heard
     return x
 
 
 @pytest.mark.parametrize("order", ORDERS)
 @pytest.mark.parametrize("people", range(2, 8))
-@pytest.mark.parametrize("p", [0.07, 0.31, 0.41, 0.58, 0.69, 0.79, 0.93])
-def test_consensus_chance_is_what_all_starts_lead_to(p, people, order):
-    x = settled(people, p, order)
-    overlaps = abs(np.stack([x[:, None] + x, x[:, None] - x])) / 2
-    for agreement in (0.6, 0.75, 0.9):
-        rate = (overlaps >= 2 * agreement - 1).all(-1).any(0) & (np.ptp(overlaps.argmax(0), axis=-1) == 0)
-        assert theory.consensus_chance(p, people, agreement=agreement) == pytest.approx(rate.mean())
+def test_consensus_chance_is_what_all_starts_lead_to(people, order):
+    chances = [0.07, 0.31, 0.41, 0.58, 0.69, 0.79, 0.93]
+    for p, x in zip(chances, settled(people, chances, order), strict=True):
+        overlaps = abs(np.stack([x[:, None] + x, x[:, None] - x])) / 2
+        alike = np.ptp(overlaps.argmax(0), axis=-1) == 0
+        for agreement in (0.6, 0.75, 0.9):
+            rate = ((overlaps >= 2 * agreement - 1).all(-1).any(0) & alike).mean()
+            assert theory.consensus_chance(p, people, agreement=agreement) == pytest.approx(rate), p
 
 
 def test_known_values():

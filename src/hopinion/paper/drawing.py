@@ -68,9 +68,15 @@ def nines_axis(ax: Axes, first: float, last: float) -> None:
 
     ax.set_xscale("function", functions=(nines, lambda count: 1 - 10.0**-count))
     gaps = np.outer(10.0 ** -np.arange(7), np.arange(10, 1, -1) / 10)
-    labelled = gaps[:, [0, 7] if nines(np.array(last)) - nines(np.array(first)) < 3.65 else [0]].ravel()
-    ax.set_xticks(1 - labelled, [f"{p:.7g}" for p in 1 - labelled])
-    ax.set_xticks(1 - gaps.ravel(), minor=True)
+    labelled = gaps[:, [0, 7] if nines(np.array(last)) - nines(np.array(first)) < 3.65 else [0]]
+
+    def in_sight(distances: np.ndarray) -> list[float]:
+        return [
+            p for p in (1 - distances).round(12).ravel() if first <= p <= last
+        ]  # each tick is slow to make
+
+    ax.set_xticks(in_sight(labelled), [f"{p:.7g}" for p in in_sight(labelled)])
+    ax.set_xticks(in_sight(gaps), minor=True)
     ax.xaxis.set_minor_formatter(NullFormatter())
     ax.set(xlim=(first, last), xlabel="p (logarithmic in 1 − p)")
 

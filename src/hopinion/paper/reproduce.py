@@ -95,6 +95,7 @@ def _files_of(figure: str, section: Section) -> dict[str, bytes]:
             for suffix in ("png", "pdf"):
                 hp.plot.save(picture.figure, draft := Path(drafts, f"{figure}-{picture.name}.{suffix}"))
                 files[draft.name] = draft.read_bytes()
+                picture.figure.set_layout_engine("none")  # the first layout serves both
     return files
 
 
