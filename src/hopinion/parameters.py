@@ -48,15 +48,14 @@ def frozen(array: np.ndarray) -> np.ndarray:
 class Parameters(pydantic.BaseModel):
     """Keyword-only, immutable parameters. A bad one raises an `InputError` that names it.
 
-    The docstring under a field is its help on the command line. A validator raises ValueError with the rest
-    of a sentence that starts with the field's name, or InputError with a whole sentence.
+    A validator raises ValueError with the rest of a sentence that starts with the field's name, or InputError
+    with a whole sentence.
     """
 
     model_config = pydantic.ConfigDict(
         frozen=True,
         extra="forbid",
         arbitrary_types_allowed=True,
-        use_attribute_docstrings=True,
         defer_build=True,
     )
 

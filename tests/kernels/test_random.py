@@ -7,7 +7,8 @@ from hopinion.kernels.binomial import draw_binomial
 from hopinion.kernels.calls import kernel
 from hopinion.kernels.chunks import store
 from hopinion.kernels.firing import fires
-from hopinion.kernels.streams import draw_chunk, draw_normal, draw_word, seed_stream
+from hopinion.kernels.normal import draw_normal
+from hopinion.kernels.streams import draw_chunk, draw_word, seed_stream
 
 
 @kernel
@@ -75,7 +76,7 @@ def test_binomials(trials, chance):
     assert binomial_fit(draws("binomial", trials, chance), int(trials), chance) > LEVEL
 
 
-@pytest.mark.parametrize(("trials", "chance"), [(30, 0.4), (400, 0.5), (1e12, 1e-10)])
+@pytest.mark.parametrize(("trials", "chance"), [(30, 0.4), (150, 0.3), (400, 0.5), (1e12, 1e-10)])
 def test_binomials_value_by_value(trials, chance):
     counts = np.bincount(draws("binomial", trials, chance).astype(int), minlength=401)
     assert fit(counts, stats.binom.pmf(np.arange(401), int(trials), chance)) > LEVEL
@@ -86,7 +87,11 @@ def test_twin_a_normal_in_place_of_a_binomial_fails():
 
 
 def test_normals():
-    assert stats.kstest(draws("normal"), "norm").pvalue > LEVEL
+    out = np.zeros(10**7)  # enough to fill the tails, and to show the corners of the layers
+    draw_many(1, new_stream(), out, 0.0, 0.0)
+    counts, edges = np.histogram(out, 120, (-6, 6))
+    assert fit(counts, np.diff(stats.norm.cdf(edges))) > LEVEL
+    assert fit(counts, np.diff(stats.norm.cdf(edges, scale=1.003))) < LEVEL
 
 
 @pytest.mark.parametrize("field", [-2.0, -0.1, 0.0, 0.7, 2.0])

@@ -1,5 +1,7 @@
 """Every exact engine against the whole distribution of a society of three people with three neurons."""
 
+import itertools
+
 import numpy as np
 import pytest
 from definition import LEVEL, fit, markov_chain
@@ -84,6 +86,30 @@ def test_twin_a_wrong_order_fails(engine):
 def test_twin_a_slightly_wrong_law_fails(rules, law):
     assert overlap_fit("packed", "shuffled", **rules) > LEVEL
     assert overlap_fit("packed", "shuffled", law=law, **rules) < LEVEL
+
+
+@pytest.mark.parametrize(
+    "rules",
+    [{}, {"order": "synchronous"}, {"self_coupling": False}, {"rule": hp.rules.Panel([[0.3, 1], [0.3, 1]])}],
+    ids=str,
+)
+def test_counts_unfold_random_patterns_at_a_zero_field_or_a_lopsided_rule(rules):
+    rules, digits, laws = {"p": 0.4, "order": "sequential", "rule": "voter"} | rules, 7 ** np.arange(4), {}
+    society, changes = (
+        hp.Society(people=2, neurons=3, **rules | {"rule": "voter"}),
+        {0: {"rule": rules["rule"]}},
+    )
+    samples, changes = (100_000, None) if rules["rule"] == "voter" else (3000, changes)
+    result = hp.simulate(society, steps=3, samples=samples, seed=1, engine="counts", changes=changes)
+    seen = (np.rint(3 * result.overlap.values).astype(int).reshape(-1, 4) + 3) @ digits
+    for classes in itertools.combinations_with_replacement(range(4), 3):
+        patterns = 2 * (np.array(classes) >> np.arange(2)[:, None] & 1) - 1
+        states, chances = markov_chain(patterns, 1 - np.eye(2), steps=3, **rules)
+        possible = ((states @ patterns.T).reshape(-1, 4) + 3) @ digits
+        laws[classes] = len(set(itertools.permutations(classes))) * np.bincount(possible, chances, 7**4)
+    still_folded = sum(law for classes, law in laws.items() if max(classes) < 2) / 2**3
+    counts = np.bincount(seen, minlength=7**4)
+    assert fit(counts, sum(laws.values()) / 4**3) > LEVEL > fit(counts, still_folded)
 
 
 def test_recorded_states_follow_the_chain():

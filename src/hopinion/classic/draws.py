@@ -18,6 +18,7 @@ from hopinion.kernels.streams import STREAM, WIDE_STREAM, to_uniform
 from hopinion.kernels.views import Bytes, Int32s, Int32s2, Words
 
 MOST_CACHED_BYTES = 2**20  # of an array that stays near the core; from a larger one it pays to fetch ahead
+_MOST_TO_SHARE_A_WORD = 2**20  # people; the chance of a person and a neighbour is then right to within 2^−64
 _HALF, _LOW = np.uint64(32), np.uint64(2**32 - 1)
 
 
@@ -130,11 +131,13 @@ def draw_batch(draws: Draws, ties: Neighbours, noise: float) -> None:
     _fresh_words(draws)
     for update in range(len(people)):
         people[update] = _below(words[update], count)
+        words[update] *= np.uint64(count)  # what is left of the word
     if is_large(ties):
         for person in people:
             fetch(ties.first, person)
     for member in range(len(draws.voices)):
-        _fresh_words(draws)
+        if member or count > _MOST_TO_SHARE_A_WORD or len(ties.weights):
+            _fresh_words(draws)
         if ties.clique and len(ties.sources) == count:
             _hear_anyone(draws, count, draws.voices[member])
         elif ties.clique or len(ties.weights) or len(ties.hostile):

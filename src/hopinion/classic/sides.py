@@ -7,7 +7,7 @@ import numpy as np
 from hopinion.classic.crowd import Crowd
 from hopinion.classic.draws import MOST_CACHED_BYTES, fetch_ties, is_large, speaker
 from hopinion.kernels.calls import inline, kernel
-from hopinion.kernels.machine import fetch, local_words, smaller
+from hopinion.kernels.machine import fetch, smaller, trailing_zeros
 from hopinion.kernels.neighbours import Neighbours, degree, draw_second_tie, is_hostile
 from hopinion.kernels.streams import NOISE, START, draw_uniform, seed_stream
 from hopinion.kernels.views import Bytes, Floats2, Ints
@@ -62,20 +62,21 @@ def _seen(spins: np.ndarray, ties: Neighbours, tie: int) -> int:
 
 @inline
 def _loop(sides: Sides, first: int, last: int, urge: Any, watched: bool) -> int:
-    spins, people, ups, update = sides.spins, sides.draws.people, sides.ups, first
-    latest = local_words(2)  # the place after the last update that kept someone, and that flipped someone
-    latest[1] = 0
-    while update < last:  # a branch on the flip would be a coin toss, which doubles the time
-        person = people[update]
-        old = np.int64(spins[person])
-        flip = urge(sides, update, person) & old >> 1
-        update += 1
-        spins[person], latest[flip] = old ^ flip, update
-        ups += (old ^ flip) - old
-        if watched and np.uint64(ups - 1) >= np.uint64(len(spins) - 1) and flip:  # none is up, or all are
-            break
+    spins, people, ups, update, changed = sides.spins, sides.draws.people, sides.ups, first, 0
+    while update < last:
+        flips, end = 0, smaller(last, update + 64)  # a bit for each update
+        while update < end:  # a branch on the flip would be a coin toss, which doubles the time
+            person = people[update]
+            old = np.int64(spins[person])
+            flip = urge(sides, update, person) & old >> 1
+            spins[person], flips, update = old ^ flip, flips << 1 | flip, update + 1
+            ups += (old ^ flip) - old
+            if watched and np.uint64(ups - 1) >= np.uint64(len(spins) - 1) and flip:  # none is up, or all are
+                end = last = update
+        if flips:
+            changed = update - trailing_zeros(np.uint64(flips))
     sides.ups, sides.used = ups, update
-    return int(latest[1])
+    return changed
 
 
 @kernel

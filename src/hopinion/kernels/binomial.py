@@ -13,6 +13,7 @@ from hopinion.kernels.machine import smaller
 from hopinion.kernels.streams import draw_uniform
 from hopinion.kernels.views import Words
 
+_NEAR = 15  # so many ratios cost less than logarithms, and their product cannot overflow
 _TABULATED = 30
 _STIRLING_ERRORS = np.array(
     [
@@ -45,6 +46,15 @@ def _log_ratio(n: float, p: float, count: float, mode: float) -> float:
 
 
 @inline
+def _is_under(n: float, p: float, count: float, mode: float, height: float) -> bool:
+    """Whether the height is at most P(count) / P(mode), from the ratios of all neighbours between them."""
+    upper, lower, place = 1.0, 1.0, smaller(count, mode)
+    for _ in range(int(abs(count - mode))):
+        upper, lower, place = upper * ((n - place) * p), lower * ((place + 1) * (1 - p)), place + 1
+    return height * lower <= upper if count > mode else height * upper <= lower
+
+
+@inline
 def _by_rejection(stream: np.ndarray, n: float, p: float) -> float:
     """Hörmann's transformed rejection (BTRS), for p ≤ ½ and np ≥ 10."""
     variance = n * p * (1 - p)
@@ -60,9 +70,14 @@ def _by_rejection(stream: np.ndarray, n: float, p: float) -> float:
         if not 0 <= count <= n:
             continue
         mode = np.floor((n + 1) * p)
-        height = math.log(v * (2.83 + 5.1 / b) * spread / (a / (margin * margin) + b))
+        height = v * (2.83 * b + 5.1) * spread * margin * margin / ((a + b * margin * margin) * b)
         away = abs(count - mode)
-        if 20 < away < variance / 2 - 1:  # a normal curve, with a bound on its error, nearly always decides
+        if away <= _NEAR:
+            if _is_under(n, p, count, mode, height):
+                return count
+            continue
+        height = math.log(height)
+        if away < variance / 2 - 1:  # a normal curve, with a bound on its error, nearly always decides
             normal = -away * away / (2 * variance)
             error = away / variance * ((away * (away / 3 + 0.625) + 1 / 6) / variance + 0.5)
             if height < normal - error:

@@ -4,7 +4,6 @@ The generator is SFC64, word for word the one in NumPy. A stream is four uint64;
 which are eight streams side by side. Each is keyed by (seed, sample, purpose, part), and by nothing else.
 """
 
-import math
 from typing import Any
 
 import numpy as np
@@ -97,13 +96,3 @@ def draw_uniform(stream: np.ndarray) -> float:
 def draw_below(stream: np.ndarray, count: int) -> Any:
     """Uniform among 0 .. count − 1, to within count / 2^64."""
     return np.int64(high_product(draw_word(stream), np.uint64(count)))
-
-
-@inline
-def draw_normal(stream: np.ndarray) -> float:
-    """A standard normal, by Marsaglia's polar method."""
-    while True:
-        x, y = 2 * draw_uniform(stream) - 1, 2 * draw_uniform(stream) - 1
-        radius = x * x + y * y
-        if 0 < radius < 1:
-            return x * math.sqrt(-2 * math.log(radius) / radius)

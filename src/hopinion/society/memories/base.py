@@ -27,4 +27,7 @@ class Memory(ABC):
 
     @abstractmethod
     def class_sizes(self) -> np.ndarray:
-        """The neurons of each class (see `world.class_sign`); if they are drawn, its probability."""
+        """The neurons of each class (see `world.class_sign`); if they are drawn, its probability.
+
+        Drawn patterns must favour neither sign, so that a class is as likely as its mirror image.
+        """

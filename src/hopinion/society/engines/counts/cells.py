@@ -20,6 +20,8 @@ class Counts(Classes):
     cells: Ints2  # (2^g, C), neurons by column and class
     ups: Ints2  # (k, C), each person's neurons at +1
     places: Ints  # (k,), a person's bit in the column, or −1
+    may_fold: bool
+    folded: bool  # then the upper half of the classes is empty
     own_coupling: float  # what is taken from the field's sum, for a neuron at +1
     hear: Callable[[Listening, Ints, int, Floats], None]  # see `Rule.on_columns`
     # For the turn at hand; in synchronous order, for each place.
@@ -61,11 +63,36 @@ def _impose(counts: Counts, person: int, opinion: int, noise: float, stream: Wor
         counts.ups[person, bits] = ups
 
 
+@kernel
+def set_folded(counts: Counts, folded: bool) -> None:
+    """Fold the cells, or unfold them. Everyone must be in the column."""
+    cells, (columns, classes) = counts.cells, counts.cells.shape
+    counts.folded = folded
+    for column in range(columns):
+        upright, turned = cells[column], cells[columns - 1 - column]
+        for bits in range(classes >> 1):
+            both = upright[bits] + turned[classes - 1 - bits]
+            turned[classes - 1 - bits] = 0 if folded else draw_binomial(counts.stream, both, 0.5)
+            upright[bits] = both - turned[classes - 1 - bits]
+    clear(counts.ups)
+    for bits in range(classes):
+        counts.sizes[bits] = 0
+        for column in range(columns):
+            counts.sizes[bits] += cells[column, bits]
+            for person in range(len(counts.ups)):
+                counts.ups[person, bits] += cells[column, bits] * (column >> person & 1)
+
+
+@inline
+def classes_in_use(counts: Counts) -> int:
+    return len(counts.sizes) >> counts.folded
+
+
 @inline
 def add_up(counts: Counts, person: int) -> None:
     for pattern in range(counts.sums.shape[1]):
         total = 0.0
-        for bits in range(len(counts.sizes)):
+        for bits in range(classes_in_use(counts)):
             total += class_sign(bits, pattern) * (2 * counts.ups[person, bits] - counts.sizes[bits])
         counts.sums[person, pattern] = total
 
@@ -81,10 +108,15 @@ def start(counts: Counts) -> None:
         seed_stream(own, counts.seed, counts.sample, START, person)
         _impose(counts, person, counts.setting.start[person], counts.setting.start_noise, own)
     seed_stream(counts.stream, counts.seed, counts.sample, NOISE, 0)
+    counts.folded = False
+    if counts.may_fold:
+        set_folded(counts, True)
 
 
 @kernel
 def hold(counts: Counts) -> None:
+    if counts.folded and not counts.may_fold:
+        set_folded(counts, False)
     for person in range(len(counts.places)):
         if counts.setting.zealot[person]:
             _impose(counts, person, counts.setting.zealot[person], 0.0, counts.stream)

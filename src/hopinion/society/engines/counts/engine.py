@@ -16,6 +16,12 @@ MOST_BITS = 22  # people in the column + patterns; in synchronous order a person
 _MOST_SYNCHRONOUS_BITS = 28
 
 
+def _may_fold(society: SocietyParameters) -> bool:
+    """Whether +1 and −1 are alike to the patterns and to the rule, and everyone is in the column."""
+    drawn = society.given_patterns is None
+    return drawn and society.listening_rule.name == "voter" and society.talkers == society.people
+
+
 class CountsEngine(Engine):
     name = "counts"
     supports = frozenset({"tolerance", "similarity", "self_coupling"})
@@ -37,7 +43,7 @@ class CountsEngine(Engine):
 
     @classmethod
     def step_cost(cls, society: SocietyParameters) -> float:
-        g, classes = society.talkers, 2**society.pattern_count
+        g, classes = society.talkers, 2**society.pattern_count >> _may_fold(society)
         pairs = classes * (4**g if society.order == "synchronous" else g * 2 ** (g - 1))
         cold = np.isscalar(society.temperature) and not society.temperature
         draws = min(pairs, g * society.neurons) * (0.5 if cold and g <= 2 else 1)  # the others are certain
@@ -73,4 +79,4 @@ class CountsEngine(Engine):
     def tune(self, society: SocietyParameters) -> None:
         members = self.world.setting.core if society.core_size else np.ones(society.people, bool)
         self.world.places[:] = np.where(members, members.cumsum() - 1, -1)
-        self.world.hear = society.listening_rule.on_columns
+        self.world.set(hear=society.listening_rule.on_columns, may_fold=_may_fold(society))

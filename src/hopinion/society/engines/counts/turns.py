@@ -7,22 +7,31 @@ from hopinion.kernels.calls import inline, kernel
 from hopinion.kernels.firing import firing_chance
 from hopinion.kernels.neighbours import degree
 from hopinion.kernels.pulse import abandoned
-from hopinion.society.engines.counts.cells import Counts, add_up, clear, without_bit
+from hopinion.society.engines.counts.cells import (
+    Counts,
+    add_up,
+    classes_in_use,
+    clear,
+    set_folded,
+    without_bit,
+)
 from hopinion.society.world import SYNCHRONOUS, bias_of, class_field
 
 
 @inline
 def _think(counts: Counts, person: int, thought: np.ndarray) -> None:
-    setting, coupling = counts.setting, counts.own_coupling
+    setting, coupling, last = counts.setting, counts.own_coupling, len(counts.sizes) - 1
     sums, bias, temperature = counts.sums[person], bias_of(setting, person), setting.temperature[person]
-    for bits in range(len(counts.sizes)):
-        chance = firing_chance(class_field(bits, sums, bias, setting.neurons, coupling), temperature)
-        thought[0, bits] = thought[1, bits] = chance
-    if coupling:
-        for bits in range(len(counts.sizes)):
-            thought[1, bits] = firing_chance(
-                class_field(bits, sums, bias, setting.neurons, -coupling), temperature
-            )
+    for bits in range(len(counts.sizes) >> 1):
+        field = chance = 0.0
+        for own in range(2):
+            if own == 0 or coupling:
+                field = class_field(bits, sums, bias, setting.neurons, coupling * (1 - 2 * own))
+                chance = firing_chance(field, temperature)
+            tied = field == 0 and temperature == 0
+            thought[own, bits], thought[1 - own, last - bits] = chance, 1.0 if tied else 1 - chance
+            if tied and counts.folded:
+                set_folded(counts, False)
 
 
 @inline
@@ -51,14 +60,14 @@ def _redraw_loner(counts: Counts, person: int) -> None:
 @inline
 def _redraw(counts: Counts, person: int) -> None:
     cells, place, ups = counts.cells, counts.places[person], counts.ups[person]
-    p, thought, heard = counts.p[0], counts.thought[0], counts.heard[0]
-    for bits in range(len(ups)):
+    p, thought, heard, classes = counts.p[0], counts.thought[0], counts.heard[0], classes_in_use(counts)
+    for bits in range(classes):
         ups[bits] = 0
     for pair in range(len(cells) >> 1):
         down = without_bit(pair, place)
         up = down | 1 << place
         alike = heard[down] == heard[up] and counts.own_coupling == 0
-        for bits in range(len(ups)):
+        for bits in range(classes):
             if_down, if_up = _mix(p, thought[0, bits], heard[down]), _mix(p, thought[1, bits], heard[up])
             fresh = _draw_ups(counts.stream, cells[down, bits], cells[up, bits], if_down, if_up, alike)
             cells[down, bits] += cells[up, bits] - fresh
@@ -137,8 +146,8 @@ def at_rest(counts: Counts, person: int) -> bool:
     thought, ups = counts.thought[0], counts.ups[person]
     _think(counts, person, thought)
     for bits in range(len(ups)):
-        if (ups[bits] > 0 and thought[1, bits] < 1) or (
-            ups[bits] < counts.sizes[bits] and thought[0, bits] > 0
-        ):
+        some_fall = ups[bits] > 0 and thought[1, bits] < 1
+        some_rise = ups[bits] < counts.sizes[bits] and thought[0, bits] > 0
+        if some_fall or some_rise:
             return False
     return True

@@ -5,6 +5,7 @@ import math
 import numpy as np
 
 from hopinion.errors import InputError
+from hopinion.kernels.reals import GROUP
 from hopinion.kernels.records import aligned_zeros
 from hopinion.kernels.streams import STREAM
 from hopinion.rules.base import Rule
@@ -46,6 +47,11 @@ def _size_obstacle(society: SocietyParameters) -> str | None:
     return None
 
 
+def _padded(count: int) -> int:
+    """An odd number of groups, as a column of even ones would crowd into a corner of the cache."""
+    return GROUP * (-(-count // GROUP) | 1)
+
+
 def _refuse() -> None:
     raise InputError(
         f"{INFINITY} have no defined limit here: they come to an unstable point, which noise makes any "
@@ -69,9 +75,8 @@ class DiffusionEngine(Engine):
     @classmethod
     def working_bytes(cls, society: SocietyParameters) -> int:
         classes, g = 2 ** (society.pattern_count - 1), society.talkers * math.isfinite(society.neurons)
-        return 8 * (
-            (classes + (society.order == "synchronous")) * g * (g + 2) + (2 * classes + 4) * society.people
-        )
+        matrices = classes + (society.order == "synchronous")
+        return 8 * (matrices * (g + 2) * _padded(g) + (2 * classes + 4) * _padded(society.people))
 
     def __init__(self, society: SocietyParameters, threads: int) -> None:
         k, sizes, noisy = society.people, _merged_sizes(society), math.isfinite(society.neurons)
@@ -85,14 +90,16 @@ class DiffusionEngine(Engine):
             noisy=noisy,
             seat=aligned_zeros(k, dtype=np.int64),
             talkers=aligned_zeros(society.talkers, dtype=np.int64),
-            means=aligned_zeros(rows, k, dtype=float),
-            pairs=aligned_zeros(rows, paired, paired, dtype=float),
+            means=aligned_zeros(rows, _padded(k), dtype=float),
+            pairs=aligned_zeros(rows, paired, _padded(paired), dtype=float),
             mean_total=aligned_zeros(rows, dtype=float),
-            row_totals=aligned_zeros(rows, paired, dtype=float),
+            row_totals=aligned_zeros(rows, _padded(paired), dtype=float),
             pair_total=aligned_zeros(rows, dtype=float),
             thought=aligned_zeros(k, dtype=float),
             heard=aligned_zeros(k, dtype=float),
-            echoes=aligned_zeros(paired if society.order == "synchronous" else 1, paired, dtype=float),
+            echoes=aligned_zeros(
+                paired if society.order == "synchronous" else 1, _padded(paired), dtype=float
+            ),
             stream=aligned_zeros(STREAM),
             nudges=aligned_zeros(STREAM),
         )

@@ -5,9 +5,10 @@ import math
 from hopinion.kernels.binomial import draw_binomial
 from hopinion.kernels.calls import inline, kernel
 from hopinion.kernels.firing import firing_chance
-from hopinion.kernels.machine import local_words
+from hopinion.kernels.machine import larger, local_words
+from hopinion.kernels.normal import draw_normal
 from hopinion.kernels.pulse import abandoned
-from hopinion.kernels.streams import NOISE, QUIRKS, START, STREAM, draw_normal, draw_uniform, seed_stream
+from hopinion.kernels.streams import NOISE, QUIRKS, START, STREAM, draw_uniform, seed_stream
 from hopinion.kernels.views import Ints
 from hopinion.society.engines.classes import draw_sizes, opinion_chance
 from hopinion.society.engines.diffusion.moments import Moments, count_totals, turn, turn_together
@@ -38,14 +39,10 @@ def start(moments: Moments) -> None:
         seed_stream(own, moments.seed, moments.sample, START, person)
         for bits in range(len(sizes)):
             chance = opinion_chance(setting.start[person], bits, setting.start_noise)
-            if not moments.noisy:
-                mean = 2 * chance - 1 + _INFINITESIMAL * draw_normal(own)
+            if moments.noisy:
+                mean = 2 * draw_binomial(own, int(sizes[bits]), chance) / larger(sizes[bits], 1.0) - 1
             else:
-                mean = (
-                    2 * draw_binomial(own, int(sizes[bits]), chance) / sizes[bits] - 1
-                    if sizes[bits]
-                    else -1.0
-                )
+                mean = 2 * chance - 1 + _INFINITESIMAL * draw_normal(own)
             _set_apart(moments, person, bits, mean)
     seed_stream(moments.stream, moments.seed, moments.sample, NOISE, 0)
     seed_stream(moments.nudges, moments.seed, moments.sample, QUIRKS, 0)

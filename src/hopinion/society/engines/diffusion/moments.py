@@ -7,8 +7,9 @@ import numpy as np
 
 from hopinion.kernels.calls import inline, kernel
 from hopinion.kernels.neighbours import Neighbours, is_hostile, weight
+from hopinion.kernels.normal import draw_normal
 from hopinion.kernels.pulse import abandoned
-from hopinion.kernels.streams import draw_normal
+from hopinion.kernels.reals import GROUP, read, write
 from hopinion.kernels.views import Floats, Floats2, Floats3, Ints, Words
 from hopinion.society.engines.classes import Classes
 
@@ -17,6 +18,7 @@ class Moments(Classes):
     """With C classes, and g people who may talk in the first seats.
 
     Without noise, sizes are shares and no pairs are kept, but C more rows of means hold `stability.py`'s.
+    Rows by seat are padded to whole groups of `kernels.reals`; nothing depends on what the padding holds.
     """
 
     noisy: bool  # false for infinitely many neurons
@@ -51,7 +53,7 @@ def count_totals(moments: Moments, bits: int) -> None:
         mean_total += means[seat]
     for seat in range(len(pairs)):
         row_total = 0.0
-        for pair in pairs[seat]:
+        for pair in pairs[seat][: len(pairs)]:
             row_total += pair
         moments.row_totals[bits, seat] = row_total
         pair_total += row_total
@@ -86,8 +88,8 @@ def _echo_by_ties(ties: Neighbours, seat: Ints, person: int, pairs: Floats2, ech
     for tie in range(ties.first[person], ties.last[person]):
         share = _signed_weight(ties, tie) * (ties.sources[tie] != person) / weights
         row = pairs[seat[ties.sources[tie]]]
-        for other in range(len(echo)):
-            echo[other] += share * row[other]
+        for other in range(0, len(echo), GROUP):
+            write(echo, other, read(echo, other) + read(row, other) * share)
 
 
 @inline
@@ -95,7 +97,7 @@ def _echo(moments: Moments, ties: Neighbours, person: int, bits: int, echo: np.n
     """Fill `echo` with the mean product of what the person hears and each talker's value."""
     if moments.all_hear_all:
         totals, own = moments.row_totals[bits], moments.pairs[bits, moments.seat[person]]
-        share = 1 / (len(echo) - 1)
+        share = 1 / (len(moments.talkers) - 1)
         for other in range(len(echo)):
             echo[other] = share * (totals[other] - own[other])
     else:
@@ -127,12 +129,14 @@ def _move_pairs(moments: Moments, bits: int, seat: int, thought: float, p: float
     pairs, means, totals = moments.pairs[bits], moments.means[bits], moments.row_totals[bits]
     own, echo = pairs[seat], moments.echoes[0]
     moments.pair_total[bits] += 2 * (row_total - totals[seat])
-    for other in range(len(own)):
-        pair = thought * means[other] + p * echo[other]
-        totals[other] += pair - own[other]
-        own[other] = pair
+    all_hear_all, share = moments.all_hear_all, p / (len(pairs) - 1) if p else 0.0
+    for other in range(0, len(own), GROUP):
+        rest = read(totals, other) - read(own, other)
+        pair = read(means, other) * thought + (rest * share if all_hear_all else read(echo, other) * p)
+        write(totals, other, rest + pair)
+        write(own, other, pair)
     own[seat], totals[seat] = 1.0, row_total
-    for other in range(len(own)):
+    for other in range(len(pairs)):
         pairs[other, seat] = own[other]
 
 
@@ -143,11 +147,13 @@ def turn(moments: Moments, ties: Neighbours, person: int, bits: int, p: float, t
     heard = p * _mean_heard(moments, ties, person, means, moments.mean_total[bits]) if p else 0.0
     alike = 0.0  # the mean product of two values that the person hears
     if moments.noisy and seat < talkers:
-        if p:
-            echo = moments.echoes[0]
-            _echo(moments, ties, person, bits, echo)
-            alike = _mean_heard(moments, ties, person, echo, _echo_total(moments, bits, seat))
-        row_total = 1 + thought * (moments.mean_total[bits] - means[seat]) + p * (talkers - 1) * alike
+        others = talkers - 1
+        if p and moments.all_hear_all:
+            alike = (moments.pair_total[bits] - 2 * moments.row_totals[bits, seat] + 1) / (others * others)
+        elif p:
+            _echo_by_ties(ties, moments.seat, person, moments.pairs[bits], moments.echoes[0])
+            alike = _mean_by_ties(ties, moments.seat, person, moments.echoes[0])
+        row_total = 1 + thought * (moments.mean_total[bits] - means[seat]) + p * others * alike
         _move_pairs(moments, bits, seat, thought, p, row_total)
     mean = _new_mean(moments, bits, thought, heard, p * p * alike)
     if seat < talkers:

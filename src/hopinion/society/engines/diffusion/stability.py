@@ -6,7 +6,7 @@ refused. With at most two patterns, a class's field depends on its own mean alon
 """
 
 from hopinion.kernels.calls import kernel
-from hopinion.kernels.streams import draw_normal
+from hopinion.kernels.normal import draw_normal
 from hopinion.society.engines.diffusion.moments import Moments
 from hopinion.society.world import SEQUENTIAL, SYNCHRONOUS
 
