@@ -83,6 +83,8 @@ def test_a_rerun_takes_other_ties_and_parts_of_them():
 
 
 def test_what_cannot_be_loaded_is_named():
+    with pytest.raises(hp.InputError, match="it is a folder"):
+        hp.load(".")
     result = hp.simulate(Toy(), samples=500)
     hp.save(result, "whole.nc")
     whole = Path("whole.nc").read_bytes()

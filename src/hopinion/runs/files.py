@@ -101,7 +101,8 @@ def _as_text(labels: xr.DataArray) -> xr.Variable:
 def read_netcdf(path: str | os.PathLike) -> xr.Dataset:
     """A file as it is stored: integer outcomes with blanks are not yet `unblanked`."""
     if not Path(path).is_file():
-        raise InputError(f"cannot read {path}: there is no such file")
+        cause = "it is a folder" if Path(path).is_dir() else "there is no such file"
+        raise InputError(f"cannot read {path}: {cause}")
     try:
         # One open file, so that a sweep which replaces it meanwhile cannot give half of each.
         with (
