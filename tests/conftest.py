@@ -1,4 +1,7 @@
+import os
 import signal
+
+os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # idle threads would spin on the other tests' cores
 
 import pytest
 from hypothesis import settings

@@ -214,6 +214,8 @@ def test_samples_depend_on_nothing_but_seed_and_number(order):
 
 def test_it_is_never_chosen_silently_but_is_named():
     assert hp.simulate(hp.Society(people=30, neurons=1e5), steps=0, samples=1).engine == "packed"
+    with pytest.raises(hp.InputError, match="no other engine fits either"):
+        hp.simulate(hp.Society(people=10**6, neurons=1e9))
     with pytest.raises(hp.InputError, match="engine='diffusion'"):
         hp.simulate(hp.Society(people=100, neurons=1e12))
     with pytest.raises(hp.InputError, match="diffusion engine cannot run the sznajd rule"):

@@ -234,7 +234,7 @@ def test_a_run_of_days_says_so_before_its_first_step_ends_and_obeys_ctrl_c(flags
     with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as process:
         try:
             line = next(line for line in process.stderr if "%" in line)
-            assert re.search(r"0% after \d+ s, about [\d,]+ days left", line)
+            assert re.search(r"0% after [\d.]+ s, about [\d,]+ days left", line)
             process.send_signal(signal.SIGINT)
             assert process.wait(30) == 130
         finally:

@@ -67,13 +67,9 @@ def test_twin_one_panel_for_each_word_is_caught():
 
 
 def test_twin_a_capped_redraw_is_caught():
-    def capped(own, others, chances, rng):
-        partners = rng.integers(128, size=len(own))
-        for _ in range(5):
-            partners = np.where(partners < 65, partners, rng.integers(128, size=len(own)))
-        return np.where(partners < 65, others[partners % 65, np.arange(len(own))], own)
-
-    assert binomial_fit(ups_heard(66, 40, samples=400, engine="plain", rule=capped), 5000, 40 / 65) < LEVEL
+    """A wrong engine draws among 128 until it finds one of the 65 others, but gives up after six tries."""
+    found = 1 - (63 / 128) ** 6
+    assert binomial_fit(ups_heard(66, 40, samples=400), 5000, found * 40 / 65) < LEVEL
 
 
 @pytest.mark.parametrize("engine", ["packed", "counts"])

@@ -37,6 +37,8 @@ def test_numpys_truths_and_infinities_are_pythons():
             lambda: hp.Society(patterns=1, bias=[0.1] * 4),
             r"such as \[0.01\], or one such list for each",
         ),
+        (lambda: hp.Society(rule=hp.classic.Voter), "the name of a rule"),
+        (lambda: hp.Society(rule=lambda own, others: own), "four arguments"),
         (lambda: hp.Society(unfollow=0.1, rule=hp.rules.RULES["sznajd"]), "with the sznajd rule"),
         (lambda: hp.simulate(hp.Society(), record_ties=True, observe={"tie_step": id}), "name 'tie_step'"),
     ],

@@ -5,6 +5,7 @@ the processor has, and give the same results on all. A row is a flat uint64 arra
 """
 
 import operator
+from collections.abc import Callable
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -13,6 +14,7 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic, lower_builtin, type_callable
 
+from hopinion.kernels.build import target
 from hopinion.kernels.calls import inline
 from hopinion.kernels.machine import fetch, smaller
 from hopinion.kernels.vector_values import VectorValue, broadcast, define, row_access
@@ -24,6 +26,7 @@ Chunk: TypeAlias = Any
 _WORD = ir.IntType(64)
 VECTOR = ir.VectorType(_WORD, LANES)
 CHUNK = VectorValue("Chunk", VECTOR)
+_NONE_OR_ALL = np.array([0, -1])
 
 
 def _call(builder: Any, name: str, result: Any, value: Any) -> Any:
@@ -60,16 +63,6 @@ def repeat(_: Any, word: Any) -> Any:
 
 
 @intrinsic
-def any_set(_: Any, chunk: Any) -> Any:
-    """Whether any bit is set."""
-
-    def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        return builder.icmp_unsigned("!=", _call(builder, "vector.reduce.or", _WORD, args[0]), _WORD(0))
-
-    return types.boolean(CHUNK), build
-
-
-@intrinsic
 def lane_counts(_: Any, chunk: Any) -> Any:
     """The number of set bits in each lane."""
     return CHUNK(CHUNK), lambda context, builder, signature, args: _call(builder, "ctpop", VECTOR, *args)
@@ -92,9 +85,35 @@ def everywhere(truth: int) -> Chunk:
 
 
 @inline
+def digit_of(number: Any, digit: int) -> Chunk:
+    """All bits set if this binary digit of the number is. A load leaves the vector units to other work."""
+    return repeat(_NONE_OR_ALL[np.int64(number) >> digit & 1])
+
+
+def _bitwise(definition: Callable[..., Any]) -> Any:
+    """A function of three chunks. AVX-512 has one instruction for any, but the compiler often makes two."""
+    table = definition(0xF0, 0xCC, 0xAA) & 0xFF
+
+    def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        kind = ir.FunctionType(VECTOR, [VECTOR] * 3 + [ir.IntType(32)])
+        function = cgutils.get_or_insert_function(builder.module, kind, "llvm.x86.avx512.pternlog.q.512")
+        return builder.call(function, [*args, ir.IntType(32)(table)])
+
+    if "+avx512f" not in target()[2].split(","):
+        return inline(definition)
+    return intrinsic(lambda _, first, second, third: (CHUNK(CHUNK, CHUNK, CHUNK), build))
+
+
+@_bitwise
 def where(mask: Chunk, chosen: Chunk, other: Chunk) -> Chunk:
     """Bit by bit: `chosen` where the mask is set, else `other`."""
     return other ^ (mask & (chosen ^ other))
+
+
+@_bitwise
+def majority(one: Chunk, other: Chunk, third: Chunk) -> Chunk:
+    """Bit by bit: the value of at least two. It is the carry of a sum, and a step of a comparison."""
+    return (one & other) | (third & (one | other))
 
 
 @inline

@@ -1,7 +1,10 @@
 """Random masks in which each bit is set with a given probability, exactly.
 
-Fair bits, one for each of eight binary digits, give a fraction near the probability. The difference,
-which is a bit or two in a chunk, is sprinkled on at random places.
+Fair bits are the main cost, so four coins share them. As two pairs, and with no heed to order, the four can
+fall in six ways. One random number picks the way, and three more bits shuffle the coins.
+
+The number has twelve binary digits, so each way gets a whole count of its values, and loses a fraction. To
+make up for that, one foursome in 820 falls anew, in proportion to what the ways have lost.
 """
 
 import math
@@ -9,17 +12,46 @@ import math
 import numpy as np
 
 from hopinion.kernels.calls import inline, kernel
-from hopinion.kernels.chunks import BITS, LANES, copy, everywhere, load, repeat, store, where
-from hopinion.kernels.machine import local_words, smaller, trailing_zeros
-from hopinion.kernels.streams import STREAM, WIDE_STREAM, copy_stream, draw_below, draw_chunk, draw_uniform
+from hopinion.kernels.chunks import (
+    BITS,
+    LANES,
+    Chunk,
+    digit_of,
+    everywhere,
+    load,
+    majority,
+    repeat,
+    store,
+    where,
+)
+from hopinion.kernels.machine import high_product, local_floats, local_words, smaller, trailing_zeros
+from hopinion.kernels.streams import (
+    STREAM,
+    WIDE_STREAM,
+    copy_stream,
+    copy_wide,
+    draw_chunk,
+    draw_uniform,
+    draw_word,
+    to_uniform,
+)
 from hopinion.kernels.views import Words
 
 MOST_CHUNKS = 32  # in a row: it is then 2 kB, and those of a hundred people stay in the core's own cache
 MOST_WORDS = MOST_CHUNKS * LANES
 COIN_STREAM = WIDE_STREAM + LANES  # words: a wide stream, then a narrow one, padded to whole chunks
 
-_DIGITS = 8
-_WHOLE = 2**_DIGITS
+_WAYS = np.array([0b0000, 0b0001, 0b0101, 0b0011, 0b0111, 0b1111])
+_BORDERS = len(_WAYS) - 1
+_BORDER_WORDS = _BORDERS * LANES
+_DIGITS = 12
+_VALUES = 2**_DIGITS
+_SHARES = _VALUES + _BORDERS  # rounded down, the ways' parts of so many still fill all values
+
+# Poisson's distribution of the places that fall anew, and may repeat, by the length of the row in foursomes.
+_MEANS = math.log(_SHARES / _VALUES) * BITS * np.arange(MOST_CHUNKS // 4 + 1)[:, None]
+_AT_MOST = np.exp(-_MEANS) * np.c_[_MEANS**0, _MEANS / np.arange(1, 48)].cumprod(axis=1).cumsum(axis=1)
+_AT_MOST[:, -1] = 1
 
 
 @inline
@@ -29,86 +61,102 @@ def fill_fairly(stream: np.ndarray, row: np.ndarray, chunks: int) -> None:
 
 
 @inline
-def _way(scaled: float) -> tuple[float, int, float]:
-    """For a chance in 256ths: the cost, the whole part, and the chance of being sprinkled.
-
-    A digit costs about as much as a sprinkled bit.
-    """
-    head = smaller(int(scaled), _WHOLE - 1)
-    rest = (scaled - head) / (_WHOLE - head)
-    return _DIGITS - trailing_zeros(np.uint64(head | _WHOLE)) + rest * BITS, head, rest
+def _share_out(chance: float, borders: np.ndarray, lost: np.ndarray) -> None:
+    """The running sums over the ways, of the values that they get and of the shares that they lose."""
+    none, one, both = (1 - chance) * (1 - chance), 2 * chance * (1 - chance), chance * chance
+    chances = none * none, 2 * none * one, one * one, 2 * none * both, 2 * one * both
+    given, due = 0, 0.0
+    for way in range(_BORDERS):
+        given, due = smaller(given + int(chances[way] * _SHARES), _VALUES), due + chances[way] * _SHARES
+        borders[way], lost[way] = given, due - given
 
 
 @inline
-def _sprinkle(stream: np.ndarray, chance: float, chosen: np.ndarray, out: np.ndarray, chunks: int) -> None:
-    """Copy bits with a probability of at most 1/50, from a Poisson number of places that may repeat."""
-    rate = 0.0
-    for power in range(9, 0, -1):  # −log(1 − chance), to the last digit
-        rate = chance * (rate + 1 / power)
-    rate *= chunks * BITS
-    narrow = local_words(STREAM)
+def _fall(wide: np.ndarray, borders: np.ndarray, coins: np.ndarray, fours: int) -> None:
+    """Four chunks in a row get the coins of 512 foursomes, as `_WAYS` has them."""
+    past, used = local_words(_BORDER_WORDS), np.uint64(_VALUES)
+    for way in range(_BORDERS):
+        used |= borders[way]
+    for four in range(fours):
+        for way in range(_BORDERS):
+            store(past, way, repeat(0))
+        for digit in range(trailing_zeros(used), _DIGITS):
+            zero = draw_chunk(wide)
+            for way in range(_BORDERS):
+                store(past, way, majority(load(past, way), zero, digit_of(borders[way], digit)))
+        for way in range(_BORDERS):  # so far it says whether the number is below the border
+            store(past, way, ~(load(past, way) | everywhere(borders[way] == _VALUES)))
+        store(coins, 4 * four, load(past, 0))
+        store(coins, 4 * four + 1, load(past, 2))
+        store(coins, 4 * four + 2, load(past, 1) ^ load(past, 2) ^ load(past, 3))
+        store(coins, 4 * four + 3, load(past, 4))
+
+
+@inline
+def _fall_anew(stream: np.ndarray, lost: np.ndarray, coins: np.ndarray, fours: int) -> None:
+    narrow, places = local_words(STREAM), np.uint64(fours * BITS)
     copy_stream(stream[WIDE_STREAM:], narrow)
-    point, placed = draw_uniform(narrow), 0.0
-    term = math.exp(-rate) if point >= 1 - rate else 1.0
-    while point >= term > 1e-200:
-        place = draw_below(narrow, chunks * BITS)
-        out[place >> 6] ^= (out[place >> 6] ^ chosen[place >> 6]) & np.uint64(1) << np.uint64(place & 63)
-        placed += 1
-        point, term = point - term, term * (rate / placed)
+    point, count = draw_uniform(narrow), 0
+    while point >= _AT_MOST[fours, count]:
+        word = draw_word(narrow)
+        place, share, way = np.int64(high_product(word, places)), to_uniform(word * places) * _BORDERS, 0
+        for border in range(_BORDERS):
+            way += share >= lost[border]
+        first, bit = 4 * LANES * (place >> 9) + (place >> 6 & 7), np.uint64(place & 63)
+        for coin in range(4):
+            at = first + coin * LANES
+            coins[at] = coins[at] & ~(np.uint64(1) << bit) | np.uint64(_WAYS[way] >> coin & 1) << bit
+        count += 1
     copy_stream(narrow, stream[WIDE_STREAM:])
+
+
+@inline
+def _choose(mask: Chunk, index: int, chosen: np.ndarray, other: np.ndarray, out: np.ndarray) -> None:
+    store(out, index, where(mask, load(chosen, index), load(other, index)) if len(chosen) else mask)
 
 
 @kernel
 def blend(stream: Words, chance: float, chosen: Words, other: Words, out: Words, chunks: int) -> None:
-    """Each bit of `out`, a third row, comes from `chosen` with this probability, and else from `other`."""
-    scaled = smaller(chance, 1.0) * _WHOLE  # a quotient may have been rounded up
-    (cost, head, rest), turned = _way(scaled), _way(_WHOLE - scaled)
-    if turned[0] < cost:  # it is cheaper to choose the bits of the other row
-        chosen, other, head, rest = other, chosen, turned[1], turned[2]
-    wide, masks, lowest = local_words(WIDE_STREAM), local_words(MOST_WORDS), trailing_zeros(np.uint64(head))
-    copy(stream, wide, STREAM)
-    if not head:
-        copy(other, out, chunks)
-    for digit in range(lowest, _DIGITS):  # a fair bit either takes this digit, or leaves it to the lower ones
-        value = everywhere(head >> digit & 1)
-        if digit == _DIGITS - 1:
-            for index in range(chunks):
-                mask = (
-                    draw_chunk(wide)
-                    if digit == lowest
-                    else where(draw_chunk(wide), value, load(masks, index))
-                )
-                store(out, index, where(mask, load(chosen, index), load(other, index)))
-        elif digit == lowest:
-            fill_fairly(wide, masks, chunks)
-        else:
-            for index in range(chunks):
-                store(masks, index, where(draw_chunk(wide), value, load(masks, index)))
-    copy(wide, stream, STREAM)
-    if rest:
-        _sprinkle(stream, rest, chosen, out, chunks)
+    """Each bit of `out` comes from `chosen` with this probability, and else from `other`.
 
-
-@kernel
-def toss(stream: Words, chance: float, row: Words, chunks: int) -> None:
-    """Fill a row with bits that are set with this probability. `stream` is a `COIN_STREAM`."""
-    if chance == 0.5:  # as in most matches between equal ties
-        wide = local_words(WIDE_STREAM)
-        copy(stream, wide, STREAM)
-        fill_fairly(wide, row, chunks)
-        copy(wide, stream, STREAM)
-    else:
-        ones, zeros = local_words(MOST_WORDS), local_words(MOST_WORDS)
+    Two empty rows stand for ones and zeros. `stream` is a `COIN_STREAM`.
+    """
+    wide = local_words(WIDE_STREAM)
+    copy_wide(stream, wide)
+    if not 0 < chance < 1:  # a quotient may have been rounded up past 1
         for index in range(chunks):
-            store(ones, index, repeat(-1))
-            store(zeros, index, repeat(0))
-        blend(stream, chance, ones, zeros, row, chunks)
+            _choose(everywhere(chance > 0), index, chosen, other, out)
+    elif chance == 0.5:  # as in most matches between equal ties
+        for index in range(chunks):
+            _choose(draw_chunk(wide), index, chosen, other, out)
+    else:
+        borders, lost, coins = local_words(_BORDERS), local_floats(_BORDERS), local_words(MOST_WORDS)
+        _share_out(chance, borders, lost)
+        _fall(wide, borders, coins, (chunks + 3) >> 2)
+        _fall_anew(stream, lost, coins, (chunks + 3) >> 2)
+        for first in range(0, chunks, 4):  # fair bits swap the pairs, and then the coins within each
+            swapped = draw_chunk(wide)
+            for pair in (0, 2):
+                one = where(swapped, load(coins, first + pair), load(coins, first + 2 - pair))
+                two = where(swapped, load(coins, first + pair + 1), load(coins, first + 3 - pair))
+                turned = draw_chunk(wide)
+                if first + pair < chunks:
+                    _choose(where(turned, one, two), first + pair, chosen, other, out)
+                if first + pair + 1 < chunks:
+                    _choose(where(turned, two, one), first + pair + 1, chosen, other, out)
+    copy_wide(wide, stream)
+
+
+@inline
+def toss(stream: np.ndarray, chance: float, row: np.ndarray, chunks: int) -> None:
+    """Fill a row with bits that are set with this probability."""
+    blend(stream, chance, row[:0], row[:0], row, chunks)
 
 
 @kernel
 def flip_some(stream: Words, chance: float, row: Words, out: Words, chunks: int) -> None:
     """Each bit of `out` is that of the row, flipped with this probability."""
-    mask = local_words(MOST_WORDS)
-    toss(stream, chance, mask, chunks)
+    flipped = local_words(MOST_WORDS)
     for index in range(chunks):
-        store(out, index, load(row, index) ^ load(mask, index))
+        store(flipped, index, ~load(row, index))
+    blend(stream, chance, flipped, row, out, chunks)

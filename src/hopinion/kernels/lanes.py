@@ -1,6 +1,6 @@
 """A chunk read as narrow lanes, one for each neuron: 64 bytes, 32 shorts of 16 bits, or 16 singles.
 
-Tests of lanes give one bit for each, in a word.
+Comparisons of lanes give one bit for each, in a word.
 """
 
 import math
@@ -46,6 +46,16 @@ def _comparison(kind: Any, sign: str) -> Any:
 bytes_equal = _comparison(_BYTES, "==")
 shorts_equal = _comparison(_SHORTS, "==")
 shorts_below = _comparison(_SHORTS, "<")
+
+
+@intrinsic
+def short_at(_: Any, chunk: Any, lane: Any) -> Any:
+    """One of the shorts."""
+
+    def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        return builder.zext(builder.extract_element(builder.bitcast(args[0], _SHORTS), args[1]), WORD)
+
+    return types.int64(CHUNK, types.int64), build
 
 
 @intrinsic
@@ -136,7 +146,7 @@ def _signs(context: Any, builder: Any, values: Any, margins: Any) -> Any:
 
 
 @intrinsic
-def test_signs(_: Any, chunk: Any, margin: Any) -> Any:
+def signs_and_doubts(_: Any, chunk: Any, margin: Any) -> Any:
     """Which singles are at least 0, and which lie less than the margin from it."""
 
     def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
@@ -168,7 +178,7 @@ def _power_of_two(builder: Any, exponents: Any) -> Any:
 
 
 @intrinsic
-def test_logistic(_: Any, chunk: Any, scale: Any, uniforms: Any, margin: Any) -> Any:
+def firings_and_doubts(_: Any, chunk: Any, scale: Any, uniforms: Any, margin: Any) -> Any:
     """For each single x: whether u ≤ 1 / (1 + 2^(scale · x)), and whether that may be wrong.
 
     The first 16 binary digits of u are the lower half of a 32-bit lane of `uniforms`. The margin is twice the

@@ -67,10 +67,16 @@ def draw_tie(stream: np.ndarray, ties: Neighbours, person: int) -> int:
 
 
 @inline
+def hears_more(ties: Neighbours, person: int, excluded: int) -> bool:
+    """Whether the person hears anyone but the excluded one, who hears them."""
+    heard = degree(ties, person)
+    return heard > 1 or (heard == 1 and not ties.clique and ties.sources[ties.first[person]] != excluded)
+
+
+@inline
 def draw_second_tie(stream: np.ndarray, ties: Neighbours, person: int, excluded: int) -> int:
     """As `draw_tie`, but never the tie from the excluded person; −1 if there is no other."""
-    first, last, heard = ties.first[person], ties.last[person], degree(ties, person)
-    if heard == 0 or (heard == 1 and (ties.clique or ties.sources[first] == excluded)):
+    if not hears_more(ties, person, excluded):
         return -1
     for _ in range(16):
         tie = draw_tie(stream, ties, person)
@@ -78,7 +84,7 @@ def draw_second_tie(stream: np.ndarray, ties: Neighbours, person: int, excluded:
             return tie
     # The excluded tie may outweigh all others by far, so finish with one pass that leaves it out.
     total, chosen = 0.0, -1
-    for tie in range(first, last):
+    for tie in range(ties.first[person], ties.last[person]):
         if ties.sources[tie] != excluded and ties.sources[tie] != person:
             total += weight(ties, tie)
             if draw_uniform(stream) * total < weight(ties, tie):

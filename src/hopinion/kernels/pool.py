@@ -11,7 +11,7 @@ from hopinion.kernels.chunks import LANES, Chunk, copy, load, repeat
 from hopinion.kernels.coins import COIN_STREAM, fill_fairly
 from hopinion.kernels.lanes import multiply_shorts, shorts_below, shorts_equal, to_bytes
 from hopinion.kernels.machine import local_words
-from hopinion.kernels.streams import STREAM, WIDE_STREAM, draw_uniform, seed_stream
+from hopinion.kernels.streams import WIDE_STREAM, copy_wide, draw_uniform, seed_stream
 from hopinion.kernels.views import Words
 
 _CHUNKS = 32
@@ -43,9 +43,9 @@ def close_pool(pool: np.ndarray, stream: np.ndarray) -> None:
 @kernel
 def _refill(pool: Words) -> None:
     wide = local_words(WIDE_STREAM)
-    copy(pool, wide, STREAM)
+    copy_wide(pool, wide)
     fill_fairly(wide, pool[COIN_STREAM:], _CHUNKS)
-    copy(wide, pool, STREAM)
+    copy_wide(wide, pool)
     pool[_LEFT] = _CHUNKS
 
 

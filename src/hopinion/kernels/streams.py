@@ -4,16 +4,18 @@ The generator is SFC64, word for word the one in NumPy. A stream is four uint64;
 which are eight streams side by side. Each is keyed by (seed, sample, purpose, part), and by nothing else.
 """
 
+import math
 from typing import Any
 
 import numpy as np
 
 from hopinion.kernels.calls import inline
-from hopinion.kernels.chunks import LANES, Chunk, load, repeat, store
-from hopinion.kernels.machine import high_product
+from hopinion.kernels.chunks import LANES, Chunk, copy, load, repeat, store
+from hopinion.kernels.machine import high_product, smaller
 
-# The purposes. Each has its own stream, so that two models run under one seed are paired.
-PATTERNS, START, GRAPH, ORDER, NOISE, PLACEMENT, REWIRING, QUIRKS = range(8)
+_PURPOSES = 8
+# Each has its own stream, so that two models run under one seed are paired.
+PATTERNS, START, GRAPH, ORDER, NOISE, PLACEMENT, REWIRING, QUIRKS = range(_PURPOSES)
 
 STREAM = 4  # words in a stream
 WIDE_STREAM = STREAM * LANES
@@ -39,7 +41,7 @@ def seed_stream(stream: np.ndarray, seed: int, sample: int, purpose: int, part: 
     """Set a stream, or a wide stream, to the start of the sequence with this key."""
     key = scramble(scramble(np.uint64(seed) + _GOLDEN) + np.uint64(sample))
     # Two words carry the key, so that no two of even 10^12 streams are likely to coincide.
-    place = scramble(np.uint64(part) * np.uint64(8) + np.uint64(purpose))
+    place = scramble(np.uint64(part) * np.uint64(_PURPOSES) + np.uint64(purpose))
     for index in range(len(stream)):
         key += _GOLDEN
         stream[index] = scramble(scramble(key) + place)
@@ -50,6 +52,12 @@ def copy_stream(source: np.ndarray, target: np.ndarray) -> None:
     """Copy a stream to or from `local_words`, where a hot loop can keep it in registers."""
     for place in range(STREAM):
         target[place] = source[place]
+
+
+@inline
+def copy_wide(source: np.ndarray, target: np.ndarray) -> None:
+    """The same for a wide stream, which has a chunk for each word."""
+    copy(source, target, STREAM)
 
 
 @inline
@@ -90,6 +98,12 @@ def to_uniform(word: np.uint64) -> float:
 def draw_uniform(stream: np.ndarray) -> float:
     """Uniform in [0, 1)."""
     return to_uniform(draw_word(stream))
+
+
+@inline
+def draw_gap(stream: np.ndarray, rate: float) -> int:
+    """How many tries fail before one succeeds, if each fails with probability exp(−rate)."""
+    return int(smaller(-math.log(1 - draw_uniform(stream)) / rate, 2.0**62))
 
 
 @inline

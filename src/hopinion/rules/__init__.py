@@ -6,7 +6,7 @@ from hopinion.errors import InputError, unknown
 from hopinion.grammar import read_call
 from hopinion.rules.axelrod import Axelrod
 from hopinion.rules.base import Rule
-from hopinion.rules.function import Function
+from hopinion.rules.function import Function, check_arguments
 from hopinion.rules.panel import Panel, majority, q_voter
 from hopinion.rules.sznajd import Sznajd
 from hopinion.rules.voter import Voter
@@ -19,7 +19,10 @@ _PANELS: dict[str, Any] = {"q_voter": q_voter, "majority": majority, "panel": Pa
 
 def as_rule(value: Any) -> Any:
     """A model's `rule` as it is stored: the name of one, a panel, or a function."""
-    if (callable(value) and value not in _PANELS.values()) or isinstance(value, Rule):
+    if isinstance(value, Rule):
+        return value.name if type(RULES.get(value.name)) is type(value) else value
+    if callable(value) and not isinstance(value, type):
+        check_arguments(value)
         return value
     if isinstance(value, dict) and "kind" in value:
         return _panel(value["kind"], [], {name: part for name, part in value.items() if name != "kind"})

@@ -3,22 +3,13 @@
 import numpy as np
 
 from hopinion.kernels.calls import inline, kernel
-from hopinion.kernels.coins import blend
-from hopinion.kernels.machine import local_floats
-from hopinion.kernels.neighbours import degree, draw_tie
+from hopinion.kernels.neighbours import draw_tie
 from hopinion.kernels.streams import draw_uniform
-from hopinion.kernels.tournament import NOTES, open_tournament
 from hopinion.kernels.views import Floats, Ints
 from hopinion.rules.base import Audience, Listening, Rule, Turn, WordTurn, WordTurns
-from hopinion.rules.drawing import (
-    draw_rows,
-    listen_by_neurons,
-    listen_in_words,
-    rows_are_faster,
-    sway_columns,
-    take_each,
-    word_across,
-)
+from hopinion.rules.drawing.columns import sway_columns
+from hopinion.rules.drawing.rows import COIN_COST, cost_by_neurons, cost_by_rows, draw_rows, listen_by_neurons
+from hopinion.rules.drawing.words import listen_in_words, take_each, word_across
 
 
 @inline
@@ -37,11 +28,8 @@ def _by_neurons(turn: WordTurn) -> np.uint64:
 
 @kernel
 def _on_ties(turn: Turn) -> None:
-    circle = turn.listening.circle
-    if rows_are_faster(turn, degree(circle, turn.person), True, 1, 6):
-        games = open_tournament(turn.stream, turn.spare, local_floats(NOTES), turn.chunks)
-        draw_rows(games, circle, turn.seen, turn.person, turn.person, turn.listening.likeness)
-        blend(turn.stream, turn.p, games.winners[0], turn.thought, turn.row, turn.chunks)
+    if cost_by_rows(turn, turn.listening.circle, turn.person) < cost_by_neurons(turn, 1, COIN_COST):
+        draw_rows(turn, turn.p, turn.spare, turn.row)
     else:
         listen_by_neurons(turn, _by_neurons)
 

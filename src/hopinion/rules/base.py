@@ -8,6 +8,7 @@ import numpy as np
 
 from hopinion.kernels.neighbours import Neighbours
 from hopinion.kernels.records import Record
+from hopinion.kernels.tally import Tally
 from hopinion.kernels.views import Floats, Floats2, Ints, Words, Words2
 
 
@@ -46,7 +47,7 @@ class Turn(NamedTuple):
     chunks: int
     stream: Words
     seen: Words2  # everyone's row, as the turn began
-    tally: Words2  # of all the others, on complete ties
+    tally: Tally  # on complete ties
     tail: Words  # the bits of the last chunk that are neurons
     thought: Words  # what thinking gives; the rule may write over it
     spare: Words2

@@ -1,5 +1,6 @@
 """A user's function as a rule. Only the plain engine can run it."""
 
+import inspect
 from collections.abc import Callable
 from typing import Any
 
@@ -8,6 +9,16 @@ import numpy as np
 from hopinion.errors import InputError
 from hopinion.rules.base import Audience, Rule
 from hopinion.spins import as_spins
+
+
+def check_arguments(function: Callable[..., Any]) -> None:
+    """Raise if it cannot be called as a rule is."""
+    try:
+        inspect.signature(function).bind(*range(4))
+    except TypeError:
+        raise ValueError("must take four arguments: own, others, chances and rng") from None
+    except ValueError:  # compiled code need not say what it takes
+        pass
 
 
 class Function(Rule):

@@ -10,27 +10,20 @@ from pydantic import Field, PlainValidator
 from hopinion.kernels.calls import inline, kernel
 from hopinion.kernels.chunks import everywhere, fill, load, store
 from hopinion.kernels.coins import blend, toss
-from hopinion.kernels.machine import local_floats, local_words
-from hopinion.kernels.neighbours import degree, draw_tie
+from hopinion.kernels.machine import local_words
+from hopinion.kernels.neighbours import draw_tie
 from hopinion.kernels.pool import toss_word
 from hopinion.kernels.streams import draw_uniform
-from hopinion.kernels.tally import count, digits_below, hear_one_of
-from hopinion.kernels.tournament import NOTES, open_tournament
+from hopinion.kernels.tally import count, digits_below, exchanged, hear_one_of
 from hopinion.kernels.views import Floats, Ints, Words2
 from hopinion.parameters import Count, Parameters, frozen
 from hopinion.rules.base import Audience, Listening, Rule, Turn, WordTurn, WordTurns
-from hopinion.rules.drawing import (
-    draw_in_word,
-    draw_rows,
-    listen_by_neurons,
-    listen_in_words,
-    rows_are_faster,
-    shares_up,
-    take_each,
-    word_across,
-)
+from hopinion.rules.drawing.columns import shares_up
+from hopinion.rules.drawing.rows import COIN_COST, cost_by_neurons, cost_by_rows, draw_rows, listen_by_neurons
+from hopinion.rules.drawing.words import draw_in_word, listen_in_words, take_each, word_across
 
 MOST_MEMBERS = 1000
+_MOST_DIGITS = MOST_MEMBERS.bit_length()
 
 # `Listening.numbers` holds the table's two rows, and then the binomial coefficients of q.
 
@@ -90,32 +83,32 @@ def _decide(turn: Turn, digits: Words2) -> None:
 
 @kernel
 def _on_ties(turn: Turn) -> None:
-    circle, members, notes = turn.listening.circle, _members(turn.listening), local_floats(NOTES)
-    if not rows_are_faster(turn, members * degree(circle, turn.person), False, members, 6):
+    circle, members = turn.listening.circle, _members(turn.listening)
+    if cost_by_neurons(turn, members, COIN_COST) < members * cost_by_rows(turn, circle, turn.person):
         listen_by_neurons(turn, _by_neurons)
         return
     digits = _open_count(turn)
     for _ in range(members):
-        games = open_tournament(turn.stream, turn.spare[len(digits) :], notes, turn.chunks)
-        draw_rows(games, circle, turn.seen, turn.person, turn.person, turn.listening.likeness)
-        count(digits, games.winners[0], 1, turn.chunks)
+        draw_rows(turn, 1.0, turn.spare[len(digits) :], turn.spare[len(digits)])
+        count(digits, turn.spare[len(digits)], 1, turn.chunks)
     _decide(turn, digits)
 
 
 @kernel
 def _on_tally(turn: Turn) -> None:
-    digits, others = _open_count(turn), degree(turn.listening.ties, turn.person)
-    heard = turn.spare[len(digits) :]
+    digits, tally = _open_count(turn), turn.tally
+    heard = turn.spare[len(digits)]
     for _ in range(_members(turn.listening)):
-        hear_one_of(turn.stream, turn.tally, others, 1.0, turn.thought, heard, turn.chunks)
-        count(digits, heard[0], 1, turn.chunks)
+        hear_one_of(turn.stream, tally, 1.0, turn.thought, heard, turn.chunks)
+        tally = exchanged(tally, tally.others)
+        count(digits, heard, 1, turn.chunks)
     _decide(turn, digits)
 
 
 @inline
 def _in_word(turn: WordTurn) -> np.uint64:
     table, members, taken = turn.listening.numbers, _members(turn.listening), np.uint64(0)
-    digits = local_words(10)[: digits_below(members + 1)]
+    digits = local_words(_MOST_DIGITS)[: digits_below(members + 1)]
     for digit in range(len(digits)):
         digits[digit] = 0
     for _ in range(members):

@@ -1,7 +1,5 @@
 """Sznajd's rule: a neuron takes a neighbour's value if a second person, whom that one hears, agrees."""
 
-import math
-
 import numpy as np
 
 from hopinion.kernels.calls import inline, kernel
@@ -9,23 +7,24 @@ from hopinion.kernels.chunks import everywhere, load, store, where
 from hopinion.kernels.coins import blend
 from hopinion.kernels.lanes import bytes_below, count_bits
 from hopinion.kernels.machine import local_floats
-from hopinion.kernels.neighbours import degree, draw_second_tie, draw_tie, is_hostile, weight
+from hopinion.kernels.neighbours import draw_second_tie, draw_tie, hears_more, is_hostile, weight
 from hopinion.kernels.pool import choose_bytes
-from hopinion.kernels.tally import count, hear_one_of
+from hopinion.kernels.tally import count, exchanged, hear_one_of
 from hopinion.kernels.tournament import NOTES, enter, finish, open_tournament
 from hopinion.kernels.views import Floats, Ints
 from hopinion.rules.base import Audience, Listening, Rule, Turn, WordTurn, WordTurns
-from hopinion.rules.drawing import (
-    draw_in_word,
-    draw_rows,
+from hopinion.rules.drawing.columns import share_seen, sway_columns
+from hopinion.rules.drawing.rows import (
+    cost_by_neurons,
+    cost_by_rows,
+    draw_by_lottery,
+    draw_by_tournament,
     listen_by_neurons,
-    listen_in_words,
-    rows_are_faster,
-    share_seen,
-    sway_columns,
-    take_each,
-    word_across,
+    takes_lottery,
 )
+from hopinion.rules.drawing.words import draw_in_word, listen_in_words, take_each, word_across
+
+_SECONDING_COST = 9.0  # for a neuron: a branch that cannot be foreseen, and a far row
 
 
 @inline
@@ -56,10 +55,10 @@ def _by_neurons(turn: WordTurn) -> np.uint64:
 @kernel
 def _on_ties(turn: Turn) -> None:
     ties, circle, person = turn.listening.ties, turn.listening.circle, turn.person
-    rows, half, entered = degree(circle, person), len(turn.spare) >> 1, 0
+    cost, half, entered = 0.0, len(turn.spare) >> 1, 0
     for other in circle.sources[circle.first[person] : circle.last[person]]:
-        rows += degree(ties, other)
-    if not rows_are_faster(turn, rows, len(ties.weights) > 0, 2, 0):
+        cost += cost_by_rows(turn, ties, other)
+    if cost_by_neurons(turn, 2, _SECONDING_COST) < cost:
         listen_by_neurons(turn, _by_neurons)
         return
     games = open_tournament(turn.stream, turn.spare[:half], local_floats(NOTES), turn.chunks)
@@ -68,8 +67,12 @@ def _on_ties(turn: Turn) -> None:
     for tie in range(circle.first[person], circle.last[person]):
         other, taken = circle.sources[tie], turn.seen[person]
         if other != person:
-            if draw_rows(seconds, ties, turn.seen, other, person, turn.listening.likeness):
+            if hears_more(ties, other, person):
                 taken = seconds.winners[0]
+                if takes_lottery(turn, ties, other):
+                    draw_by_lottery(turn, ties, other, person, 1.0, taken)
+                else:
+                    draw_by_tournament(seconds, ties, turn.seen, other, person)
                 _keep_unless_seconded(turn, turn.seen[other], is_hostile(circle, tie), taken)
             enter(games, entered, taken, False, weight(circle, tie))
             entered += 1
@@ -79,21 +82,13 @@ def _on_ties(turn: Turn) -> None:
 
 @kernel
 def _on_tally(turn: Turn) -> None:
-    others, share, first, second = (
-        degree(turn.listening.ties, turn.person),
-        math.sqrt(turn.p),
-        turn.spare,
-        turn.spare[2:],
-    )
-    luck = hear_one_of(turn.stream, turn.tally, others, share, turn.thought, first, turn.chunks)
-    count(turn.tally, first[0], -1, turn.chunks)
-    luck *= hear_one_of(turn.stream, turn.tally, others - 1, share, turn.thought, second, turn.chunks)
-    count(turn.tally, first[0], 1, turn.chunks)
-    _keep_unless_seconded(turn, first[0], False, second[0])
-    for index in range(turn.chunks):  # as in the voter rule, the unlucky think
-        unlucky = load(first[1], index) | load(second[1], index)
-        store(second[0], index, where(unlucky, load(turn.thought, index), load(second[0], index)))
-    blend(turn.stream, turn.p / luck, second[0], turn.thought, turn.row, turn.chunks)
+    tally, first, second = turn.tally, turn.spare[0], turn.spare[1]
+    hear_one_of(turn.stream, tally, 1.0, turn.thought, first, turn.chunks)
+    count(tally.rows, first, -1, turn.chunks)
+    hear_one_of(turn.stream, exchanged(tally, tally.others - 1), 1.0, turn.thought, second, turn.chunks)
+    count(tally.rows, first, 1, turn.chunks)
+    _keep_unless_seconded(turn, first, False, second)
+    blend(turn.stream, turn.p, second, turn.thought, turn.row, turn.chunks)
 
 
 @inline

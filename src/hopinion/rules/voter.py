@@ -4,44 +4,32 @@ import numpy as np
 
 from hopinion.kernels.calls import kernel
 from hopinion.kernels.coins import blend
-from hopinion.kernels.machine import assume, local_floats
+from hopinion.kernels.machine import assume
 from hopinion.kernels.neighbours import degree, is_hostile
 from hopinion.kernels.tally import hear_one_of
-from hopinion.kernels.tournament import NOTES, open_tournament
 from hopinion.kernels.views import Floats, Ints
 from hopinion.rules.base import Audience, Listening, Rule, Turn, WordTurns
-from hopinion.rules.drawing import (
-    draw_by_neurons,
-    draw_in_word,
-    draw_rows,
-    listen_by_neurons,
-    listen_in_words,
-    rows_are_faster,
-    shares_up,
-)
+from hopinion.rules.drawing.columns import shares_up
+from hopinion.rules.drawing.rows import cost_by_neurons, cost_by_rows, draw_rows, listen_by_neurons
+from hopinion.rules.drawing.words import draw_by_neurons, draw_in_word, listen_in_words
 
 
 @kernel
 def _on_ties(turn: Turn) -> None:
-    circle, person, heard = turn.listening.circle, turn.person, turn.spare[0]
-    others, tie = degree(circle, person), circle.first[person]
-    if others == 1 and not is_hostile(circle, tie):
+    circle, person = turn.listening.circle, turn.person
+    tie = circle.first[person]
+    if degree(circle, person) == 1 and not is_hostile(circle, tie):
         heard = turn.seen[circle.sources[tie + (circle.sources[tie] == person)]]
-    elif rows_are_faster(turn, others, False, 1, 0):
-        games = open_tournament(turn.stream, turn.spare, local_floats(NOTES), turn.chunks)
-        draw_rows(games, circle, turn.seen, person, person, turn.listening.likeness)
+        blend(turn.stream, turn.p, heard, turn.thought, turn.row, turn.chunks)
+    elif cost_by_rows(turn, circle, person) < cost_by_neurons(turn, 1, 0.0):
+        draw_rows(turn, turn.p, turn.spare, turn.row)
     else:
         listen_by_neurons(turn, draw_by_neurons)
-        return
-    blend(turn.stream, turn.p, heard, turn.thought, turn.row, turn.chunks)
 
 
 @kernel
 def _on_tally(turn: Turn) -> None:
-    others = degree(turn.listening.ties, turn.person)
-    luck = hear_one_of(turn.stream, turn.tally, others, turn.p, turn.thought, turn.spare, turn.chunks)
-    # The unlucky think, so the others must listen a little more often for the whole to be exactly p.
-    blend(turn.stream, turn.p / luck, turn.spare[0], turn.thought, turn.row, turn.chunks)
+    hear_one_of(turn.stream, turn.tally, turn.p, turn.thought, turn.row, turn.chunks)
 
 
 @kernel

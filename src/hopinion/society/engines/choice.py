@@ -50,6 +50,8 @@ def _advice(phases: Sequence[SocietyParameters], states: bool) -> str:
     """What to do if no exact engine fits in memory."""
     if obstacle := _obstacle(DiffusionEngine, phases, states):
         return f"no exact engine fits, and the approximate diffusion engine cannot run {obstacle}"
+    if working_bytes(DiffusionEngine, phases) > memory.available():
+        return "no other engine fits either"
     return "no exact engine fits, but engine='diffusion' (--engine diffusion) approximates large societies"
 
 

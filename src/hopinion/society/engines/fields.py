@@ -10,10 +10,17 @@ from typing import NamedTuple
 import numpy as np
 
 from hopinion.kernels.calls import inline, kernel
-from hopinion.kernels.chunks import LANES, repeat, store
+from hopinion.kernels.chunks import repeat
 from hopinion.kernels.firing import firing_chance
-from hopinion.kernels.lanes import POWER_ERROR, add_where, singles, test_logistic, test_signs
-from hopinion.kernels.machine import local_words, trailing_zeros
+from hopinion.kernels.lanes import (
+    POWER_ERROR,
+    add_where,
+    firings_and_doubts,
+    short_at,
+    signs_and_doubts,
+    singles,
+)
+from hopinion.kernels.machine import trailing_zeros
 from hopinion.kernels.pool import take_chunk
 from hopinion.kernels.streams import WIDE_STREAM, draw_uniform
 from hopinion.kernels.views import Floats, Singles, Words, Words2
@@ -43,19 +50,15 @@ def weigh(mind: Mind) -> tuple[float, float, float]:
         least, size, pushed = least - amount, size + abs(amount), pushed + abs(mind.bias[pattern])
     error = 0.0  # small whole numbers add up exactly
     if pushed or size > 2**22:
-        error = (len(mind.patterns) + 4) * 2.0**-23 * size + 2.0**-40 * pushed * mind.neurons * len(
-            mind.patterns
-        )
+        count = len(mind.patterns)
+        error = (count + 4) * 2.0**-23 * size + 2.0**-40 * pushed * mind.neurons * count
     if size > 1e37:  # single precision overflows, and this leaves every neuron in doubt
         error = math.nan
     if mind.temperature == 0:
         return least, 0.0, error
     scale = 2 / (math.log(2) * mind.neurons * mind.temperature)
-    return (
-        least,
-        -scale,
-        2 * (POWER_ERROR + scale * error) if scale * error < 0.25 and scale < 1e30 else math.inf,
-    )
+    trusted = scale * error < 0.25 and scale < 1e30
+    return least, -scale, 2 * (POWER_ERROR + scale * error) if trusted else math.inf
 
 
 @kernel
@@ -79,19 +82,16 @@ def think_word(mind: Mind, weighed: tuple[float, float, float], word: int, bits:
             signs, amount = mind.patterns[pattern, word] >> np.uint64(first), mind.amounts[pattern]
             low, high = add_where(low, signs, amount), add_where(high, signs >> _GROUP, amount)
         if mind.temperature == 0:
-            (fired, unsure), (more, doubted) = test_signs(low, margin), test_signs(high, margin)
+            (fired, unsure), (more, doubted) = signs_and_doubts(low, margin), signs_and_doubts(high, margin)
         else:
             uniforms = take_chunk(mind.pool)
-            fired, unsure = test_logistic(low, scale, uniforms, margin)
-            more, doubted = test_logistic(high, scale, uniforms >> _GROUP, margin)
+            fired, unsure = firings_and_doubts(low, scale, uniforms, margin)
+            more, doubted = firings_and_doubts(high, scale, uniforms >> _GROUP, margin)
         fired, unsure = fired | more << _GROUP, unsure | doubted << _GROUP
         while unsure:
-            bit, drawn = trailing_zeros(unsure), local_words(LANES)
-            store(drawn, 0, uniforms)
-            digits = np.int64(drawn[bit >> 1 & 7]) >> 32 * (bit & 1) + (bit & 16) & 0xFFFF
-            fired ^= (
-                fired >> np.uint64(bit) & np.uint64(1) ^ np.uint64(_decide(mind, word, first + bit, digits))
-            ) << np.uint64(bit)
+            bit = trailing_zeros(unsure)
+            digits, mask = short_at(uniforms, 2 * (bit & 15) + (bit >> 4)), np.uint64(1 << bit)
+            fired = fired & ~mask | mask * np.uint64(_decide(mind, word, first + bit, digits))
             unsure &= unsure - np.uint64(1)
         thought |= fired << np.uint64(first)
     return thought

@@ -7,7 +7,7 @@ neuron. Its field is (2A − Σ|M|) / N. A pattern costs a carry-save addition f
 import numpy as np
 
 from hopinion.kernels.calls import inline
-from hopinion.kernels.chunks import Chunk, everywhere, fill, load, repeat, store
+from hopinion.kernels.chunks import Chunk, everywhere, fill, load, majority, repeat, store
 from hopinion.kernels.machine import trailing_zeros
 
 
@@ -25,7 +25,7 @@ def _add(digits: np.ndarray, waiting: int, digit: int, row: np.ndarray, flipped:
         for index in range(chunks):
             a, b, c = load(total, index), load(carry, index), load(row, index) ^ flip
             store(total, index, a ^ b ^ c)
-            store(onward, index, (a & b) | (c & (a ^ b)))
+            store(onward, index, majority(a, b, c))
         waiting ^= 1 << digit
         row, flip, digit = carry, repeat(0), digit + 1
         if waiting >> digit & 1 == 0:
@@ -56,7 +56,7 @@ def add_patterns(patterns: np.ndarray, sums: np.ndarray, digits: np.ndarray, chu
             a, b = load(digits[2 * digit], index), load(digits[2 * digit + 1], index)
             b &= everywhere(waiting >> digit & 1 == 1)
             store(digits[2 * digit], index, a ^ b ^ carry)
-            carry = (a & b) | (carry & (a ^ b))
+            carry = majority(a, b, carry)
     return everything, length
 
 

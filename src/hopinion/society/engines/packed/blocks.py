@@ -9,7 +9,7 @@ from hopinion.kernels.machine import local_words
 from hopinion.kernels.neighbours import degree
 from hopinion.kernels.pulse import abandoned
 from hopinion.kernels.streams import NOISE, PATTERNS, QUIRKS, START, WIDE_STREAM, seed_stream
-from hopinion.kernels.tally import count, exchange
+from hopinion.kernels.tally import Tally, count, exchange
 from hopinion.rules.base import Turn
 from hopinion.society.engines.packed.state import (
     SPARE,
@@ -126,18 +126,21 @@ def turns_block(packed: Packed, block: int, worker: int) -> None:
     for person in packed.turns[packed.first_turn : packed.last_turn]:
         if abandoned(packed.pulse):
             return
-        row, hears = packed.rows[block, person], degree(listening.circle, person) > 0
-        p, counted = packed.setting.p[person] * hears, hears and len(tally) > 0
+        row, others = packed.rows[block, person], degree(listening.circle, person)
+        p, joins = packed.setting.p[person] * (others > 0), row[:0]
         if p < 1:
             packed.think(packed, person, block, worker)
-        if counted:
+        if others and len(tally):
             if absent < 0:
                 count(tally, seen[person], -1, chunks)
+            elif p > 0:
+                joins = seen[absent]
             else:
                 exchange(tally, seen[absent], seen[person], chunks)
             absent = person
         if p > 0:
-            packed.listen(Turn(listening, person, p, chunks, stream, seen, tally, tail, thought, spare, row))
+            theirs = Tally(tally, others, joins, seen[person])
+            packed.listen(Turn(listening, person, p, chunks, stream, seen, theirs, tail, thought, spare, row))
         else:
             copy(thought, row, chunks)
         trim(packed, block, row)
