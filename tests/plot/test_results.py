@@ -211,3 +211,10 @@ def test_a_wrong_call_is_told_what_to_do(recorded):
     ):
         with pytest.raises(hp.InputError, match=advice):
             call()
+
+
+def test_a_users_name_stays_whole_on_an_axis():
+    mind = hp.Hopfield(np.zeros((1, 1)), names=["my_history_mean"])
+    result = hp.sweep(hp.Beliefs(mind=mind, people=3), {"p": [0, 1]}, steps=2, average_from=0, samples=2)
+    label = hp.plot.curves(result, "activity_mean[my_history_mean]").get_ylabel()
+    assert label == "activity[my_history_mean] (mean over time and samples)"

@@ -114,15 +114,22 @@ def _line_with_band(ax: Axes, rows: pd.DataFrame, label: str, look: dict[str, An
 
 
 def _quantity(result: xr.Dataset, outcome: str, variable: xr.DataArray) -> str:
-    name = outcome.replace("_history", "")
+    name, bracket, label = outcome.partition("[")
     how = {"rate": "share of samples", "time": "mean, only where reached"}.get(
         variable.attrs["summary"], "mean"
     )
-    if name.partition("[")[0].endswith("_mean"):
-        name, how = name.replace("_mean", ""), "mean over time and samples"
+    if name.endswith("_mean"):
+        how = "mean over time and samples"
     if "step" in variable.coords and "stop_step" in result:
         how += ", among those not yet stopped"
-    return f"{style.literal(name.replace('_', ' '))} ({how})"
+    name = name.removesuffix("_history").removesuffix("_mean")
+    return f"{_in_words(name + bracket + label)} ({how})"
+
+
+def _in_words(outcome: str) -> str:
+    """A label in brackets is the user's own, and stays as it is."""
+    name, bracket, label = outcome.partition("[")
+    return style.literal(name.replace("_", " ") + bracket + label)
 
 
 @contextmanager
@@ -238,7 +245,7 @@ def outcomes(result: xr.Dataset, *, ax: Axes | None = None) -> Axes:
             text = _written_out(row)
         look: dict[str, Any] = {"va": "center", "fontsize": "small", "annotation_clip": False}
         ax.annotate(text, (end, place), (5, 0), textcoords="offset points", **look)
-    ax.set_yticks(range(len(table)), [style.literal(name.replace("_", " ")) for name in table["outcome"]])
+    ax.set_yticks(range(len(table)), [_in_words(name) for name in table["outcome"]])
     ax.set(
         ylim=(len(table) - 0.5, -0.5),
         xlim=(min(0, ax.get_xlim()[0]), 1),
