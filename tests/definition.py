@@ -2,7 +2,8 @@
 
 import itertools
 import math
-from functools import reduce
+import pickle
+from functools import lru_cache, reduce
 
 import numpy as np
 from scipy import stats
@@ -53,8 +54,10 @@ def up_chance(
     return p * heard + (1 - p) * thought
 
 
-def markov_chain(patterns, weights, order, steps, **rules):
-    """All states of a tiny society, and the probability of each after so many steps from a random start."""
+@lru_cache(20)  # one chain serves every engine and order
+def _one_turn(pickled):
+    """All states, and by person the chances of their new row, and of the whole new state."""
+    patterns, weights, rules = pickle.loads(pickled)
     k, n = len(weights), patterns.shape[1]
     states = np.array(list(itertools.product((-1, 1), repeat=k * n))).reshape(-1, k, n)
     moves, turns = [], []
@@ -63,6 +66,12 @@ def markov_chain(patterns, weights, order, steps, **rules):
         moves.append(np.where(states[None, :, j] > 0, up[:, None], 1 - up[:, None]).prod(-1))
         others = np.delete(states, j, axis=1).reshape(len(states), -1)
         turns.append(moves[-1] * (others @ others.T == others.shape[1]))
+    return states, moves, turns
+
+
+def markov_chain(patterns, weights, order, steps, **rules):
+    """All states of a tiny society, and the probability of each after so many steps from a random start."""
+    k, (states, moves, turns) = len(weights), _one_turn(pickle.dumps((patterns, weights, rules)))
     chances = np.full(len(states), 1 / len(states))
     for _ in range(steps):
         if order == "synchronous":

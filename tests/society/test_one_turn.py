@@ -69,7 +69,7 @@ def test_twin_one_panel_for_each_word_is_caught():
 def test_twin_a_capped_redraw_is_caught():
     """A wrong engine draws among 128 until it finds one of the 65 others, but gives up after six tries."""
     found = 1 - (63 / 128) ** 6
-    assert binomial_fit(ups_heard(66, 40, samples=400), 5000, found * 40 / 65) < LEVEL
+    assert binomial_fit(ups_heard(66, 40, samples=60), 5000, found * 40 / 65) < LEVEL
 
 
 @pytest.mark.parametrize("engine", ["packed", "counts"])

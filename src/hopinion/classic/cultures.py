@@ -60,7 +60,7 @@ def _copy_feature(cultures: Cultures, mine: np.ndarray, theirs: np.ndarray, rank
         if rank < popcount(unlike):
             for _ in range(rank):
                 unlike &= unlike - np.uint64(1)
-            feature = (1 << cultures.bits) - 1 << trailing_zeros(unlike) + 1 - cultures.bits
+            feature = ((1 << cultures.bits) - 1) << (trailing_zeros(unlike) + 1 - cultures.bits)
             mine[word] ^= (mine[word] ^ theirs[word]) & np.uint64(feature)
             return
         rank -= popcount(unlike)

@@ -74,7 +74,7 @@ def _fresh_words(draws: Draws) -> None:
 def _below(word: np.uint64, count: int) -> np.int64:
     """`high_product` for a count of 32 bits, in a form that has vector instructions."""
     factor = np.uint64(count) & _LOW
-    return np.int64((word >> _HALF) * factor + ((word & _LOW) * factor >> _HALF) >> _HALF)
+    return np.int64(((word >> _HALF) * factor + ((word & _LOW) * factor >> _HALF)) >> _HALF)
 
 
 @kernel

@@ -85,7 +85,7 @@ class CulturesStepper(ClassicStepper):
             traits=model.traits,
             bits=bits,
             in_word=64 // bits,
-            tops=sum(1 << place - 1 for place in range(bits, 65, bits)),
+            tops=sum(1 << (place - 1) for place in range(bits, 65, bits)),
         )
         super().__init__(model, outcomes, process, model.people)
 

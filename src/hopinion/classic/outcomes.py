@@ -118,9 +118,8 @@ def culture(cultures: Cultures, out: Floats) -> None:
     for feature in range(features):
         word, place = divmod(feature, cultures.in_word)
         for person in range(len(cultures.words)):
-            out[person * features + feature] = (
-                np.int64(cultures.words[person, word]) >> place * bits & (1 << bits) - 1
-            )
+            packed = np.int64(cultures.words[person, word])
+            out[person * features + feature] = (packed >> place * bits) & ((1 << bits) - 1)
 
 
 @OUTCOMES.add(float, "time")

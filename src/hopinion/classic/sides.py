@@ -68,7 +68,7 @@ def _loop(sides: Sides, first: int, last: int, urge: Any, watched: bool) -> int:
         while update < end:  # a branch on the flip would be a coin toss, which doubles the time
             person = people[update]
             old = np.int64(spins[person])
-            flip = urge(sides, update, person) & old >> 1
+            flip = urge(sides, update, person) & (old >> 1)  # which is 1 if FREE
             spins[person], flips, update = old ^ flip, flips << 1 | flip, update + 1
             ups += (old ^ flip) - old
             if watched and np.uint64(ups - 1) >= np.uint64(len(spins) - 1) and flip:  # none is up, or all are

@@ -134,9 +134,9 @@ def _condition_holds(process: Process, agenda: Agenda) -> bool:
     gauge = agenda.conditions[0]
     gauge.measure(process, gauge.values)
     value = gauge.values[agenda.place]
-    return (
-        (value < agenda.low or value > agenda.high) if agenda.outside else agenda.low <= value <= agenda.high
-    )
+    if agenda.outside:  # NaN is neither outside nor inside
+        return value < agenda.low or value > agenda.high
+    return agenda.low <= value <= agenda.high
 
 
 @kernel

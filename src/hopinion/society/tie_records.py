@@ -34,7 +34,7 @@ def tie_snapshot(phases: list[Any], plan: Plan) -> Snapshot:
         # A fresh network's number of ties varies by about its root, and the room is far beyond that.
         room = max(room, count + society.ties.fresh * int(20 * math.sqrt(count) + 60))
     sizes = {"tie_step": len(steps), "tie": room}
-    floats = plan.until and plan.record_ties is not True
+    floats = plan.until and plan.record_ties is not True  # steps after a stop must hold NaN
     variables = {
         name: Variable(text, float if floats else dtype, sizes) for name, (text, dtype, _) in _COLUMNS.items()
     }

@@ -75,6 +75,7 @@ def _take_random_turns(world: World) -> bool:
 
 @inline
 def _line_up(world: World) -> None:
+    """Copy those who are awake into the turns; each takes a random place so far, if they are shuffled."""
     turns, shuffled = world.turns, world.setting.order == SHUFFLED
     for place in range(world.awake_count):
         other = draw_below(world.order_stream, place + 1) if shuffled and place > 0 else place

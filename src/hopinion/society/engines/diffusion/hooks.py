@@ -77,16 +77,18 @@ def _thinking(moments: Moments, person: int, bits: int) -> tuple[float, float]:
     """A thinking neuron's field and mean. In a zero field all become +1, so a mirror image cancels."""
     setting, sums = moments.setting, moments.sums[person]
     bias, temperature = bias_of(setting, person), setting.temperature[person]
-    field, terms = class_field(bits, sums, bias, setting.neurons, 0.0), 1.0 * (temperature > 0)
+    field, terms = class_field(bits, sums, bias, setting.neurons, 0.0), setting.neurons * (temperature > 0)
     for pattern in range(len(bias)):
-        terms += abs(sums[pattern]) / setting.neurons + abs(bias[pattern])
-    return field, 2 * firing_chance(field, temperature) - 1 if abs(field) > _ROUNDING * terms else 0.0
+        terms += abs(sums[pattern]) + abs(bias[pattern]) * setting.neurons
+    if abs(field) * setting.neurons <= _ROUNDING * terms:
+        return field, 0.0
+    return field, 2 * firing_chance(field, temperature) - 1
 
 
 @kernel
 def _thought(moments: Moments, person: int, row: int) -> float:
     """1 − p times the mean of a thinking neuron, or of its deviation in the rows past the classes."""
-    thinking, bits = 1 - moments.setting.p[person], row & len(moments.sizes) - 1
+    thinking, bits = 1 - moments.setting.p[person], row & (len(moments.sizes) - 1)
     field, mean = _thinking(moments, person, bits)
     if row != bits:
         return thinking * thought_deviation(moments, person, bits, field, mean) if thinking else 0.0
@@ -109,8 +111,8 @@ def _step_together(moments: Moments, turns: Ints, row: int) -> None:
 def take_turns(moments: Moments, first: int, last: int) -> None:
     # A person's thoughts depend on their own sums alone, so one class after another can have all its turns.
     setting, turns, classes = moments.setting, moments.turns[first:last], len(moments.sizes)
-    for row in range(classes << moments.watched):
-        if moments.sizes[row & classes - 1] == 0:
+    for row in range(2 * classes if moments.watched else classes):
+        if moments.sizes[row & (classes - 1)] == 0:
             continue
         if setting.order == SYNCHRONOUS:
             _step_together(moments, turns, row)
