@@ -221,6 +221,14 @@ def test_zealots_come_and_go():
     assert ((result.consensus_step > 10) & (result.frozen_step == result.consensus_step)).all()
 
 
+def test_a_run_with_zealots_from_some_step_on_stays_paired_with_its_control():
+    options = {"steps": 9, "samples": 20, "seed": 1}
+    control = hp.simulate(Voter(), **options).opinion
+    treated = hp.simulate(Voter(), changes={3: {"zealots": {0: 1}}}, **options).opinion
+    assert (treated >= control).all()  # under the same updates, a zealot can only pull up
+    assert (treated > control).any()
+
+
 def test_two_steps_around_a_change_of_rule_ties_and_noise_follow_both_chains():
     start, before = (1, 1, -1, -1, 1), {"rule": hp.rules.q_voter(3), "noise": 0.3}
     changes = {1: {"ties": TANGLE, "rule": "voter", "noise": 0}}

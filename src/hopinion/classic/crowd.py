@@ -19,6 +19,7 @@ class Crowd(Process):
     noise: float
     draws: Draws
     used: int  # the updates of `draws` that are made
+    stale: bool  # whether a change has outdated them; other changes keep a run paired with its control
     stream: Words  # for the start, and for the draws that depend on opinions
     # Make the updates of `draws` from one place up to another, and return the place after the last that
     # changed someone, or 0. It sets `used`, which is less than was asked if a consensus is to be dated first.
@@ -40,8 +41,10 @@ def leave(crowd: Crowd) -> None:
 
 @kernel
 def enter(crowd: Crowd) -> None:
-    crowd.frozen, crowd.next_test, crowd.used = False, crowd.step, len(crowd.draws.people)
-    seed_stream(crowd.draws.stream, crowd.seed, crowd.sample, ORDER, crowd.step)
+    crowd.frozen, crowd.next_test = False, crowd.step
+    if crowd.stale or not crowd.changed:
+        seed_stream(crowd.draws.stream, crowd.seed, crowd.sample, ORDER, crowd.step)
+        crowd.used, crowd.stale = len(crowd.draws.people), False
     if crowd.hold(crowd) or not crowd.changed:
         crowd.still_since = crowd.step
         if crowd.changed and crowd.agrees(crowd):

@@ -33,6 +33,8 @@ class ClassicStepper(Stepper):
         self._source: Any = None
 
     def tune(self, model: Any, sample: int, changes: Collection[str] = ()) -> None:
+        if any(name.split(".")[0] in ("ties", "rule", "noise") for name in changes):
+            self.process.stale = True
         if model.ties is not self._source or model.ties.fresh:
             self._source, self.ties = model.ties, model.ties.build(model.people, self.process.seed, sample)
             self.process.ties = self.ties.neighbours
@@ -52,14 +54,14 @@ class SidesStepper(ClassicStepper):
         super().__init__(model, outcomes, process, 1)
 
     def tune(self, model: Any, sample: int, changes: Collection[str] = ()) -> None:
-        super().tune(model, sample)
+        super().tune(model, sample, changes)
         process = self.process
         self._zealots[:] = place_zealots(model, self.ties, process.seed, sample)
         if not len(process.starts):
             process.starts = model.starts(self.ties).astype(np.int64)
         if model.kind == "voter":
             process.noise = model.noise
-            if model.rule is not self._rule:
+            if model.rule != self._rule:
                 self._follow(model)
 
     def _follow(self, voter: Any) -> None:
