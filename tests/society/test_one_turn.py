@@ -5,7 +5,7 @@ import pytest
 from definition import LEVEL, binomial_fit, up_chance
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from scipy import stats
+from scipy import linalg, stats
 
 import hopinion as hp
 
@@ -132,6 +132,30 @@ def test_each_neuron_has_its_chance(
         chances = up_chance(np.tile(start, copies), j, np.tile(patterns[j], copies), weights, **shared, **own)
         law = stats.binom(copies, np.clip(chances[:kinds], 0, 1))
         assert np.minimum(law.cdf(ups[j]), law.sf(ups[j] - 1)).min() > LEVEL / 1000  # about 2,000 are tested
+
+
+def strays_fit(count, temperature, law=None, **more):
+    """The least p-value among 16 kinds of neurons, in a mind on its last pattern's complement."""
+    kinds, copies = 16, 2**16
+    patterns = linalg.hadamard(kinds)[:count]
+    start, more["bias"] = -patterns[-1:], np.linspace(0.15, -0.1, count) / count
+    society = hp.Society(
+        patterns=np.tile(patterns, copies), start=np.tile(start, copies), temperature=temperature, **more
+    )
+    result = hp.simulate(society, steps=1, samples=12, seed=1, engine="packed", record_states=1)
+    ups = (result.state.values > 0).reshape(-1, kinds).sum(0)
+    law = {"temperature": temperature, "bias": more["bias"]} | (law or {})
+    each = stats.binom(12 * copies, up_chance(start, 0, patterns, np.zeros((1, 1)), p=0, **law))
+    return np.minimum(each.cdf(ups), each.sf(ups - 1)).min()
+
+
+@pytest.mark.parametrize(("count", "temperature"), [(1, 0.25), (3, 0.25), (5, 0.2), (5, 0.5), (12, 0.4)])
+def test_the_few_neurons_that_stray_from_a_leading_pattern_have_their_chance(count, temperature):
+    assert strays_fit(count, temperature) > LEVEL / 32
+
+
+def test_twin_strays_that_feel_only_the_leading_pattern_are_caught():
+    assert strays_fit(5, 0.5, law={"bias": [0, 0, 0, 0, -0.02]}) < LEVEL / 32
 
 
 @settings(max_examples=200)

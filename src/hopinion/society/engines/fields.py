@@ -61,14 +61,20 @@ def weigh(mind: Mind) -> tuple[float, float, float]:
     return least, -scale, 2 * (POWER_ERROR + scale * error) if trusted else math.inf
 
 
-@kernel
-def _decide(mind: Mind, word: int, bit: int, digits: int) -> bool:
-    """Whether a neuron fires, whose uniform number begins with these 16 binary digits."""
+@inline
+def field_at(mind: Mind, word: int, bit: int) -> float:
+    """The field on one neuron."""
     remembered = pushed = 0.0
     for pattern in range(len(mind.patterns)):
         sign = 2 * (np.int64(mind.patterns[pattern, word]) >> bit & 1) - 1
         remembered, pushed = remembered + sign * mind.sums[pattern], pushed + sign * mind.bias[pattern]
-    rest = firing_chance(remembered / mind.neurons + pushed, mind.temperature) * 2**16 - digits
+    return remembered / mind.neurons + pushed
+
+
+@kernel
+def _decide(mind: Mind, word: int, bit: int, digits: int) -> bool:
+    """Whether a neuron fires, whose uniform number begins with these 16 binary digits."""
+    rest = firing_chance(field_at(mind, word, bit), mind.temperature) * 2**16 - digits
     return rest >= 1 or (rest > 0 and draw_uniform(mind.pool[WIDE_STREAM:]) < rest)
 
 

@@ -11,10 +11,12 @@ from hopinion.kernels.pool import POOL, close_pool, open_pool
 from hopinion.kernels.views import Words, Words2
 from hopinion.society.engines.fields import Mind, think_word, weigh
 from hopinion.society.engines.packed.adding import add_patterns, at_least
+from hopinion.society.engines.packed.leading import follow_the_lead
 from hopinion.society.engines.packed.state import SPARE, THOUGHT, Packed, chunks_in, patterns_of
 from hopinion.society.world import bias_of, class_field, class_sign
 
 _MOST_BY_CLASS = 3  # up to so many patterns, it is fastest to go through their 2^P classes
+_MOST_STRAYS_BY_CLASS, _MOST_STRAYS = 0.002, 0.02  # the share of neurons that it pays to visit one by one
 _MOST_BIASED = 2  # patterns with a bias, whose classes each need a comparison with the added fields
 
 
@@ -120,7 +122,10 @@ def _think(
     temperature, amounts = packed.setting.temperature[person], packed.amounts[worker]
     mind = Mind(patterns, sums, bias, packed.setting.neurons, temperature, packed.streams[block], amounts)
     out, chunks, biased = packed.scratch[worker, THOUGHT], chunks_in(packed, block), 0
-    if len(patterns) <= _MOST_BY_CLASS:
+    by_class = len(patterns) <= _MOST_BY_CLASS
+    if follow_the_lead(mind, _MOST_STRAYS_BY_CLASS if by_class else _MOST_STRAYS, out, chunks):
+        return
+    if by_class:
         if temperature == 0:
             _think_cold(mind, out, chunks)
         else:
