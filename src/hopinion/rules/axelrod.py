@@ -53,6 +53,9 @@ class Axelrod(Rule):
     name, compares = "axelrod", True
     on_ties, on_words, on_columns = _on_ties, _on_words, _on_columns
 
+    def draws_alone(self, tallied: bool) -> bool:
+        return True
+
     def listen(self, audience: Audience) -> np.ndarray:
         partner, heard = audience.draw()
         likeness, luck = (audience.seen == audience.own).mean(axis=1), np.empty(len(heard))

@@ -113,6 +113,10 @@ class Rule(ABC):
         """Its cost, in draws of a neighbour."""
         return 2
 
+    def draws_alone(self, tallied: bool) -> bool:
+        """Whether `on_words` goes neuron by neuron, with or without a tally."""
+        return False
+
     @property
     def keeps_agreement(self) -> bool:
         """Whether a neuron that equals all its neighbours stays as it is, so that a society can freeze."""

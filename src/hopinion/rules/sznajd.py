@@ -121,6 +121,9 @@ class Sznajd(Rule):
     name = "sznajd"
     on_ties, on_tally, on_words, on_columns = _on_ties, _on_tally, _on_words, _on_columns
 
+    def draws_alone(self, tallied: bool) -> bool:
+        return not tallied
+
     def listen(self, audience: Audience) -> np.ndarray:
         partner, heard = audience.draw()
         taken = audience.own.copy()

@@ -39,6 +39,16 @@ def _needs(society: SocietyParameters) -> Iterator[str]:
         yield INFINITY
 
 
+def is_warm(society: SocietyParameters) -> bool:
+    return bool(np.any(society.temperature))
+
+
+def comparisons(society: SocietyParameters) -> int:
+    """Roughly with how many others a person is compared in a turn."""
+    each = society.listening_rule.compares + (not society.tolerates_all)
+    return each * (society.talkers - 1 if society.ties.kind == "complete" else 3)
+
+
 class Engine(ABC):
     """The state of one sample at a time. The class itself says which societies it takes, and at what cost."""
 
@@ -66,7 +76,10 @@ class Engine(ABC):
 
     @classmethod
     def step_cost(cls, society: SocietyParameters) -> float:
-        """Roughly the nanoseconds that a step takes. It ranks the engines, and never looks at the machine."""
+        """Roughly the nanoseconds that a step takes, as fitted to societies like those of benchmarks/wide.py.
+
+        It ranks the engines. It looks neither at the machine nor at p, so that a curve over p has one engine.
+        """
         return math.inf
 
     @classmethod

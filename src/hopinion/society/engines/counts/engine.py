@@ -5,7 +5,7 @@ import numpy as np
 from hopinion.kernels.records import aligned_zeros
 from hopinion.kernels.streams import STREAM
 from hopinion.rules.base import Rule
-from hopinion.society.engines.base import Engine
+from hopinion.society.engines.base import Engine, comparisons, is_warm
 from hopinion.society.engines.classes import align_by_distances, split_chances
 from hopinion.society.engines.counts import cells, turns
 from hopinion.society.memories import memory_of
@@ -44,11 +44,12 @@ class CountsEngine(Engine):
     @classmethod
     def step_cost(cls, society: SocietyParameters) -> float:
         g, classes = society.talkers, 2**society.pattern_count >> _may_fold(society)
-        pairs = classes * (4**g if society.order == "synchronous" else g * 2 ** (g - 1))
-        cold = np.isscalar(society.temperature) and not society.temperature
-        draws = min(pairs, g * society.neurons) * (0.5 if cold and g <= 2 else 1)  # the others are certain
-        comparing = 0 if society.tolerates_all else 2 * g * g * 2**g
-        return 3 * pairs + 40 * draws + 5 * g * classes * society.pattern_count + comparing
+        together, warm = society.order == "synchronous", is_warm(society)
+        pairs = classes * (4**g if together else g * 2 ** (g - 1))
+        binomials = min(pairs, g * society.neurons) * (1 if g > 2 or warm else 0.5)  # the others are certain
+        hearing = 2**g * (8 * comparisons(society) + 2 * (g - 1) * (society.listening_rule.draws - 1))
+        thinking = classes * (6.5 * society.pattern_count + 18 * warm)
+        return g * (240 + thinking + hearing) + pairs + binomials * (25 if together else 40)
 
     @classmethod
     def working_bytes(cls, society: SocietyParameters) -> int:

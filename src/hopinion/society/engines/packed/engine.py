@@ -9,7 +9,7 @@ from hopinion.kernels.coins import COIN_STREAM
 from hopinion.kernels.records import aligned_zeros
 from hopinion.rules.base import Rule
 from hopinion.runs.threads import allowed_cores
-from hopinion.society.engines.base import EVERYTHING_FINITE, Engine
+from hopinion.society.engines.base import EVERYTHING_FINITE, Engine, comparisons, is_warm
 from hopinion.society.engines.packed import blocks, hooks, thinking
 from hopinion.society.engines.packed.state import Blocks, Packed
 from hopinion.society.engines.packed.team import assisted, new_team
@@ -49,12 +49,11 @@ class PackedEngine(Engine):
 
     @classmethod
     def step_cost(cls, society: SocietyParameters) -> float:
-        talking, count = society.talkers, society.pattern_count
-        thinking = 4 * count if count <= 3 else 50 + 12 * count
-        if not np.isscalar(society.temperature) or society.temperature:
-            thinking += 20 * 2 ** min(count - 1, 6)
-        hearing = (20 + 6 * _tally_digits(talking)) * society.listening_rule.draws
-        return talking * (150 + Blocks(society.neurons).chunks * (thinking + hearing))
+        count, chunks = society.pattern_count, Blocks(society.neurons).chunks
+        draws = society.listening_rule.draws - (society.talkers <= 2)  # one neighbour leaves no choice
+        thinking = count * (35 + 13 * chunks) + is_warm(society) * 2 ** min(count, 4) * (30 + 8 * chunks)
+        hearing = draws * (180 + 11 * chunks) + comparisons(society) * (13 + 3 * chunks)
+        return 200 + society.talkers * (25 + thinking + hearing)
 
     @classmethod
     def working_bytes(cls, society: SocietyParameters) -> int:

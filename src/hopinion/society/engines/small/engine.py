@@ -6,7 +6,7 @@ from hopinion.kernels.chunks import BITS, LANES
 from hopinion.kernels.pool import MOST_CHOICES, POOL
 from hopinion.kernels.records import aligned_zeros
 from hopinion.rules.base import Rule
-from hopinion.society.engines.base import EVERYTHING_FINITE, Engine
+from hopinion.society.engines.base import EVERYTHING_FINITE, Engine, comparisons, is_warm
 from hopinion.society.engines.small import hooks, tables, turns
 from hopinion.society.memories import memory_of
 from hopinion.society.parameters import SocietyParameters
@@ -34,12 +34,11 @@ class SmallEngine(Engine):
 
     @classmethod
     def step_cost(cls, society: SocietyParameters) -> float:
-        words, draws, count = -(-society.neurons // 64), society.listening_rule.draws, society.pattern_count
-        draws = 1 if society.listening_rule.compares else draws  # comparing costs the packed engine more
-        each = 14 + words * (8 + 24 * draws + 4 * count) * (2 if society.talkers == 2 else 1)
-        if society.ties.kind == "complete" and society.talkers > MOST_CHOICES:  # each listener draws alone
-            each += 3 * draws * society.neurons * (society.p if isinstance(society.p, float) else 1)
-        return society.talkers * each
+        rule, complete = society.listening_rule, society.ties.kind == "complete"
+        tallied = complete and society.talkers <= MOST_CHOICES
+        alone = rule.draws_alone(tallied and society.talkers > 2) or (complete and not tallied)
+        each_word = 48 * rule.draws + 9 * society.pattern_count + 34 * is_warm(society) + 140 * alone
+        return 350 + society.talkers * (32 + each_word * -(-society.neurons // 64) + 9 * comparisons(society))
 
     @classmethod
     def working_bytes(cls, society: SocietyParameters) -> int:
