@@ -1,7 +1,7 @@
 """Random masks in which each bit is set with a given probability, exactly.
 
 Fair bits are the main cost, so four coins share them. As two pairs, and with no heed to order, the four can
-fall in six ways. One random number picks the way, and three more bits shuffle the coins.
+fall in six ways. One random number picks the way, and two more bits shuffle the coins.
 
 The number has twelve binary digits, so each way gets a whole count of its values, and loses a fraction. To
 make up for that, one foursome in 820 falls anew, in proportion to what the ways have lost.
@@ -75,17 +75,16 @@ def _share_out(chance: float, borders: np.ndarray, lost: np.ndarray) -> None:
 def _fall(wide: np.ndarray, borders: np.ndarray, coins: np.ndarray, fours: int) -> None:
     """Four chunks in a row get the coins of 512 foursomes, as `_WAYS` has them."""
     past, used = local_words(_BORDER_WORDS), np.uint64(_VALUES)
+    zeros = local_words(_BORDERS)  # the digits that are clear in each border
     for way in range(_BORDERS):
-        used |= borders[way]
+        used, zeros[way] = used | borders[way], _VALUES - 1 - smaller(borders[way], _VALUES - 1)
     for four in range(fours):
         for way in range(_BORDERS):
-            store(past, way, repeat(0))
+            store(past, way, everywhere(borders[way] < _VALUES))
         for digit in range(trailing_zeros(used), _DIGITS):
-            zero = draw_chunk(wide)
+            drawn = draw_chunk(wide)
             for way in range(_BORDERS):
-                store(past, way, majority(load(past, way), zero, digit_of(borders[way], digit)))
-        for way in range(_BORDERS):  # so far it says whether the number is below the border
-            store(past, way, ~(load(past, way) | everywhere(borders[way] == _VALUES)))
+                store(past, way, majority(load(past, way), drawn, digit_of(zeros[way], digit)))
         store(coins, 4 * four, load(past, 0))
         store(coins, 4 * four + 1, load(past, 2))
         store(coins, 4 * four + 2, load(past, 1) ^ load(past, 2) ^ load(past, 3))
@@ -108,6 +107,21 @@ def _fall_anew(stream: np.ndarray, lost: np.ndarray, coins: np.ndarray, fours: i
             coins[at] = coins[at] & ~(np.uint64(1) << bit) | np.uint64(_WAYS[way] >> coin & 1) << bit
         count += 1
     copy_stream(narrow, stream[WIDE_STREAM:])
+
+
+@inline
+def _swapped(mask: Chunk, one: Chunk, other: Chunk) -> tuple[Chunk, Chunk]:
+    return where(mask, other, one), where(mask, one, other)
+
+
+@inline
+def _shuffled(wide: np.ndarray, coins: np.ndarray, first: int) -> tuple[Chunk, Chunk, Chunk, Chunk]:
+    """Swap the coins within each pair, and then the pairs. No way shows more than two of these three swaps."""
+    turn, swap = draw_chunk(wide), draw_chunk(wide)
+    a, b = _swapped(turn, load(coins, first), load(coins, first + 1))
+    c, d = _swapped(turn ^ swap, load(coins, first + 2), load(coins, first + 3))
+    (a, c), (b, d) = _swapped(swap, a, c), _swapped(swap, b, d)
+    return a, b, c, d
 
 
 @inline
@@ -134,16 +148,11 @@ def blend(stream: Words, chance: float, chosen: Words, other: Words, out: Words,
         _share_out(chance, borders, lost)
         _fall(wide, borders, coins, (chunks + 3) >> 2)
         _fall_anew(stream, lost, coins, (chunks + 3) >> 2)
-        for first in range(0, chunks, 4):  # fair bits swap the pairs, and then the coins within each
-            swapped = draw_chunk(wide)
-            for pair in (0, 2):
-                one = where(swapped, load(coins, first + pair), load(coins, first + 2 - pair))
-                two = where(swapped, load(coins, first + pair + 1), load(coins, first + 3 - pair))
-                turned = draw_chunk(wide)
-                if first + pair < chunks:
-                    _choose(where(turned, one, two), first + pair, chosen, other, out)
-                if first + pair + 1 < chunks:
-                    _choose(where(turned, two, one), first + pair + 1, chosen, other, out)
+        for first in range(0, chunks, 4):
+            shuffled = _shuffled(wide, coins, first)
+            for coin in range(4):
+                if first + coin < chunks:
+                    _choose(shuffled[coin], first + coin, chosen, other, out)
     copy_wide(wide, stream)
 
 
