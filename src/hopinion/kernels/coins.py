@@ -20,7 +20,6 @@ from hopinion.kernels.chunks import (
     everywhere,
     load,
     majority,
-    repeat,
     store,
     where,
 )
@@ -116,7 +115,7 @@ def _swapped(mask: Chunk, one: Chunk, other: Chunk) -> tuple[Chunk, Chunk]:
 
 @inline
 def _shuffled(wide: np.ndarray, coins: np.ndarray, first: int) -> tuple[Chunk, Chunk, Chunk, Chunk]:
-    """Swap the coins within each pair, and then the pairs. No way shows more than two of these three swaps."""
+    """Swap the coins within each pair, and then the pairs. No way shows all three of these swaps."""
     turn, swap = draw_chunk(wide), draw_chunk(wide)
     a, b = _swapped(turn, load(coins, first), load(coins, first + 1))
     c, d = _swapped(turn ^ swap, load(coins, first + 2), load(coins, first + 3))
