@@ -49,19 +49,22 @@ def find_ends(rows: list[Row], names: list[str], width: int, options: FileOption
             f"people are {cells[0][other[0]]!r} and {cells[0][other[1]]!r}, or source={source + 1}, "
             f"target={target + 1} if {cells[0][source]!r} and {cells[0][target]!r} really are"
         )
-    if names and (count := _count_people_columns(names[len(leading) :], columns, source, target)) > 2:
-        raise InputError(
-            f"{origin}: {count} columns seem to name people, but a line is one tie; write a line for each "
-            "tie, or choose two columns with source and target"
-        )
+    if names and paired != (len(leading), len(leading) + 1):  # after person1 and person2, a third is a note
+        people = {label for label in columns[source] + columns[target] if label and not is_number(label)}
+        count = sum(len(people.intersection(cells)) > 1 for cells in columns)
+        if not (people and all(map(is_number, columns[len(leading)]))):  # numbers beside names count the rows
+            count = max(count, 1 + _count_nominees(names[len(leading) + 1 :]))
+        if count > 2:
+            raise InputError(
+                f"{origin}: {count} columns seem to name people, but a line is one tie; write a line for "
+                "each tie, or choose two columns with source and target"
+            )
     return source, target
 
 
-def _count_people_columns(names: list[str], columns: list[list[str]], source: int, target: int) -> int:
-    """A questionnaire has a line for each person, with those whom they name: id, friend1, friend2."""
-    nominees = [name for name in names[1:] if len(words(name)) == 1 and words(name)[0] in _NOMINATED]
-    people = {label for label in columns[source] + columns[target] if label and not is_number(label)}
-    return max(1 + len(nominees), sum(len(people.intersection(cells)) > 1 for cells in columns))
+def _count_nominees(names: list[str]) -> int:
+    """A questionnaire has a line for each person, with those whom they name: friend1, friend2."""
+    return max([*map(words, names)].count([word]) for word in _NOMINATED)
 
 
 def _likelier(columns: list[list[str]], source: int, target: int) -> tuple[int, int] | None:

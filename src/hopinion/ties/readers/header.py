@@ -1,8 +1,8 @@
 """Where the ties of an edge list begin, and what the lines above them declare."""
 
 import re
+from collections import Counter
 from dataclasses import dataclass, field
-from itertools import pairwise
 
 from hopinion.errors import InputError
 from hopinion.ties.numerals import is_number
@@ -17,7 +17,14 @@ _ROLES = {
     "parent", "child", "head", "tail", "start", "end", "first", "second", "left", "right", "col", "column",
     "who", "whom", "teacher", "pupil", "mentor", "mentee", "partner", "giver", "nominator", "nominee",
 }  # fmt: skip
+# Whole headers, whose words alone may be names. R writes the first two.
+_PAIRS = {
+    "v1 v2", "x1 x2", "u v", "i j", "x y", "wer wen", "von nach", "von zu", "quelle ziel", "mann frau",
+    "de à", "de vers", "source cible", "van naar", "origen destino", "de para",
+    "husband wife", "wife husband", "man woman", "woman man", "boy girl", "girl boy",
+}  # fmt: skip
 _MOST_TITLES = 8
+_FEW_TIES = 20  # among so few, a pair who know nobody else is nothing unusual
 
 
 @dataclass
@@ -98,8 +105,8 @@ def _heads_row_names(row: Row, rest: list[Row]) -> bool:
 
 
 def _has_roles(names: list[str]) -> bool:
-    usual = " ".join(names[:2]).casefold() in ("v1 v2", "x1 x2", "u v", "i j", "x y")
-    return usual or all(_ROLES.intersection(words(name)) for name in names[:2])
+    ends = names[:2]
+    return " ".join(ends).casefold() in _PAIRS or all(_ROLES.intersection(words(name)) for name in ends)
 
 
 def are_column_names(names: list[str]) -> bool:
@@ -160,7 +167,7 @@ def _is_header(sheet: Sheet, row: Row, rest: list[Row]) -> bool:
     if _may_number_columns(sheet, row, others):
         raise _header_or_tie(sheet, row)
     # Words such as "student" name a column, unless the people are called Student A and Student B.
-    roles, own = _has_roles(ends), words(" ".join(ends))
+    roles, own = _has_roles(ends) or bool(paired_ends(row.fields)), words(" ".join(ends))
     used = {word for label in others for word in words(label)}
     seen = [bool(end) and sheet.mentions(end, row) for end in ends]
     if all(seen) or (any(seen) and (not roles or _ROLES.intersection(own) <= used)):
@@ -177,7 +184,7 @@ def _is_header(sheet: Sheet, row: Row, rest: list[Row]) -> bool:
     alike = set(map(_shape, ends)) <= set(map(_shape, others))
     if roles and not any(seen) and not alike and used.isdisjoint(own):
         return True
-    if not roles and (alike or not rest):
+    if not roles and (alike or not rest or _is_one_more_pair(ends, rest)):
         return False
     raise _header_or_tie(sheet, row)
 
@@ -188,11 +195,26 @@ def _may_number_columns(sheet: Sheet, row: Row, others: list[str]) -> bool:
         return False
     if not all(map(is_number, others)):
         return True
-    chain = ["1", *others]  # a typed list may just count on: 1,2 or 2,3
-    counts_on = all(map(str.isdecimal, chain)) and all(
-        float(b) - float(a) in (0, 1) for a, b in pairwise(chain)
+    # Typed pairs, chains, stars and trees count on, and bring in a new number for each tie.
+    people = [*dict.fromkeys(["0", "1", *others])]
+    counts_on = people == [str(number) for number in range(len(people))]
+    return sheet.separator != " " and not (counts_on and len(people) - 2 >= len(others) // 2)
+
+
+def _is_one_more_pair(ends: list[str], rest: list[Row]) -> bool:
+    """Whether two names are written like the others, in a short list where two more know only each other."""
+
+    def style(label: str) -> tuple[bool, ...]:
+        return label.islower(), label.isupper(), len(label) == 1, "_" in label, any(map(str.isdigit, label))
+
+    ties = Counter(label for later in rest for label in later.fields[:2])
+    return (
+        len(rest) < _FEW_TIES
+        and any(all(ties[label] == 1 for label in later.fields[:2]) for later in rest)
+        and set(map(style, ends)) <= set(map(style, ties))
+        and min(map(len, ends)) <= max(map(len, ties)) + 3
+        and (len(ends[0]) < 5 or ends[0][:-1] != ends[1][:-1])  # Kind A and Kind B
     )
-    return sheet.separator != " " and not counts_on
 
 
 def _header_or_tie(sheet: Sheet, row: Row) -> InputError:
