@@ -218,3 +218,11 @@ def test_a_users_name_stays_whole_on_an_axis():
     result = hp.sweep(hp.Beliefs(mind=mind, people=3), {"p": [0, 1]}, steps=2, average_from=0, samples=2)
     label = hp.plot.curves(result, "activity_mean[my_history_mean]").get_ylabel()
     assert label == "activity[my_history_mean] (mean over time and samples)"
+
+
+def test_a_legend_of_two_rows_leaves_room_for_the_title():
+    society = hp.Society(ties="lattice(4)", neurons=400, patterns=3, start=[1, -1, 2, -2, 3, -3, 0, 0] * 2)
+    result = hp.simulate(society, steps=1, samples=1, seed=1, record_every=1, record="opinion")
+    film = film_of_network(result, 0)
+    assert np.asarray(next(gif._frames(film)))[0].min() == 255
+    assert film.ax.title.get_window_extent().y1 < film.ax.figure.bbox.y1

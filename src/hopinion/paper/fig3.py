@@ -133,9 +133,9 @@ def _lengths(results: Results) -> tuple[list[dict], Claim]:
     return rows, Claim(
         "It makes no difference whether the core has 100 or 1,000 steps.",
         "no difference",
-        f"{sum(tests)} of {len(tests)} rates do not change; victories change most by {largest}",
+        f"{sum(tests)} of {len(tests)} changes could be chance; victories change most by {largest}",
         verdict(*tests),
         "At four p for each core, neither victories nor the undecided change beyond chance in the same "
-        "samples. More time can matter only where noise ends a deadlock, and small changes need the full "
-        "run to show.",
+        "samples. More time can matter only where noise ends a deadlock. A change of one sample in 100 lies "
+        "at the edge of what the full run can show, so this verdict can differ between seeds.",
     )

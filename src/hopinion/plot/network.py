@@ -121,9 +121,9 @@ class _Scene:
         self.area = float(np.clip(filled * side**2 / self.timeline.first.people, 1, 130))
         low, high = self.places.min(axis=(0, 1)), self.places.max(axis=(0, 1))
         margin = 0.06 * (high - low).max() or 1
-        ax.set(
-            xlim=(low[0] - margin, high[0] + margin), ylim=(low[1] - margin, high[1] + margin), aspect="equal"
-        )
+        ax.update_datalim([low - margin, high + margin])
+        ax.margins(0)
+        ax.set_aspect("equal", "datalim")  # around a box that shrinks, the layout can clip the title
         ax.set_axis_off()
         if handles := self._legend(ax):
             style.legend_below(ax, handles, 0, ncols=4, fontsize="small", handletextpad=0.1, columnspacing=1)
@@ -146,6 +146,7 @@ class _Scene:
             ax.scatter(*places[some].T, c=colours[some], **look)  # type: ignore[arg-type, misc]
             for some, look in ((~held, free), (held, zealots))
         ]
+        ax.apply_aspect()  # new marks reset the limits, and a film draws them without their axes
         self._changing = [*lines, *people, *self._labels(ax, places)]
         return [*self._changing, ax.set_title(f"step {step:,}", fontsize="medium")]
 
