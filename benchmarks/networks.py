@@ -12,6 +12,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from collections.abc import Iterator
 from pathlib import Path
 
 import networkx as nx
@@ -21,7 +22,7 @@ import hopinion as hp
 from hopinion.runs.model import Model
 
 PEOPLE, DEGREE, NEURONS = 10_000, 10, 4096
-REPEATS, P = 3, 0.47  # p = 0.5 needs just one random bit for a neuron, so it would flatter
+ROUNDS, P = 5, 0.47  # p = 0.5 needs just one random bit for a neuron, so it would flatter
 
 PEER = """
 import json, os, sys, time
@@ -53,16 +54,23 @@ def time_peer(python: str, graph: nx.Graph, folder: Path) -> dict:
     return json.loads(done.stdout)
 
 
-def rate(model: Model, steps: int, samples: int = 1, **options) -> float:
-    """The median updates really made in a second, through `simulate`, with start and outcomes counted in."""
+def rates(model: Model, steps: int, samples: int = 1, **options) -> Iterator[float]:
+    """In each round, the updates really made in a second, through `simulate`, start and outcomes included."""
     hp.simulate(model, steps=steps, samples=1, seed=0, **options)  # compile
-    rates = []
-    for seed in range(REPEATS):
+    for seed in range(ROUNDS):
         began = time.process_time()
         result = hp.simulate(model, steps=steps, samples=samples, seed=seed, workers=1, **options)
         elapsed = time.process_time() - began
-        rates.append(model.people * float(result.frozen_step.fillna(steps).sum()) / elapsed)
-    return float(np.median(rates))
+        yield model.people * float(result.frozen_step.fillna(steps).sum()) / elapsed
+
+
+def rate(model: Model, steps: int) -> float:
+    return float(np.median(list(rates(model, steps))))
+
+
+def faster(one: Iterator[float], other: Iterator[float]) -> float:
+    """The median ratio of two rates. They take turns, so that a busy spell of the machine slows both."""
+    return float(np.median([first / second for first, second in zip(one, other, strict=True)]))
 
 
 def show(work: str, measured: str, target: str, met: bool) -> None:
@@ -85,9 +93,7 @@ def society(graph: nx.Graph, peer: dict) -> None:
         "axelrod": {"rule": "axelrod"},
     }
     for name, changes in variants.items():
-        other = NEURONS * rate(base.replace(**changes), 15)
-        measured = f"{other:.2e} neuron updates/s, {plain / other:.2f}x"
-        show(f"society, {name}", measured, "4x as long", plain / other <= 4)
+        compare(f"society, {name}", faster(rates(base, 30), rates(base.replace(**changes), 30)), 4)
 
 
 def classic(graph: nx.Graph, peer: dict) -> None:
@@ -113,7 +119,6 @@ def living(graph: nx.Graph, peer: dict) -> None:
     graph = nx.random_regular_graph(DEGREE, 1000, seed=0)
     base = hp.Society(ties=graph, neurons=NEURONS, p=P)
     nx.set_edge_attributes(graph, {(u, v): -1 if (u + v) % 3 == 0 else 1 for u, v in graph.edges}, "weight")
-    plain = rate(base, 20, 5)
     for name, changes, most in [
         ("signs", {"ties": graph}, 1.3),
         ("similarity", {"similarity": 0.2}, 1.3),
@@ -123,22 +128,20 @@ def living(graph: nx.Graph, peer: dict) -> None:
         ("q_voter(2)", {"rule": "q_voter(2)"}, 2),
         ("majority(5)", {"rule": "majority(5)"}, 5),
     ]:
-        compare(f"1,000 people, {name}", plain / rate(base.replace(**changes), 20, 5), most)
+        compare(
+            f"1,000 people, {name}", faster(rates(base, 20, 5), rates(base.replace(**changes), 20, 5)), most
+        )
 
 
 def small(graph: nx.Graph, peer: dict) -> None:
-    voter, uneven = (
-        rate(hp.classic.Voter(ties=graph), 1000),
-        hp.ties.erdos_renyi(PEOPLE, degree=DEGREE).build(),
-    )
+    voter, uneven = hp.classic.Voter(ties=graph), hp.ties.erdos_renyi(PEOPLE, degree=DEGREE).build()
     for name, ties in (("regular", hp.ties.from_networkx(graph)), ("random", uneven)):
         for neurons, temperature, most in ((32, 0, 5), (64, 0, 8), (32, 0.3, 10), (64, 0.3, 10), (65, 0, 24)):
             society = hp.Society(ties=ties, neurons=neurons, p=P, temperature=temperature)
-            compare(
-                f"{name}, N = {neurons}, T = {temperature}", voter / rate(society, 150), most, "voter updates"
-            )
+            times = faster(rates(voter, 1000), rates(society, 150))
+            compare(f"{name}, N = {neurons}, T = {temperature}", times, most, "voter updates")
     crowd = hp.Society(people=100, neurons=50, p=0.2)
-    ratio = rate(crowd, 100, 100) / rate(crowd, 100, 20, engine="packed")
+    ratio = faster(rates(crowd, 100, 100), rates(crowd, 100, 20, engine="packed"))
     show("100 people of 50 neurons, complete", f"{ratio:.1f}x the packed engine", "6x", ratio >= 6)
 
 
@@ -149,9 +152,8 @@ def measuring(graph: nx.Graph, peer: dict) -> None:
         ("32 neurons", hp.Society(ties=ties, neurons=32, p=0.3), 200, "share[2] > 0.99"),
         ("4,096 neurons", hp.Society(ties=ties, neurons=NEURONS, p=0.3), 12, "share[2] > 0.99"),
     ]:
-        plain = rate(model, steps)
         for options in ({"until": "consensus"}, {"until": never}, {"average_from": 0}):
-            compare(f"{name}, {options}", plain / rate(model, steps, **options), 1.15)
+            compare(f"{name}, {options}", faster(rates(model, steps), rates(model, steps, **options)), 1.15)
 
 
 def first_step(path: Path) -> tuple[float, float]:

@@ -22,6 +22,7 @@ import hopinion as hp
 FLAGS = ["-O3", "-march=native", "-fwrapv", "-std=legacy", "-mcmodel=medium"]
 COMMAND = [sys.executable, "-m", "hopinion"]
 TYPICAL = np.arange(7, 100, 10) / 100  # p = 0.5 needs just one random bit for a neuron, so it would flatter
+ROUNDS = 7  # the two sides take turns, so that a busy spell of the machine slows both
 
 
 def seconds(function, *arguments, **options):
@@ -35,8 +36,8 @@ def show(work, measured, target="", met=None):
     print(f"{work:<46} {measured:<62} {target:<12} {verdict}".rstrip(), flush=True)
 
 
-def listing_rate(text, people, side, p):
-    """Neuron updates a second, over about 6·10^7 of them."""
+def listing_rates(text, people, side, p):
+    """Neuron updates a second, over about 6·10^7 of them, in each round."""
     steps = 3 * 10**7 // (people * side**2)
     program = text[text.index("      program ") :] + "\n"
     for old, new in {
@@ -50,11 +51,12 @@ def listing_rate(text, people, side, p):
     with tempfile.TemporaryDirectory() as folder:
         Path(folder, "listing.f").write_text(program)
         subprocess.run(["gfortran", *FLAGS, "listing.f", "-o", "listing"], cwd=folder, check=True)
-        began = time.perf_counter()
-        printed = subprocess.run([Path(folder, "listing")], capture_output=True, text=True, check=True).stdout
-        elapsed = time.perf_counter() - began
-    made = sum(min(int(line.split()[1]), steps) for line in printed.splitlines() if len(line.split()) == 4)
-    return made * people * side**2 / elapsed
+        for _ in range(ROUNDS):
+            began = time.perf_counter()
+            done = subprocess.run([Path(folder, "listing")], capture_output=True, text=True, check=True)
+            elapsed = time.perf_counter() - began
+            rows = [line.split() for line in done.stdout.splitlines()]
+            yield sum(min(int(row[1]), steps) for row in rows if len(row) == 4) * people * side**2 / elapsed
 
 
 def timed_run(society, samples, engine, workers=1, steps=1000):
@@ -68,10 +70,12 @@ def timed_run(society, samples, engine, workers=1, steps=1000):
 
 def race_the_listing(path):
     def race(people, side, p):
-        theirs = listing_rate(path.read_text(encoding="utf-8"), people, side, p)
         society = hp.Society(people=people, neurons=side**2, p=p, order="sequential")
-        elapsed, updates = timed_run(society, 4, "packed")
-        return updates / elapsed, updates / elapsed / theirs
+        rounds = []
+        for theirs in listing_rates(path.read_text(encoding="utf-8"), people, side, p):
+            elapsed, updates = timed_run(society, 4, "packed")
+            rounds.append((updates / elapsed, updates / elapsed / theirs))
+        return np.median(rounds, axis=0)
 
     for people, side, values, target in [
         (2, 1000, TYPICAL, 350),

@@ -17,6 +17,7 @@ import hopinion as hp
 from hopinion.society.engines.choice import ENGINES
 
 EXACT = ("packed", "small", "counts")
+ROUNDS = 3  # a case and its tuned one take turns
 SECONDS = 0.02  # each measurement runs at least so long
 
 FEW, MANY = {"people": 4, "neurons": 1e5, "p": 0.3}, {"people": 100, "neurons": 1e4, "p": 0.3}
@@ -31,12 +32,14 @@ CASES = [
     *((MANY, {"people": people, "neurons": 1001}, {}) for people in (65, 1000, 100_000)),
     *((FEW, {"patterns": count}, {}) for count in (1, 3, 12, 200)),
     *((FEW, {"patterns": count, "temperature": 0.5}, {}) for count in (2, 5, 12, 200)),
+    (FEW, {"patterns": 12, "temperature": 0.3}, {}),
     (FEW, {"patterns": 12, "bias": [0.01] + [0] * 11}, {}),
     (FEW, {"patterns": PRIVATE}, {}),
     *((MANY, {"p": p}, {}) for p in (1e-6, 0.999999, 1)),
     *((MANY, {"order": order}, {}) for order in ("synchronous", "random")),
     *((MANY, {"rule": rule}, {}) for rule in ("sznajd", "axelrod")),
     (MANY, {"zealots": 10}, {}),
+    (MANY, {"ties": np.random.default_rng(1).random((100, 100)) * (1 - np.eye(100))}, {}),
     (FEW, {}, {"record_every": 1}),
     (FEW, {}, {"record_states": range(0, 21, 5)}),
     (FEW, {}, {"changes": {step: {"temperature": 1 / step} for step in range(1, 20)}}),
@@ -77,10 +80,10 @@ def update_seconds(parameters, **options):
 
 
 def cases():
-    tuned = {id(base): update_seconds(base) for base in (FEW, MANY, NETWORK)}
     for base, change, options in CASES:
-        each, society = update_seconds(base | change, **options), hp.Society(**base | change)
-        print(f"{each / tuned[id(base)]:6.1f}x {1 / each:9.2e}/s  {society} {list(options) or ''}")
+        rounds = [(update_seconds(base), update_seconds(base | change, **options)) for _ in range(ROUNDS)]
+        times, each = np.median([(own / tuned, own) for tuned, own in rounds], axis=0)
+        print(f"{times:6.1f}x {1 / each:9.2e}/s  {hp.Society(**base | change)} {list(options) or ''}")
     began = time.perf_counter()
     hp.simulate(hp.Society(people=2, neurons=9), steps=3, samples=10**6, workers=1)
     print(f"a million tiny samples: {time.perf_counter() - began:.2f} s")

@@ -221,8 +221,11 @@ def test_a_users_name_stays_whole_on_an_axis():
 
 
 def test_a_legend_of_two_rows_leaves_room_for_the_title():
-    society = hp.Society(ties="lattice(4)", neurons=400, patterns=3, start=[1, -1, 2, -2, 3, -3, 0, 0] * 2)
-    result = hp.simulate(society, steps=1, samples=1, seed=1, record_every=1, record="opinion")
+    society = hp.Society(ties=hp.ties.random_regular(100, degree=6), neurons=512, tolerance=0.3, unfollow=0.5)
+    steps = range(0, 241, 8)
+    result = hp.simulate(
+        society, steps=240, samples=1, seed=1, record_at=steps, record="opinion", record_ties=steps
+    )
     film = film_of_network(result, 0)
     assert np.asarray(next(gif._frames(film)))[0].min() == 255
     assert film.ax.title.get_window_extent().y1 < film.ax.figure.bbox.y1
