@@ -40,6 +40,13 @@ def test_hearing_frequencies_at_a_hub(people, up):
     assert binomial_fit(ups_heard(people, up, ties="star", samples=600), 5000, up / (people - 1)) > LEVEL
 
 
+@pytest.mark.parametrize("degree", [3, 4, 7, 8, 13, 21])
+def test_each_neighbour_is_heard_equally_often_wherever_they_stand_in_the_tournament(degree):
+    for up in range(1, degree, 2):
+        ups = ups_heard(degree + 1, up, ties="star", neurons=8000, samples=150, p=0.9)
+        assert binomial_fit(ups, 8000, 0.9 * up / degree) > LEVEL
+
+
 def test_twin_one_partner_for_each_word_is_caught():
     def by_word(own, others, chances, rng):
         partners = np.repeat(rng.integers(len(others), size=len(own) // 64 + 1), 64)

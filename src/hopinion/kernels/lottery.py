@@ -5,12 +5,12 @@ ranges are rounded down, and a few neurons draw anew in proportion to what the r
 """
 
 import math
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from hopinion.kernels.calls import inline, kernel
-from hopinion.kernels.chunks import BITS, LANES, copy, digit_of, load, majority, repeat, store, where
+from hopinion.kernels.chunks import BITS, LANES, Chunk, copy, digit_of, load, majority, repeat, store, where
 from hopinion.kernels.coins import MOST_WORDS
 from hopinion.kernels.machine import local_floats, local_words, smaller
 from hopinion.kernels.neighbours import first_above
@@ -27,9 +27,15 @@ _DIGITS_OF = -(np.arange(2**_HALF)[:, None] >> np.arange(LANES) & 1)  # each as 
 
 class Lottery(NamedTuple):
     rows: Words2
-    entrants: Words  # each is twice the number of a row, plus one for its complement
+    entrants: Words  # see `load_entrant`
     chances: Floats  # by entrant
     fallback: Words  # the row that has the chance which is left
+
+
+@inline
+def load_entrant(rows: np.ndarray, entrant: Any, index: int) -> Chunk:
+    """A chunk of an entrant, which is twice the number of a row, plus one for its complement."""
+    return load(rows[np.int64(entrant) >> 1], index) ^ digit_of(entrant, 0)
 
 
 @inline
@@ -44,12 +50,12 @@ def _draw(stream: np.ndarray, lottery: Lottery, lasts: np.ndarray, taken: np.nda
             store(zeros, digit, draw_chunk(wide))
         value = load(lottery.fallback, index)
         for place in range(len(lasts) - 1, first - 1, -1):
-            within, entrant = repeat(-1), np.int64(lottery.entrants[place])
+            within = repeat(-1)
             for lowest in (0, _HALF):
                 digits = _DIGITS_OF[np.int64(lasts[place]) >> lowest & 2**_HALF - 1]
                 for digit in range(_HALF):
                     within = majority(within, load(zeros, lowest + digit), repeat(digits[digit]))
-            value = where(within, load(lottery.rows[entrant >> 1], index) ^ digit_of(entrant, 0), value)
+            value = where(within, load_entrant(lottery.rows, lottery.entrants[place], index), value)
         store(taken, index, value)
     copy_wide(wide, stream)
 

@@ -12,6 +12,7 @@ import numpy as np
 from hopinion.kernels.calls import inline
 from hopinion.kernels.chunks import everywhere, load, store, where
 from hopinion.kernels.coins import toss
+from hopinion.kernels.lottery import load_entrant
 from hopinion.kernels.machine import popcount, smaller, trailing_zeros
 from hopinion.kernels.views import Floats, Words, Words2
 
@@ -39,14 +40,20 @@ def open_tournament(stream: np.ndarray, rows: np.ndarray, notes: np.ndarray, chu
 
 
 @inline
+def _mask(games: Tournament, number: int, chance: float) -> np.ndarray:
+    """For a match of this round, the neurons that the later side wins."""
+    if games.chances[number] != chance:
+        games.chances[number] = chance
+        toss(games.stream, chance, games.masks[number], games.chunks)
+    return games.masks[number]
+
+
+@inline
 def _play(games: Tournament, number: int, top: int, row: np.ndarray, flipped: bool, weight: float) -> None:
     """A match of round `number`, against the winner at `top`."""
     games.totals[top] += weight
-    mask, winner, chance = games.masks[number], games.winners[top], weight / games.totals[top]
-    if games.chances[number] != chance:
-        games.chances[number] = chance
-        toss(games.stream, chance, mask, games.chunks)
-    flip = everywhere(flipped)
+    mask = _mask(games, number, weight / games.totals[top])
+    winner, flip = games.winners[top], everywhere(flipped)
     for index in range(games.chunks):
         store(winner, index, where(load(mask, index), load(row, index) ^ flip, load(winner, index)))
 
@@ -63,6 +70,21 @@ def enter(games: Tournament, entered: int, row: np.ndarray, flipped: bool, weigh
         top -= 1
         _play(games, number, top, row, flipped, weight)
         row, flipped, weight = games.winners[top], False, games.totals[top]
+
+
+@inline
+def enter_four(games: Tournament, entered: int, rows: np.ndarray, entrants: np.ndarray) -> None:
+    """Add four rows of weight one in a single pass, after a multiple of four. See `load_entrant`."""
+    top, first, second = popcount(np.uint64(entered)), _mask(games, 0, 0.5), _mask(games, 1, 0.5)
+    a, b, c, d = entrants[0], entrants[1], entrants[2], entrants[3]
+    games.totals[top], winner = 4, games.winners[top]
+    for index in range(games.chunks):
+        one = where(load(first, index), load_entrant(rows, b, index), load_entrant(rows, a, index))
+        other = where(load(first, index), load_entrant(rows, d, index), load_entrant(rows, c, index))
+        store(winner, index, where(load(second, index), other, one))
+    for number in range(2, trailing_zeros(np.uint64(entered + 4))):
+        top -= 1
+        _play(games, number, top, games.winners[top + 1], False, games.totals[top + 1])
 
 
 @inline

@@ -15,23 +15,32 @@ from hopinion.kernels.coins import blend, toss
 from hopinion.kernels.lottery import MOST_ROWS, Lottery, draw_lots
 from hopinion.kernels.machine import local_floats, local_words, smaller
 from hopinion.kernels.neighbours import Neighbours, degree, is_hostile, weight
-from hopinion.kernels.tournament import NOTES, Tournament, enter, finish, open_tournament
+from hopinion.kernels.tournament import NOTES, Tournament, enter, enter_four, finish, open_tournament
 from hopinion.kernels.views import Words, Words2
 from hopinion.rules.base import Turn, WordTurn
 
 COIN_COST = 1.5  # for a neuron. All costs here are rough, and in nanoseconds.
+_AHEAD = 8  # rows that are on their way from memory
 
 
 @kernel
 def draw_by_tournament(games: Tournament, ties: Neighbours, seen: Words2, person: int, without: int) -> None:
     """Leave in the first winner what each neuron sees of a neighbour, bar one. There must be another."""
-    entered, last = 0, ties.last[person]
-    for tie in range(ties.first[person], last):
+    first, last, waiting, entered = ties.first[person], ties.last[person], local_words(4), 0
+    for tie in range(first, smaller(first + _AHEAD, last)):
+        prefetch(seen[ties.sources[tie]], games.chunks)
+    for tie in range(first, last):
         other = ties.sources[tie]
-        prefetch(seen[ties.sources[smaller(tie + 2, last - 1)]], games.chunks)
+        if tie + _AHEAD < last:
+            prefetch(seen[ties.sources[tie + _AHEAD]], games.chunks)
         if other != person and other != without:
-            enter(games, entered, seen[other], is_hostile(ties, tie), 1.0)
+            waiting[entered & 3] = 2 * other + is_hostile(ties, tie)
             entered += 1
+            if entered & 3 == 0:
+                enter_four(games, entered - 4, seen, waiting)
+    for place in range(entered & -4, entered):
+        entrant = np.int64(waiting[place & 3])
+        enter(games, place, seen[entrant >> 1], entrant & 1 == 1, 1.0)
     finish(games, entered)
 
 
@@ -67,7 +76,7 @@ def _tournament_cost(turn: Turn, ties: Neighbours, person: int) -> float:
     """With weights, each match would need its own coins."""
     if len(ties.weights) or len(turn.listening.likeness):
         return math.inf
-    return 130 + 22.0 * turn.chunks + degree(ties, person) * (9 + 1.1 * turn.chunks)
+    return 130 + 22.0 * turn.chunks + degree(ties, person) * (7 + 0.9 * turn.chunks)
 
 
 @inline
