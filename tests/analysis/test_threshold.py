@@ -146,6 +146,18 @@ def test_very_many_samples_get_the_interval_of_the_normal_law():
     assert row.high - row.low == pytest.approx(2 * 1.96 * np.sqrt(0.24 / 2 / 50_001) / 0.2, rel=0.1)
 
 
+def test_an_outcome_of_your_own_may_have_brackets_in_its_name():
+    society = hp.Society(people=5, neurons=64, start=1, zealot_opinion=2)
+    result = hp.sweep(society, {"zealots": [0, 1, 4]}, steps=3, samples=30, seed=1)
+    result["second [%]"] = result["percent"] = 100 * result.share.sel(pattern=2, drop=True)
+    found, expected = (
+        hp.threshold(result, name, along="zealots", level=50) for name in ("second [%]", "percent")
+    )
+    assert found.threshold.notna().all()
+    assert found.equals(expected)
+    assert hp.plot.curves(result, "second [%]").get_ylabel().startswith("second [%]")
+
+
 def test_it_takes_a_slice_of_an_outcome_and_no_time_that_some_samples_lack():
     society = hp.Society(people=5, neurons=64, start=1, zealot_opinion=2)
     result = hp.sweep(society, {"zealots": [0, 1, 4]}, steps=3, samples=30, seed=1)

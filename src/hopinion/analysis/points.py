@@ -22,12 +22,12 @@ def outcomes_in(result: xr.Dataset) -> list[str]:
 
 def outcome_named(result: xr.Dataset, outcome: str) -> tuple[str, xr.DataArray]:
     """The name and the values of an outcome, or of a slice of it such as share[1]."""
-    name, bracket, label = str(outcome).removesuffix("]").partition("[")
+    if outcome in outcomes_in(result):
+        return outcome, result[outcome]
+    name, _, label = str(outcome).removesuffix("]").partition("[")
     if name not in outcomes_in(result):
         raise unknown("outcome", outcome, outcomes_in(result))
     variable = result[name]
-    if not bracket:
-        return name, variable
     own = [dim for dim in variable.dims if dim not in (*done_samples(result).dims, "step")]
     labels = variable[own[0]].values.astype(str) if own else np.array([], str)
     if label not in labels:
