@@ -8,10 +8,10 @@ import math
 import numpy as np
 
 from hopinion.kernels.calls import inline, kernel
-from hopinion.kernels.chunks import LANES, copy, store
+from hopinion.kernels.chunks import LANES, store
 from hopinion.kernels.machine import local_words
 from hopinion.kernels.reals import bits_of, real_of
-from hopinion.kernels.streams import STREAM, WIDE_STREAM, draw_chunk
+from hopinion.kernels.streams import WIDE_STREAM, copy_wide, draw_chunk
 from hopinion.kernels.views import Floats, Words
 
 _MANTISSA = 52
@@ -23,10 +23,10 @@ _HALF_LOG_TWO = math.log(2) / 2
 def _draw(stream: np.ndarray, words: np.ndarray, count: int) -> int:
     """At least so many words, in whole chunks."""
     wide, chunks = local_words(WIDE_STREAM), (count + LANES - 1) // LANES
-    copy(stream, wide, STREAM)
+    copy_wide(stream, wide)
     for index in range(chunks):
         store(words, index, draw_chunk(wide))
-    copy(wide, stream, STREAM)
+    copy_wide(wide, stream)
     return chunks * LANES
 
 

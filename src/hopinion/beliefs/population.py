@@ -7,7 +7,7 @@ from hopinion.kernels.calls import inline, kernel
 from hopinion.kernels.neighbours import Neighbours
 from hopinion.kernels.reals import GROUP, masked, write
 from hopinion.kernels.records import Record
-from hopinion.kernels.views import Bools, Floats, Floats2, Floats3, Ints, Ints2, People, Words
+from hopinion.kernels.views import Bools, Floats, Floats2, Floats3, Int32s, Ints, Ints2, Words
 from hopinion.runs.loop import Process
 
 WORD = 64  # beliefs, one to a bit, with 1 for +1
@@ -53,8 +53,8 @@ class Population(Process):
     cumulative: Ints  # the running count of the rows to draw from
 
     line_up: Callable[[Any], None]  # fill `turns` for a step
-    turns: People
-    everyone: People
+    turns: Int32s
+    everyone: Int32s
     stream: Words  # of the start, and then of the order
     noise_stream: Words  # wide
     listening_stream: Words  # wide
@@ -73,7 +73,7 @@ def table_place(groups: int, bits: int, nibble: int, group: int) -> int:
 
 
 @kernel
-def count_ups(states: Ints2, members: People, counts: Floats) -> None:
+def count_ups(states: Ints2, members: Int32s, counts: Floats) -> None:
     """By belief, how many of these people are at +1. The counts come in whole groups."""
     for place in range(0, len(counts), GROUP):
         total = masked(0, 0.0)

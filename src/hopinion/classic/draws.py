@@ -9,12 +9,12 @@ from typing import Any
 import numpy as np
 
 from hopinion.kernels.calls import inline, kernel
-from hopinion.kernels.chunks import LANES, copy
+from hopinion.kernels.chunks import LANES
 from hopinion.kernels.coins import fill_fairly
 from hopinion.kernels.machine import fetch, high_product, local_words
 from hopinion.kernels.neighbours import Neighbours, first_above, is_hostile
 from hopinion.kernels.records import Record, aligned_zeros
-from hopinion.kernels.streams import STREAM, WIDE_STREAM, to_uniform
+from hopinion.kernels.streams import WIDE_STREAM, copy_wide, to_uniform
 from hopinion.kernels.views import Bytes, Int32s, Int32s2, Words
 
 MOST_CACHED_BYTES = 2**20  # of an array that stays near the core; from a larger one it pays to fetch ahead
@@ -65,9 +65,9 @@ def fetch_ties(ties: Neighbours, person: int, by_tie: np.ndarray) -> None:
 @kernel
 def _fresh_words(draws: Draws) -> None:
     wide = local_words(WIDE_STREAM)
-    copy(draws.stream, wide, STREAM)
+    copy_wide(draws.stream, wide)
     fill_fairly(wide, draws.words, len(draws.words) // LANES)
-    copy(wide, draws.stream, STREAM)
+    copy_wide(wide, draws.stream)
 
 
 @inline

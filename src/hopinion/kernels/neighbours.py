@@ -5,7 +5,7 @@ import numpy as np
 from hopinion.kernels.calls import inline
 from hopinion.kernels.records import Record
 from hopinion.kernels.streams import draw_below, draw_uniform
-from hopinion.kernels.views import Bools, Floats, Ints, People
+from hopinion.kernels.views import Bools, Floats, Int32s, Ints
 
 
 class Neighbours(Record, fixed=True):
@@ -16,7 +16,7 @@ class Neighbours(Record, fixed=True):
 
     first: Ints  # by person
     last: Ints
-    sources: People
+    sources: Int32s
     weights: Floats  # positive; empty if all are equal
     cumulative: Floats  # the running sum of each person's weights; empty with them
     clique: bool

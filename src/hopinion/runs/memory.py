@@ -18,10 +18,15 @@ def available() -> int:
     return max(min(room), 0)
 
 
+def fits(size: float) -> bool:
+    """Whether so many bytes are available."""
+    return size <= _SURELY_FITS or size <= available()
+
+
 def require(size: float, what: str, advice: str = "") -> None:
     """Raise unless `size` bytes are available."""
-    if size > _SURELY_FITS and size > (room := available()):
-        message = f"{what} needs {describe(size)} of memory, but {describe(room)} is available"
+    if not fits(size):
+        message = f"{what} needs {describe(size)} of memory, but {describe(available())} is available"
         raise InputError(f"{message}; {advice}" if advice else message)
 
 

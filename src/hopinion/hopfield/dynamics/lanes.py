@@ -10,12 +10,12 @@ import numpy as np
 from hopinion.hopfield.dynamics.batch import Batch
 from hopinion.hopfield.vectors import guess_lanes, sum_lanes
 from hopinion.kernels.calls import kernel
-from hopinion.kernels.chunks import LANES, copy, store
+from hopinion.kernels.chunks import LANES, store
 from hopinion.kernels.firing import fires
 from hopinion.kernels.machine import local_words
 from hopinion.kernels.pulse import report, stopped
 from hopinion.kernels.records import aligned_zeros
-from hopinion.kernels.streams import STREAM, WIDE_STREAM, draw_chunk
+from hopinion.kernels.streams import STREAM, WIDE_STREAM, copy_wide, draw_chunk
 from hopinion.kernels.views import Int32s, Ints, Spins, Words2
 
 WIDTH = 64
@@ -65,10 +65,10 @@ def _steps(
                 return
             turns = batch.turns[0][first : first + _AHEAD]
             for chunk in range(WIDTH // LANES):  # for several turns at once, so a stream stays in registers
-                copy(wide[chunk], stream, STREAM)
+                copy_wide(wide[chunk], stream)
                 for turn in range(len(turns)):
                     store(words, turn * (WIDTH // LANES) + chunk, draw_chunk(stream))
-                copy(stream, wide[chunk], STREAM)
+                copy_wide(stream, wide[chunk])
             for turn in range(len(turns)):
                 neuron, own = turns[turn], words[WIDTH * turn :]
                 bar = bars[neuron if len(bars) > 1 else 0]

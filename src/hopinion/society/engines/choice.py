@@ -41,8 +41,9 @@ def choose(
     else:
         raise unknown("engine", name, ["auto", *ENGINES])
     check(engine, phases, states)
-    advice = _advice(phases, states) if name == "auto" and engine is not DiffusionEngine else ""
-    memory.require(working_bytes(engine, phases), f"one sample on the {engine.name} engine", advice)
+    if not memory.fits(needed := working_bytes(engine, phases)):
+        advice = _advice(phases, states) if name == "auto" and engine is not DiffusionEngine else ""
+        memory.require(needed, f"one sample on the {engine.name} engine", advice)
     return engine
 
 
@@ -50,7 +51,7 @@ def _advice(phases: Sequence[SocietyParameters], states: bool) -> str:
     """What to do if no exact engine fits in memory."""
     if obstacle := _obstacle(DiffusionEngine, phases, states):
         return f"no exact engine fits, and the approximate diffusion engine cannot run {obstacle}"
-    if working_bytes(DiffusionEngine, phases) > memory.available():
+    if not memory.fits(working_bytes(DiffusionEngine, phases)):
         return "no other engine fits either"
     return "no exact engine fits, but engine='diffusion' (--engine diffusion) approximates large societies"
 

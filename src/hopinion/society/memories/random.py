@@ -5,10 +5,9 @@ from typing import Any
 import numpy as np
 
 from hopinion.kernels.calls import kernel
-from hopinion.kernels.chunks import copy
 from hopinion.kernels.coins import fill_fairly
 from hopinion.kernels.machine import local_words
-from hopinion.kernels.streams import STREAM, WIDE_STREAM
+from hopinion.kernels.streams import WIDE_STREAM, copy_wide
 from hopinion.kernels.views import Words, Words2
 from hopinion.society.memories.base import Memory
 
@@ -20,7 +19,7 @@ def fair_bits(rng: np.random.Generator, rows: int, neurons: int) -> np.ndarray:
 @kernel
 def _draw_block(stream: Words, patterns: Words2, number: float, chunks: int) -> None:
     wide = local_words(WIDE_STREAM)
-    copy(stream, wide, STREAM)
+    copy_wide(stream, wide)
     for pattern in range(len(patterns)):
         fill_fairly(wide, patterns[pattern], chunks)
 
