@@ -294,7 +294,7 @@ def test_many_small_networks_are_each_made_once(monkeypatch):
     recipes = [hp.ties.ring(people) for people in range(3, 40)]
     first = [recipe.build() for recipe in recipes]
     assert all(recipe.build() is ties for recipe, ties in zip(recipes, first, strict=True))
-    monkeypatch.setattr("hopinion.ties.generators._KEPT_BYTES", 0)
+    monkeypatch.setattr("hopinion.ties.generators.base._KEPT_BYTES", 0)
     last = hp.ties.ring(12345).build()
     assert hp.ties.ring(12345).build() is last and recipes[0].build() is not first[0]
 

@@ -16,7 +16,7 @@ from hopinion.spins import as_spins
 from hopinion.ties import personal
 from hopinion.ties.columns import bind_columns
 from hopinion.ties.field import COMPLETE, TiesField
-from hopinion.ties.generators import MOST_PEOPLE
+from hopinion.ties.generators.base import MOST_PEOPLE
 from hopinion.ties.zealots import Place, ZealotsField
 
 MOST_NEURONS = 10**12

@@ -10,7 +10,7 @@ from hopinion.parameters import Count
 from hopinion.runs.model import Model
 from hopinion.ties.columns import bind_columns
 from hopinion.ties.field import COMPLETE, TiesField
-from hopinion.ties.generators import MOST_PEOPLE
+from hopinion.ties.generators.base import MOST_PEOPLE
 from hopinion.ties.report import report_of
 
 

@@ -1,8 +1,7 @@
-"""The standard networks. Each is a recipe whose parameters can be swept; its people are 0..k-1."""
+"""The random networks."""
 
 import math
 import random
-import threading
 from abc import abstractmethod
 from itertools import accumulate, chain
 from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Literal
@@ -11,181 +10,17 @@ import numpy as np
 from pydantic import Field, StrictBool
 
 from hopinion.errors import InputError
-from hopinion.parameters import Count, Number, Probability, Whole
-from hopinion.runs import memory
+from hopinion.parameters import Count, Probability
 from hopinion.runs.model import Seed
 from hopinion.ties.assemble import RawTies, assemble
-from hopinion.ties.network import NETWORKX_BYTES, Source, Ties
+from hopinion.ties.generators.base import ARRAY_BYTES, Degree, MeanDegree, Sized, kept
+from hopinion.ties.network import NETWORKX_BYTES, Ties
 
 if TYPE_CHECKING:
     import networkx as nx
 
-MOST_PEOPLE = 2**31 - 1
-_ARRAY_BYTES = 120  # for each tie, while it is assembled
 
-_KEPT: dict[tuple["Generator", int], Ties] = {}  # the last used last
-_KEPT_BYTES = 2**28
-_KEEPING = threading.Lock()
-
-Degree = Annotated[Whole, Field(ge=1)]
-MeanDegree = Annotated[Number, Field(ge=0)]
-
-
-class Generator(Source):
-    """A network that is made to size. Its first parameter may be given without its name."""
-
-    def __init__(self, first: Any = None, /, *more: Any, **values: Any) -> None:
-        name = next(iter(type(self).model_fields))
-        if more:
-            raise InputError(f"{self.kind} takes only its first parameter, {name}, without a name")
-        if first is not None and name in values:
-            raise InputError(f"{name} is given twice")
-        super().__init__(**values if first is None else {name: first, **values})
-
-    def build(self, people: int | None = None, seed: int = 0, sample: int = 0) -> Ties:
-        self.require_people(people)
-        return _kept(self, self._count(people))
-
-    def require_people(self, people: int | None) -> None:
-        super().require_people(people)
-        self._count(people)
-
-    def check(self, people: int) -> None:
-        """Raise unless the network exists for so many people."""
-
-    def _count(self, people: int | None) -> int:
-        count = getattr(self, "people", None) or self.size or people
-        if count is None:
-            raise InputError(f"{self.kind} ties need a size, as in {self.kind}(100)")
-        if count > MOST_PEOPLE:
-            raise InputError(f"a network holds at most {MOST_PEOPLE:,} people, not {count:,}")
-        self.check(count)
-        return count
-
-    @abstractmethod
-    def _make(self, people: int) -> Ties: ...
-
-    def _join(self, people: int, speakers: np.ndarray, listeners: np.ndarray) -> Ties:
-        return assemble(RawTies(np.arange(people), speakers, listeners)).noting(origin=self.kind, dropped={})
-
-    def _require_room(self, degree: float, people: int) -> None:
-        if degree > people - 1:
-            raise InputError(f"{self.kind} ties of degree {degree:g} need more than {people:,} people")
-
-    def _require(self, size: float) -> None:
-        memory.require(size, f"making the {self.kind} ties")
-
-    def __repr__(self) -> str:
-        return f"{self.kind}({', '.join(f'{name}={value!r}' for name, value in self.__repr_args__())})"
-
-
-def _kept(generator: Generator, people: int) -> Ties:
-    """The network, made only once: a sweep visits its networks in a mixed order."""
-    with _KEEPING:
-        if (ties := _KEPT.pop((generator, people), None)) is None:
-            ties = generator._make(people)
-            while len(_KEPT) > 3 and sum(map(_bytes_of, [ties, *_KEPT.values()])) > _KEPT_BYTES:
-                del _KEPT[next(iter(_KEPT))]
-        _KEPT[generator, people] = ties
-    return ties
-
-
-def _bytes_of(ties: Ties) -> int:
-    return 2**18 + 40 * ties.people + 8 * len(ties.sources)  # the first term bounds their number
-
-
-class _Fixed:
-    fresh = False
-
-
-class _Sized(Generator):
-    people: Count | None = None
-    """By default, the model's."""
-
-    @property
-    def size(self) -> int | None:
-        return self.people
-
-
-class Complete(_Fixed, _Sized):
-    """Everyone hears everyone else."""
-
-    kind: ClassVar[str] = "complete"
-
-    def _make(self, people: int) -> Ties:
-        self._require(48 * people)
-        return Ties(people=people, sources=np.arange(people, dtype=np.int32)).noting(origin=self.kind)
-
-
-class Ring(_Fixed, _Sized):
-    """People in a circle, each tied to the nearest."""
-
-    kind: ClassVar[str] = "ring"
-
-    degree: Annotated[Degree, Field(multiple_of=2)] = 2
-    """Ties for each person, half of them on either side."""
-
-    def check(self, people: int) -> None:
-        if self.degree > 2:  # a plain ring of two is a pair
-            self._require_room(self.degree, people)
-
-    def _make(self, people: int) -> Ties:
-        reach = min(self.degree, people) // 2
-        self._require(_ARRAY_BYTES * people * reach)
-        everyone = np.repeat(np.arange(people), reach)
-        return self._join(people, everyone, (everyone + np.tile(np.arange(reach) + 1, people)) % people)
-
-
-class Star(_Fixed, _Sized):
-    """Person 0 is tied to everyone else."""
-
-    kind: ClassVar[str] = "star"
-
-    def _make(self, people: int) -> Ties:
-        self._require(_ARRAY_BYTES * people)
-        return self._join(people, np.zeros(people - 1, np.int64), np.arange(1, people))
-
-
-class Lattice(_Fixed, Generator):
-    """A square lattice, numbered row by row, with ties to the nearest in each direction."""
-
-    kind: ClassVar[str] = "lattice"
-
-    side: Count | None = None
-    """People along an edge; by default, as many as the model's people need."""
-    periodic: StrictBool = True
-    """Whether opposite edges are joined."""
-    dimensions: Annotated[Count, Field(le=8)] = 2
-    """1 is a line, 3 a cube."""
-
-    @property
-    def size(self) -> int | None:
-        return self.side and self.side**self.dimensions
-
-    def check(self, people: int) -> None:
-        if (side := self._side(people)) ** self.dimensions != people:
-            raise InputError(
-                f"{people:,} people do not fill a lattice of {self.dimensions} dimensions; "
-                f"{side**self.dimensions:,} would"
-            )
-
-    def _side(self, people: int) -> int:
-        return round(people ** (1 / self.dimensions))
-
-    def _make(self, people: int) -> Ties:
-        self._require(_ARRAY_BYTES * people * self.dimensions)
-        grid = np.arange(people).reshape((self._side(people),) * self.dimensions)
-        layers = np.arange(len(grid) - (not self.periodic))
-        ends = [
-            np.concatenate(
-                [grid.take(layers + shift, axis, mode="wrap").ravel() for axis in range(grid.ndim)]
-            )
-            for shift in (0, 1)
-        ]
-        return self._join(people, *ends)
-
-
-class _Random(_Sized):
+class _Random(Sized):
     drawing_bytes: ClassVar[int] = NETWORKX_BYTES  # for each person and each tie
 
     degree: MeanDegree = 4.0
@@ -207,7 +42,7 @@ class _Random(_Sized):
 
     @property
     def size(self) -> int | None:
-        return _kept(self, self._count(None)).people if self.largest else self.people
+        return kept(self, self._count(None)).people if self.largest else self.people
 
     def check(self, people: int) -> None:
         self._require_room(self.degree, people)
@@ -280,7 +115,7 @@ class ErdosRenyi(_Random):
     """Each pair is tied with one probability, which gives the mean `degree`."""
 
     kind: ClassVar[str] = "erdos_renyi"
-    drawing_bytes: ClassVar[int] = _ARRAY_BYTES
+    drawing_bytes: ClassVar[int] = ARRAY_BYTES
 
     def _draw(self, people: int, seed: int) -> RawTies:
         speakers, listeners = _random_pairs(people, self.degree / max(people - 1, 1), random.Random(seed))
@@ -323,7 +158,7 @@ class Communities(_Random):
     """Equal groups of consecutive people, tied at random. The node attribute "community" counts from 1."""
 
     kind: ClassVar[str] = "communities"
-    drawing_bytes: ClassVar[int] = 2 * _ARRAY_BYTES
+    drawing_bytes: ClassVar[int] = 2 * ARRAY_BYTES
 
     groups: Annotated[Count, Field(ge=2, le=1000)] = 2
     """The number of communities."""
@@ -364,19 +199,3 @@ class Communities(_Random):
         return RawTies(
             np.arange(people), speakers, listeners, weights, attributes={"community": group.tolist()}
         )
-
-
-GENERATORS: dict[str, type[Generator]] = {
-    generator.kind: generator
-    for generator in (
-        Complete,
-        Ring,
-        Star,
-        Lattice,
-        RandomRegular,
-        ErdosRenyi,
-        BarabasiAlbert,
-        SmallWorld,
-        Communities,
-    )
-}
