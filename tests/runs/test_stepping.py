@@ -8,7 +8,7 @@ import weakref
 import numpy as np
 import pytest
 import xarray as xr
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 from toy import Toy
 
@@ -33,7 +33,6 @@ CASES = {
 }
 NAMES = ["consensus", "magnetization", "discord", "opinion"]
 each_case = pytest.mark.parametrize("case", CASES)
-few_examples = settings(max_examples=15)  # for each case, and all cases share the loop that is tested
 
 
 def run(case, seed, **options):
@@ -42,7 +41,6 @@ def run(case, seed, **options):
 
 
 @each_case
-@few_examples
 @given(seed=st.integers(0, 1000), first=st.integers(0, STEPS - 1))
 def test_averages_are_those_of_the_history(case, seed, first):
     whole = run(case, seed, record_every=1, record=NAMES)
@@ -61,7 +59,6 @@ def test_averages_are_those_of_the_history(case, seed, first):
 
 
 @each_case
-@few_examples
 @given(
     seed=st.integers(0, 1000),
     sign=st.sampled_from(["<", "<=", ">", ">=", "==", "!="]),

@@ -61,8 +61,8 @@ CASES = [
 @pytest.mark.parametrize(("engine", "line"), sorted(CASES))
 def test_table(engine, line):
     row, society = ROWS[line], society_of(ROWS[line])
-    cost = 1.5e5 * society.people if engine == "plain" else ENGINES[engine].step_cost(society)
-    samples = int(np.clip(3e8 / (cost * int(row["steps"])), 12, int(row["samples"])))
+    cost = 2e5 * society.people if engine == "plain" else ENGINES[engine].step_cost(society)
+    samples = int(np.clip(4e8 / (cost * int(row["steps"])), 12, int(row["samples"])))
     assert misses(society, row, engine, samples) == []
 
 

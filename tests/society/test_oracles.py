@@ -53,7 +53,7 @@ CASES = [
 def test_table(engine, line):
     row = ROWS[line]
     society = society_of(row)
-    affordable = 3e8 / (ENGINES[engine].step_cost(society) * int(row["steps"]))
+    affordable = 4e8 / (ENGINES[engine].step_cost(society) * int(row["steps"]))
     assert misses(society, row, engine, int(np.clip(affordable, 40, int(row["samples"])))) == []
 
 
