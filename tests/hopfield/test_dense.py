@@ -212,3 +212,39 @@ def test_a_blend_of_two_similar_real_patterns_is_neither():
         "nothing",
         "pattern",
     ]
+
+
+def alike(count, neurons):
+    """Patterns with a common background, and cues with unknown neurons: no pattern outweighs the rest."""
+    patterns = np.where(spins(1, count, neurons) + spins(2, count, neurons) > 0, -1, spins(3, neurons))
+    return patterns, spins(4, 3, neurons), np.arange(neurons) % 7 < 2
+
+
+@pytest.mark.parametrize("kind", KINDS, ids=str)
+@pytest.mark.parametrize("neurons", [40, 530])
+def test_unknown_neurons_among_many_patterns(kind, neurons):
+    patterns, cues, unknown = alike(300, neurons)
+    net, order = DenseMemory(patterns, **kind), [*range(0, neurons, neurons // 9), neurons - 1]
+    at_once = net.recall(cues, unknown=unknown, order="synchronous", steps=1).state
+    in_turn = net.recall(cues, unknown=unknown, order=order, steps=1).state
+    for place, start in enumerate(cues * ~unknown):
+        state = start.copy()
+        for neuron in order:
+            assert (at_once[place, neuron] > 0) == (gain(patterns, start, neuron, **kind) >= 0)
+            state[neuron] = 1 if gain(patterns, state, neuron, **kind) >= 0 else -1
+        assert np.array_equal(in_turn[place], state)
+
+
+@pytest.mark.parametrize("neurons", [41, 1100])
+def test_fields_of_degree_three_are_exact(neurons):
+    patterns, cues, _ = alike(700, neurons)
+    products = cues @ patterns.T
+    exact = (3 * products**2 + 4) @ patterns - 6 * cues * products.sum(1, keepdims=True)
+    assert np.array_equal(DenseMemory(patterns).field(cues), exact)
+
+
+@pytest.mark.parametrize("kind", [{"degree": 4}, {"degree": 60}, {"beta": 0.01}, {"beta": 1}], ids=str)
+def test_fields_of_a_large_memory(kind):
+    patterns, cues, _ = alike(300, 530)
+    exact = [float(gain(patterns, cues[0], neuron, **kind) / 2) for neuron in range(0, 530, 23)]
+    assert np.allclose(DenseMemory(patterns, **kind).field(cues[0])[::23], exact, rtol=1e-9, atol=0)

@@ -2,19 +2,19 @@
 
 The patterns are put in order of a key by a counting sort. Among those with one key, and so with one value,
 the set bits of each neuron are counted for 512 neurons at a time by carry-save adders (the method of Harley
-and Seal). Each count is then multiplied by the value. All of this is in whole numbers, and exact.
+and Seal). Each count is then multiplied by the value.
 """
 
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 
 from hopinion.compiling.calls import inline, kernel
-from hopinion.compiling.machine import local_words
+from hopinion.compiling.machine import local_words, smaller
 from hopinion.compiling.records import Record, aligned_zeros
 from hopinion.compiling.vectors.chunks import BITS, LANES, Chunk, fill, load, repeat, store
-from hopinion.compiling.vectors.operations import load_64, select, store_64
-from hopinion.compiling.views import Int16s, Int32s, Words2
+from hopinion.compiling.vectors.operations import convert, filled, load_64, multiply_add, select, store_64
+from hopinion.compiling.views import Floats, Int32s, Words2
 
 _DIGITS = 8  # of a count
 _DIGIT_WORDS = _DIGITS * LANES
@@ -27,12 +27,12 @@ class BitCounter(Record):
     keys: Int32s  # by pattern; the caller fills them
     ends: Int32s  # by key: where its patterns end in `order`
     order: Int32s
-    sums: Int32s  # of one chunk's neurons
+    sums: Floats  # of one chunk's neurons
 
     @classmethod
     def of(cls, patterns: int, keys: int) -> Self:
         rows = (np.empty(length, np.int32) for length in (patterns, keys, patterns))
-        return cls(*rows, aligned_zeros(BITS, dtype=np.int32))
+        return cls(*rows, aligned_zeros(BITS, dtype=float))
 
 
 def in_chunks(patterns: np.ndarray) -> np.ndarray:
@@ -64,29 +64,27 @@ def _add_three(first: Chunk, second: Chunk, third: Chunk) -> tuple[Chunk, Chunk]
 
 
 @inline
-def _chunk_at(patterns: Words2, chosen: Int32s, place: int, chunk: int) -> Any:
-    return load(patterns[chosen[place]], chunk) if place < len(chosen) else repeat(0)
+def _add_two(ones: Chunk, patterns: Words2, chosen: Int32s, place: int, chunk: int) -> tuple[Chunk, Chunk]:
+    """Add the bits of two of the chosen patterns, as far as there are any."""
+    first = load(patterns[chosen[place]], chunk) if place < len(chosen) else repeat(0)
+    second = load(patterns[chosen[place + 1]], chunk) if place + 1 < len(chosen) else repeat(0)
+    return _add_three(ones, first, second)
 
 
 @kernel
-def sum_chunk(counter: BitCounter, patterns: Words2, values: Int16s, chunk: int, words: int) -> None:
-    """Fill `sums` for the neurons in the first words of this chunk."""
+def sum_chunk(counter: BitCounter, patterns: Words2, values: Floats, chunk: int, neurons: int) -> None:
+    """Fill `sums` for those of all the neurons that lie in this chunk."""
     sums, first, digits = counter.sums, 0, local_words(_DIGIT_WORDS)
-    for neuron in range(BITS):
-        sums[neuron] = 0
+    words = smaller(LANES, (neurons - chunk * BITS + 63) >> 6)
+    for word in range(words):
+        store_64(sums, word, filled(0.0, 64))
     while first < len(counter.order):
         chosen = counter.order[first : counter.ends[counter.keys[counter.order[first]]]][:_MOST_COUNTED]
         fill(digits, False, _DIGITS)
         ones = twos = repeat(0)
         for place in range(0, len(chosen), 4):
-            ones, early = _add_three(
-                ones, _chunk_at(patterns, chosen, place, chunk), _chunk_at(patterns, chosen, place + 1, chunk)
-            )
-            ones, late = _add_three(
-                ones,
-                _chunk_at(patterns, chosen, place + 2, chunk),
-                _chunk_at(patterns, chosen, place + 3, chunk),
-            )
+            ones, early = _add_two(ones, patterns, chosen, place, chunk)
+            ones, late = _add_two(ones, patterns, chosen, place + 2, chunk)
             twos, carry = _add_three(twos, early, late)
             for digit in range(2, _DIGITS):
                 old = load(digits, digit)
@@ -94,12 +92,10 @@ def sum_chunk(counter: BitCounter, patterns: Words2, values: Int16s, chunk: int,
                 carry &= old
         store(digits, 0, ones)
         store(digits, 1, twos)
-        value, used = values[chosen[0]], 1
-        while len(chosen) >> used:
-            used += 1
+        value = values[chosen[0]]
         for word in range(words):
-            totals = load_64(sums, word)
-            for digit in range(used):
-                totals = select(digits[LANES * digit + word], totals + (value << digit), totals)
-            store_64(sums, word, totals)
+            counts = filled(np.uint8(0), 64)
+            for digit in range(_DIGITS):
+                counts = select(digits[LANES * digit + word], counts + (1 << digit), counts)
+            store_64(sums, word, multiply_add(convert(counts, np.float64), value, load_64(sums, word)))
         first += len(chosen)

@@ -4,12 +4,17 @@ The sum is half of what the energy is lower at +1 than at −1. With y[μ] = x[�
 
     Σ_μ ξ[μ,i] (F(y[μ] + 1) − F(y[μ] − 1)) / 2  =  Σ_μ ξ[μ,i] slope(x[μ]) + S[i] Σ_μ bend(x[μ]),
 
-where slope(x) = (F(x + 2) − F(x − 2)) / 4 and bend(x) = (2 F(x) − F(x + 2) − F(x − 2)) / 4. At T = 0 only its
-sign counts, and the first of three methods that is sure of it is taken:
+where slope(x) = (F(x + 2) − F(x − 2)) / 4 and bend(x) = (2 F(x) − F(x + 2) − F(x − 2)) / 4. For an unknown
+neuron S[i] is 0, and slope(x) = (F(x + 1) − F(x − 1)) / 2. The first method that is sure of the sum is taken.
+At T = 0 only its sign counts, and only there do the first two serve.
 
 1. The leading pattern outweighs all others together.
 2. The right side, with slopes rounded to int16, is further from zero than the rounding can reach.
-3. The left side, with equal terms cancelled as integers, so that a tie is exactly zero and nothing overflows.
+3. The right side, in float64, neither overflows nor nearly cancels.
+4. The left side, with equal terms cancelled as integers, so that a tie is exactly zero and nothing overflows.
+
+In a large memory a synchronous step skips the second, as `counting.py` gives the third for many
+neurons at once.
 """
 
 import math
@@ -19,87 +24,85 @@ import numpy as np
 
 from hopinion.compiling.calls import inline, kernel
 from hopinion.compiling.machine import smaller
-from hopinion.compiling.vectors.chunks import BITS, LANES
+from hopinion.compiling.vectors.chunks import BITS
 from hopinion.compiling.vectors.operations import convert, filled, fold_to_eight, lane_sum, load_64, select
-from hopinion.compiling.views import Floats, Floats2, Int16s, Int32s, Spins, Words, Words3
+from hopinion.compiling.views import Floats, Floats2, Int16s, Int32s, Words, Words3
 from hopinion.hopfield.weights.counting import BitCounter, sort_by_key, sum_chunk
 from hopinion.hopfield.weights.packed import PatternUpdater, enter_flip
 from hopinion.hopfield.weights.updater import current, hooks
 
-UNCHOSEN, _DOMINATED, _ROUNDED, _EXACT = range(4)  # the methods
-_SHORT_TERMS = 16  # the slopes that `_masked_sum` adds up within an int16
+NO_STATE = -1
+_SHORT_TERMS = 16  # the slopes that `_rounded_sum` adds up within an int16
+_CANCELLED = 1e-9  # a sum below this share of its terms' sizes has too few right digits
+_TINY = 1e-280  # below it, terms may have underflowed
 
 
 class DenseUpdater(PatternUpdater):
-    """A pattern's *height* is its x, or the size of that where F is a power."""
+    """A pattern's *height* is its x, or the size of that where F is a power. The leader's is the greatest."""
 
     degree: int  # 0 if exponential
     beta: float
-    differences: Floats2  # (N + 1, 2) slope and bend in a unit of their own, from x = N down by twos
-    polynomials: Floats2  # for a low degree, the same two by ascending powers of (x / (N + 2))²
-    has_unknown: bool  # whether any state started with unknown neurons
-    votes: Int32s  # 2N + 1 zeros
-    levels: Int32s  # room for P + 1
+    terms: Floats  # F(x) in a unit of its own, from x = N + 2 down to −N − 2
+    span: float  # a power of two from N + 2 on. Where F is a power, F(span) is that unit.
+    polynomials: Floats2  # for a low degree, slope and bend by ascending powers of (x / span)²
     patterns: Words3  # by network, in whole chunks; these two serve `sum_by_counting` alone
     counter: BitCounter
-    # What is known of one state:
-    known: int  # its number
-    method: int
+    votes: Int32s  # 2N + 1 zeros
+    levels: Int32s  # room for P + 1
+    # What has been worked out for one state, as far as it was needed:
+    ranked: int  # the number of that state, or NO_STATE
     leader: int
+    top: int  # its height
     runner_up: int  # at least the height of every other pattern
-    rounded: Int16s  # the slopes, as long as a tally
-    total: float  # of the rounded slopes
-    bend: float  # the sum of the bends, in their unit
-    error_bound: float  # how far rounding can reach
-
-
-@inline
-def _method(updater: DenseUpdater, tally: Int32s) -> int:
-    if updater.temperature > 0:
-        return _EXACT
-    if updater.method == UNCHOSEN or updater.known != updater.current:
-        _choose_method(updater, tally)
-    return updater.method
+    dominated: bool
+    is_rounded: bool
+    rounded: Int16s  # the slopes of method 2, as long as a tally
+    rounded_total: float
+    rounded_bend: float  # the sum of the bends, in their unit
+    error_bounds: Floats  # how far rounding can reach, for an unknown neuron and for a known one
+    reach: int  # `slopes` are differences from x − reach to x + reach; 0 until they are filled in
+    slopes: Floats  # those of method 3, as long as a tally
+    total: float
+    bend: float
+    doubt: float  # a sum of them must be further from zero
+    unit: float  # in which they are; it may have overflowed
 
 
 @inline
 def _summed(updater: DenseUpdater, tally: Int32s, row: int, neuron: int, value: int) -> float:
-    column, method = updater.columns[row], _method(updater, tally)
-    if method == _DOMINATED:
-        repelling = tally[updater.leader] < 0 and updater.degree > 0 and updater.degree & 1 == 0
-        return 1.0 if _bit(column, updater.leader) != repelling else -1.0
-    if method == _ROUNDED:
-        return _checked(updater, tally, row, value, _masked_sum(updater.rounded, column))
-    return _exact_sum(updater, tally, column, value)
+    column = updater.columns[row]
+    if updater.ranked != updater.current:
+        _rank(updater, tally)
+    if updater.temperature == 0:
+        if updater.dominated:
+            return _leaders_sign(updater, tally, column)
+        if not updater.is_rounded:
+            _round_slopes(updater, tally)
+        about = _rounded_sum(updater, column, value)
+        if abs(about) > updater.error_bounds[abs(value)]:
+            return about
+    return _real_sum(updater, tally, column, value)
 
 
 @inline
-def _masked_sum(slopes: Int16s, bits: Words) -> int:
-    """The sum of the slopes whose bit is set."""
-    totals = filled(0, 8)
-    for first in range(0, len(bits), _SHORT_TERMS):
-        part = filled(np.int16(0), 64)
-        for word in range(first, smaller(first + _SHORT_TERMS, len(bits))):
-            part = select(bits[word], part + load_64(slopes, word), part)
-        totals += convert(fold_to_eight(convert(part, np.int32)), np.int64)
-    return lane_sum(totals)
-
-
-@inline
-def _checked(updater: DenseUpdater, tally: Int32s, row: int, value: int, slopes: int) -> float:
-    """A sum of the right sign, from the rounded slopes of the patterns in which the neuron is +1."""
-    about = 2 * slopes - updater.total + value * updater.bend
-    return (
-        about if abs(about) > updater.error_bound else _exact_sum(updater, tally, updater.columns[row], value)
-    )
+def _flip(updater: DenseUpdater, tally: Int32s, row: int, change: int) -> None:
+    enter_flip(updater, tally, row, change)
+    updater.top, updater.runner_up = _height(updater, tally[updater.leader]), updater.runner_up + 2
+    updater.reach = 0
+    if not (updater.dominated and _outweighs(updater)):
+        updater.ranked = NO_STATE
 
 
 @kernel
 def sum_by_counting(updater: DenseUpdater, first: int, sums: Floats) -> None:
+    """A `sum_piece` that counts once for the known neurons of each chunk, and once for the unknown."""
     state, tally, first_row = current(updater)
-    if _method(updater, tally) != _ROUNDED:
-        for neuron in range(first, first + len(sums)):
-            sums[neuron - first] = _summed(updater, tally, first_row + neuron, neuron, state[neuron])
+    values, columns = state[first : first + len(sums)], updater.columns[first_row + first :]
+    if updater.ranked != updater.current:
+        _rank(updater, tally)
+    if updater.dominated and updater.temperature == 0:
+        for place in range(len(sums)):
+            sums[place] = _leaders_sign(updater, tally, columns[place])
         return
     counter, patterns = updater.counter, updater.patterns[updater.current if updater.network_rows else 0]
     if first == 0:
@@ -107,20 +110,20 @@ def sum_by_counting(updater: DenseUpdater, first: int, sums: Floats) -> None:
         for pattern in range(updater.count):
             counter.keys[pattern] = (neurons - (abs(tally[pattern]) if mirrored else tally[pattern])) >> 1
         sort_by_key(counter)
-    for neuron in range(first, first + len(sums)):
-        if not neuron & (BITS - 1):
-            words = smaller(LANES, (updater.neurons - neuron + 63) >> 6)
-            sum_chunk(counter, patterns, updater.rounded, neuron // BITS, words)
-        slopes = counter.sums[neuron & (BITS - 1)]
-        sums[neuron - first] = _checked(updater, tally, first_row + neuron, state[neuron], slopes)
+    for known in range(2):
+        summed_chunk = -1
+        for place in range(len(sums)):
+            if abs(values[place]) != known:
+                continue
+            chunk, lane = divmod(first + place, BITS)
+            if chunk != summed_chunk:
+                _fill_slopes(updater, tally, 1 + known)
+                sum_chunk(counter, patterns, updater.slopes, chunk, updater.neurons)
+                summed_chunk = chunk
+            sums[place] = _checked(updater, tally, columns[place], values[place], counter.sums[lane])
 
 
-@inline
-def _flip(updater: DenseUpdater, tally: Int32s, row: int, change: int) -> None:
-    enter_flip(updater, tally, row, change)
-    updater.runner_up += 2
-    if updater.method != _DOMINATED or not _outweighs(updater, tally):
-        updater.method = UNCHOSEN
+# Method 1
 
 
 @inline
@@ -129,13 +132,23 @@ def _bit(column: Words, place: int) -> Any:
 
 
 @inline
-def _outweighs(updater: DenseUpdater, tally: Int32s) -> bool:
+def _height(updater: DenseUpdater, product: int) -> int:
+    return abs(product) if updater.degree else product
+
+
+@inline
+def _leaders_sign(updater: DenseUpdater, tally: Int32s, column: Words) -> float:
+    repelling = tally[updater.leader] < 0 and updater.degree > 0 and updater.degree & 1 == 0
+    return 1.0 if _bit(column, updater.leader) != repelling else -1.0
+
+
+@inline
+def _outweighs(updater: DenseUpdater) -> bool:
     """Whether the leader decides every neuron."""
-    leading = tally[updater.leader]
     if updater.degree:  # a term lies between n |y|^(n−1) and n (|y| + 1)^(n−1)
-        lead = (updater.degree - 1) * math.log((abs(leading) - 1) / (updater.runner_up + 2))
+        lead = (updater.degree - 1) * math.log((updater.top - 1) / (updater.runner_up + 2))
     else:
-        lead = updater.beta * (leading - updater.runner_up - 2)
+        lead = updater.beta * (updater.top - updater.runner_up - 2)
     return lead > math.log(updater.count)
 
 
@@ -150,67 +163,126 @@ def _highest(products: Int32s, folded: bool, least: int) -> int:
 
 
 @inline
-def _highest_but(products: Int32s, place: int, folded: bool, least: int) -> int:
-    return _highest(products[:place], folded, _highest(products[place + 1 :], folded, least))
-
-
-@inline
-def _any_unknown(state: Spins) -> bool:
-    neuron = 0
-    while neuron < len(state) and state[neuron]:
-        neuron += 1
-    return neuron < len(state)
+def _highest_but(updater: DenseUpdater, tally: Int32s, leader: int) -> int:
+    folded = updater.degree > 0
+    later = _highest(tally[leader + 1 : updater.count], folded, 0 if folded else -updater.neurons)
+    return _highest(tally[:leader], folded, later)
 
 
 @kernel
-def _choose_method(updater: DenseUpdater, tally: Int32s) -> None:
-    products, folded, leader = tally[: updater.count], updater.degree > 0, updater.leader  # it seldom changes
-    least = 0 if folded else -updater.neurons
-    top = abs(products[leader]) if folded else products[leader]
-    runner_up = _highest_but(products, leader, folded, least)
+def _rank(updater: DenseUpdater, tally: Int32s) -> None:
+    """Find the leader of the current state, and forget the slopes of any other."""
+    leader = updater.leader  # it seldom changes
+    top, runner_up = _height(updater, tally[leader]), _highest_but(updater, tally, leader)
     if top < runner_up:
         leader, top = 0, runner_up
-        while products[leader] != top and not (folded and products[leader] == -top):
+        while _height(updater, tally[leader]) != top:
             leader += 1
-        runner_up = _highest_but(products, leader, folded, least)
-    updater.known, updater.leader, updater.runner_up = updater.current, leader, runner_up
-    updater.method = _DOMINATED
-    if _outweighs(updater, tally):
-        return
-    if updater.has_unknown and _any_unknown(updater.states[updater.current][: updater.neurons]):
-        updater.method = _EXACT  # slopes and bends are those of neurons that are ±1
-        return
-    origin = updater.neurons if folded else top  # an exponential has one shape everywhere
-    terms = _SHORT_TERMS + (updater.count >> 15)  # so many must fit an int16, and all an int32
-    differences = updater.differences
-    largest = differences[(origin - top) >> 1, 0] + terms * differences[(origin - runner_up) >> 1, 0]
-    updater.method, unit = _ROUNDED, (2**15 - _SHORT_TERMS) / (largest + 1e-280)
-    if len(updater.polynomials) and top > 1:  # no bend then exceeds the largest slope
-        _round_polynomials(updater, products, unit, terms)
-    else:
-        _round_table(updater, products, unit, origin)
+        runner_up = _highest_but(updater, tally, leader)
+    updater.ranked, updater.leader, updater.top, updater.runner_up = updater.current, leader, top, runner_up
+    updater.dominated, updater.is_rounded, updater.reach = _outweighs(updater), False, 0
 
 
-@kernel
-def _round_table(updater: DenseUpdater, products: Int32s, unit: float, origin: int) -> None:
-    differences, rounded, total, bend = updater.differences, updater.rounded, 0, 0.0
-    for pattern in range(len(products)):
-        level = (origin - products[pattern]) >> 1
-        slope = int(differences[level, 0] * unit + (2**15 + 0.5)) - 2**15
-        rounded[pattern] = slope
-        total += slope
-        bend += differences[level, 1]
-    updater.total, updater.bend = total, bend * unit
-    updater.error_bound = 0.501 * len(products) + 1e-6 * abs(updater.bend)
+# Method 3, from whose slopes those of method 2 are made
 
 
 @inline
-def _scaled(factors: Floats, unit: float) -> tuple:
+def _term(updater: DenseUpdater, product: int) -> float:
+    """F(x) in the unit of the slopes. An exponential has one shape everywhere, so the leader sets that."""
+    return updater.terms[(updater.neurons if updater.degree else updater.top) + 2 - product]
+
+
+@inline
+def _slope(updater: DenseUpdater, product: int, reach: int) -> float:
+    return (_term(updater, product + reach) - _term(updater, product - reach)) / (2 * reach)
+
+
+@kernel
+def _fill_slopes(updater: DenseUpdater, tally: Int32s, reach: int) -> None:
+    if updater.reach == reach:
+        return
+    terms, slopes, total, bend = updater.terms, updater.slopes, 0.0, 0.0
+    origin, factor = (updater.neurons if updater.degree else updater.top) + 2, 0.5 / reach
+    for pattern in range(updater.count):
+        level = origin - tally[pattern]
+        above, at, below = terms[level - reach], terms[level], terms[level + reach]
+        slopes[pattern] = slope = (above - below) * factor
+        total += slope
+        bend += (at - above) + (at - below)
+    updater.reach, updater.total, updater.bend = reach, total, bend / 4
+    sizes = _term(updater, updater.top + 2) + updater.count * _term(updater, updater.runner_up + 2)
+    updater.doubt = _CANCELLED * sizes + _TINY
+    if updater.degree:
+        updater.unit = _power(updater.span, updater.degree)
+    else:
+        updater.unit = math.exp(updater.beta * (updater.top + 2))
+
+
+@kernel
+def _real_sum(updater: DenseUpdater, tally: Int32s, column: Words, value: int) -> float:
+    _fill_slopes(updater, tally, 1 + abs(value))
+    slopes, totals = updater.slopes, filled(0.0, 64)
+    for word in range(len(column)):
+        totals = select(column[word], totals + load_64(slopes, word), totals)
+    return _checked(updater, tally, column, value, lane_sum(totals))
+
+
+@inline
+def _checked(updater: DenseUpdater, tally: Int32s, column: Words, value: int, slopes: float) -> float:
+    """A neuron's sum, from the sum of the slopes of those patterns in which it is +1."""
+    about = 2 * slopes - updater.total + value * updater.bend
+    if abs(about) > updater.doubt:
+        if updater.temperature == 0:
+            return about
+        if _TINY < abs(about * updater.unit) < math.inf:
+            return about * updater.unit
+    return _exact_sum(updater, tally, column, value)
+
+
+# Method 2
+
+
+@inline
+def _rounded_sum(updater: DenseUpdater, column: Words, value: int) -> float:
+    slopes, totals = updater.rounded, filled(0, 8)
+    for first in range(0, len(column), _SHORT_TERMS):
+        part = filled(np.int16(0), 64)
+        for word in range(first, smaller(first + _SHORT_TERMS, len(column))):
+            part = select(column[word], part + load_64(slopes, word), part)
+        totals += convert(fold_to_eight(convert(part, np.int32)), np.int64)
+    return 2 * lane_sum(totals) - updater.rounded_total + value * updater.rounded_bend
+
+
+@kernel
+def _round_slopes(updater: DenseUpdater, tally: Int32s) -> None:
+    top, runner_up, count = updater.top, updater.runner_up, updater.count
+    terms = _SHORT_TERMS + (count >> 15)  # so many must fit an int16, and all an int32
+    largest = _slope(updater, top, 2) + terms * _slope(updater, runner_up, 2)
+    factor = (2**15 - _SHORT_TERMS) / (largest + _TINY)
+    if len(updater.polynomials) and top > 1:  # no bend then exceeds the largest slope
+        error = _round_polynomials(updater, tally[:count], factor, terms)
+    else:
+        _fill_slopes(updater, tally, 2)
+        slopes, rounded, total = updater.slopes, updater.rounded, np.int32(0)
+        for pattern in range(count):
+            rounded[pattern] = slope = np.int32(np.rint(slopes[pattern] * factor))
+            total = np.int32(total + slope)
+        updater.rounded_total, updater.rounded_bend = int(total), updater.bend * factor
+        error = 0.5 * count + updater.doubt * factor
+    # An unknown neuron has slightly smaller slopes, and the gap grows with a pattern's height.
+    gaps = _slope(updater, top, 2) - _slope(updater, top, 1)
+    gaps += count * (_slope(updater, runner_up, 2) - _slope(updater, runner_up, 1))
+    updater.error_bounds[0], updater.error_bounds[1] = error + gaps * factor, error
+    updater.is_rounded = True
+
+
+@inline
+def _scaled(factors: Floats, factor: float) -> tuple:
     return (
-        np.float32(factors[0] * unit),
-        np.float32(factors[1] * unit),
-        np.float32(factors[2] * unit),
-        np.float32(factors[3] * unit),
+        np.float32(factors[0] * factor),
+        np.float32(factors[1] * factor),
+        np.float32(factors[2] * factor),
+        np.float32(factors[3] * factor),
     )
 
 
@@ -222,11 +294,14 @@ def _nearest(factors: tuple, square: Any, odd_part: Any) -> Any:
 
 
 @kernel
-def _round_polynomials(updater: DenseUpdater, products: Int32s, unit: float, terms: int) -> None:
-    """As `_round_table`, but in vector instructions. No terms cancel, so float32 is right to 2·10⁻⁶."""
+def _round_polynomials(updater: DenseUpdater, products: Int32s, factor: float, terms: int) -> float:
+    """Round the slopes in vector instructions, several times as fast, and return the error bound.
+
+    No terms cancel, so float32 is right to 2·10⁻⁶.
+    """
     finer = 2**15 / (1 + len(products) / terms)  # the bends' unit is as fine as lets their sum fit an int32
-    slopes, bends = _scaled(updater.polynomials[0], unit), _scaled(updater.polynomials[1], finer * unit)
-    scale, one, odd = np.float32(1 / (updater.neurons + 2)), np.float32(1), updater.degree & 1
+    slopes, bends = _scaled(updater.polynomials[0], factor), _scaled(updater.polynomials[1], finer * factor)
+    scale, one, odd = np.float32(1 / updater.span), np.float32(1), updater.degree & 1
     rounded, total, bend = updater.rounded, np.int32(0), np.int32(0)
     for pattern in range(len(products)):
         x = np.float32(products[pattern]) * scale
@@ -234,8 +309,11 @@ def _round_polynomials(updater: DenseUpdater, products: Int32s, unit: float, ter
         rounded[pattern] = slope
         total = np.int32(total + slope)
         bend = np.int32(bend + _nearest(bends, x * x, x if odd else one))
-    updater.total, updater.bend = int(total), int(bend) / finer
-    updater.error_bound = (0.65 + 0.5 / finer) * len(products)
+    updater.rounded_total, updater.rounded_bend = int(total), int(bend) / finer
+    return (0.65 + 0.5 / finer) * len(products)
+
+
+# Method 4
 
 
 @kernel
