@@ -11,7 +11,7 @@ from planted import drawn, enumerated, planted, terms, two_camps
 from scipy import linalg, optimize, special
 
 import hopinion as hp
-from hopinion.surveys import likelihood, sampled_fit
+from hopinion.surveys import estimator, sampled_fit
 
 SPINS = drawn(planted(4), 200)
 TABLE = pd.DataFrame(SPINS, columns=["tax", "guns", "war", "aid"])
@@ -127,7 +127,7 @@ def test_the_sampled_fit_is_within_the_surveys_errors_of_the_exact_one(kind, mon
     if kind == "uneven camps":
         answers[:, :4] = np.maximum(answers[:, :4], two_camps(3000, 4, seed=1, noise=0.5))
     exact = hp.Hopfield.fit(answers)
-    monkeypatch.setattr(likelihood, "MOST_ENUMERATED", 0)
+    monkeypatch.setattr(estimator, "MOST_ENUMERATED", 0)
     sampled = hp.Hopfield.fit(answers)
     states = enumerated(exact)[0]
     wanted, found = (enumerated(mind)[1] @ terms(states) for mind in (exact, sampled))
@@ -139,7 +139,7 @@ def test_the_sampled_fit_also_finds_the_couplings_of_a_question_that_few_were_as
     answers = two_camps(2000, 10, noise=0.2).astype(float)
     answers[200:, 0] = np.nan
     exact = hp.Hopfield.fit(answers)
-    monkeypatch.setattr(likelihood, "MOST_ENUMERATED", 0)
+    monkeypatch.setattr(estimator, "MOST_ENUMERATED", 0)
     sampled = hp.Hopfield.fit(answers)
     assert sampled.report.converged
     assert sampled.weights[0] == pytest.approx(exact.weights[0], abs=0.03)  # a third of a standard error

@@ -7,7 +7,7 @@ from planted import drawn, enumerated, planted, terms
 from scipy import special
 
 import hopinion as hp
-from hopinion.surveys import likelihood
+from hopinion.surveys import estimator
 
 TRUTH = planted(5)
 PAIRS = np.triu_indices(5, 1)
@@ -39,7 +39,7 @@ def test_intervals_cover_the_planted_mind(gaps, spread):
 def test_the_spread_is_that_of_theory(way, monkeypatch):
     table = survey(1000, 0)
     if way == "sampled":
-        monkeypatch.setattr(likelihood, "MOST_ENUMERATED", 0)
+        monkeypatch.setattr(estimator, "MOST_ENUMERATED", 0)
     if way == "parametric":
         monkeypatch.setattr("hopinion.surveys.bootstrap._MOST_LEVERAGE", 0)
     mind = hp.Hopfield.fit(table, ignore="weight", bootstrap=100 if way == "sampled" else 400)

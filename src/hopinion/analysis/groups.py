@@ -14,8 +14,8 @@ from hopinion.parameters import Count, Parameters
 from hopinion.runs import memory
 from hopinion.runs.threads import Progress
 from hopinion.surveys.answers import Answers
+from hopinion.surveys.estimator import RIDGE, FitOptions
 from hopinion.surveys.fit import warn_of_omissions
-from hopinion.surveys.likelihood import RIDGE, FitOptions
 from hopinion.surveys.permutation import permutation_test
 from hopinion.surveys.reading import read_groups
 from hopinion.surveys.report import as_text

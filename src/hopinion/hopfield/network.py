@@ -37,8 +37,8 @@ from hopinion.runs import memory
 from hopinion.runs.threads import Progress
 from hopinion.surveys import terms
 from hopinion.surveys.coding import Coding
+from hopinion.surveys.estimator import RIDGE, FitOptions
 from hopinion.surveys.fit import Origin, fit, warn_of_omissions
-from hopinion.surveys.likelihood import RIDGE, FitOptions
 from hopinion.surveys.reading import as_answers
 from hopinion.surveys.report import Report
 

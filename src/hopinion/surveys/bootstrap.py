@@ -3,7 +3,7 @@
 import numpy as np
 
 from hopinion.surveys.boltzmann import Boltzmann
-from hopinion.surveys.likelihood import Estimator, Weighted, as_law
+from hopinion.surveys.estimator import Estimator, Weighted, as_law
 from hopinion.surveys.respondents import Respondents, distinct
 from hopinion.surveys.support import leverages
 from hopinion.surveys.terms import Optimum, terms_of

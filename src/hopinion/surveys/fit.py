@@ -14,7 +14,7 @@ from hopinion.surveys import terms
 from hopinion.surveys.answers import Answers
 from hopinion.surveys.bootstrap import resample
 from hopinion.surveys.coding import Coding
-from hopinion.surveys.likelihood import Estimator, FitOptions
+from hopinion.surveys.estimator import Estimator, FitOptions
 from hopinion.surveys.report import FAILED, Report
 from hopinion.surveys.respondents import Respondents
 from hopinion.surveys.support import require_support

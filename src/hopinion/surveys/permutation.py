@@ -11,7 +11,7 @@ import numpy as np
 from scipy import stats
 
 from hopinion.surveys import terms
-from hopinion.surveys.likelihood import Estimator, FitOptions
+from hopinion.surveys.estimator import Estimator, FitOptions
 from hopinion.surveys.respondents import Respondents
 
 

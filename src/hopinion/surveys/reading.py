@@ -9,10 +9,10 @@ from hopinion.errors import InputError
 from hopinion.surveys.answers import Answers
 from hopinion.surveys.bookkeeping import recorded_by_program, why_no_belief
 from hopinion.surveys.coding import GAP, BeliefCoding, Coding
+from hopinion.surveys.meanings import code, code_as, unread
 from hopinion.surveys.options import SurveyOptions, find_columns
 from hopinion.surveys.questions import Question, open_survey
 from hopinion.surveys.refusals import Refusal
-from hopinion.surveys.rules import code, code_as, unread
 from hopinion.surveys.values import Value, is_word, key_of, shown
 from hopinion.tables.advice import Advice, OptionNeeded
 from hopinion.tables.cells import is_id_name

@@ -6,10 +6,10 @@ from typing import Any
 
 from hopinion.errors import InputError
 from hopinion.surveys.coding import BeliefCoding
+from hopinion.surveys.meanings import unread
 from hopinion.surveys.options import OTHERS, SurveyOptions
 from hopinion.surveys.proposals import Proposal, in_order, propose, rank_of
 from hopinion.surveys.questions import Question
-from hopinion.surveys.rules import unread
 from hopinion.surveys.values import is_word, shown
 from hopinion.tables.advice import Advice, OptionNeeded
 

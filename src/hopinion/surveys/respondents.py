@@ -6,7 +6,7 @@ import numpy as np
 
 from hopinion.surveys.answers import Answers
 from hopinion.surveys.enumeration import MOST_ENUMERATED
-from hopinion.surveys.likelihood import Weighted
+from hopinion.surveys.estimator import Weighted
 
 
 class Respondents:
