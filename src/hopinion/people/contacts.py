@@ -51,13 +51,8 @@ def _open_layer(contacts: OpenContacts, layer: int) -> None:
     if layer == contacts.layer:
         return
     first, last, layers = contacts.present.first, contacts.present.last, contacts.layers
-    leaving = contacts.listeners[layers[contacts.layer] : layers[contacts.layer + 1]]
-    if 4 * len(leaving) > len(first):  # a copy of all has vector instructions
-        for person in range(len(first)):
-            first[person] = last[person]
-    else:
-        for listener in leaving:
-            first[listener] = last[listener]
+    for listener in contacts.listeners[layers[contacts.layer] : layers[contacts.layer + 1]]:
+        first[listener] = last[listener]
     for place in range(layers[layer], layers[layer + 1]):
         listener = contacts.listeners[place]
         first[listener], last[listener] = contacts.offsets[place], contacts.offsets[place + 1]

@@ -66,7 +66,7 @@ class OnTies(Model):
     @property
     def contacts(self) -> Contacts | None:
         """The ties, if they come and go."""
-        return self.ties if isinstance(self.ties, Contacts) else None
+        return self.ties if type(self.ties) is Contacts else None  # pydantic makes `isinstance` slow
 
     @property
     def usual_steps(self) -> int:

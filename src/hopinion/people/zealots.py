@@ -9,6 +9,7 @@ import numpy as np
 from pydantic import PlainValidator
 
 from hopinion.errors import InputError, counted
+from hopinion.kernels.streams import PLACEMENT, generator
 from hopinion.parameters import Whole
 from hopinion.people.model import OnTies
 from hopinion.people.opinions import OpinionRange, whole_opinions
@@ -16,7 +17,7 @@ from hopinion.people.values import head_count
 from hopinion.ties.columns import Column, as_column
 from hopinion.ties.network import Ties
 
-_FIELDS = ("zealots", "zealot_opinion", "zealot_place")
+ZEALOT_FIELDS = ("zealots", "zealot_opinion", "zealot_place")
 
 
 def _count_or_opinions(value: Any) -> Any:
@@ -37,7 +38,7 @@ def count_of_zealots(value: Any) -> int:
 class WithZealots(OnTies):
     """A model in which some people may be held on an opinion."""
 
-    changeable: ClassVar[tuple[str, ...]] = ("ties", *_FIELDS)
+    changeable: ClassVar[tuple[str, ...]] = ("ties", *ZEALOT_FIELDS)
 
     zealots: Annotated[Any, PlainValidator(_count_or_opinions)] = 0
     """People who are held on an opinion, such as Ann=1,Bo=-1; a count of them; or a column."""
@@ -51,7 +52,7 @@ class WithZealots(OnTies):
         """Let help texts and reprs show a model's own parameters before inherited ones, and zealots last."""
         below = [parent for parent in cls.__mro__ if parent not in OnTies.__mro__]
         declared = dict.fromkeys(name for parent in below for name in inspect.get_annotations(parent))
-        for name in (*declared, *_FIELDS):
+        for name in (*declared, *ZEALOT_FIELDS):
             if name in cls.model_fields:
                 cls.model_fields[name] = cls.model_fields.pop(name)
 
@@ -87,8 +88,6 @@ def place_zealots(model: WithZealots, ties: Ties, seed: int, sample: int) -> np.
         opinions.require(list(zealots.values()), "zealots")
         held[:] = ties.per_person(zealots, "zealots", opinions.blank)
     elif zealots and model.zealot_place == "random":
-        from hopinion.kernels.streams import PLACEMENT, generator
-
         # The head of one permutation, so that a larger count keeps the zealots of a smaller one.
         held[generator(seed, sample, PLACEMENT).permutation(ties.people)[:zealots]] = model.zealot_opinion
     elif zealots:

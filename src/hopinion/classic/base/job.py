@@ -14,7 +14,7 @@ from hopinion.kernels.streams import STREAM
 from hopinion.people.contacts import follow_contacts
 from hopinion.people.job import JobOnTies
 from hopinion.people.tie_records import tie_snapshot
-from hopinion.people.zealots import WithZealots, place_zealots
+from hopinion.people.zealots import ZEALOT_FIELDS, WithZealots, place_zealots
 from hopinion.runs.model import Plan
 from hopinion.runs.stepping import OutcomeView, Stepper
 from hopinion.ties.measures import new_census
@@ -22,7 +22,7 @@ from hopinion.ties.network import Ties
 
 
 class ClassicJob(JobOnTies):
-    """See `people.job.JobOnTies`. A setting is the ties, and the values of some fields of the state."""
+    """See `people.job.JobOnTies`. A setting is the ties, and the fields of the state that a sample draws."""
 
     engine = "compiled"
 
@@ -48,25 +48,31 @@ class ClassicJob(JobOnTies):
 
     def adopt(self, model: Any, plan: Plan) -> None:
         super().adopt(model, plan)
-        self._without_zealots: dict[int, tuple[Ties, dict[str, Any]]] = {}  # serves samples that draw them
+        self._shared: dict[int, tuple[Ties, dict[str, Any]]] = {}
 
     def labels(self, dim: str) -> Any:
         return np.arange(self.model._axes[dim]) + 1 if dim in self.model._axes else super().labels(dim)
 
     def new_setting(self, model: Any, seed: int, sample: int) -> tuple[Ties, dict[str, Any]]:
-        if (shared := self._without_zealots.get(id(model))) is None:
-            ties = model.sample_ties(seed, sample)
-            # The weights of contacts differ by window, so a model must take them from `ClassicState.ties`.
-            seen = ties if model.contacts is None else model.contacts.unweighted()
-            shared = ties, model._base_setting() | model.setting(seen)
-            if not model.ties.fresh:
-                self._without_zealots[id(model)] = shared
+        ties = self._shared[id(model)][0] if id(model) in self._shared else model.sample_ties(seed, sample)
         if not isinstance(model, WithZealots):
-            return shared
-        ties, fields = shared
-        return ties, fields | {
-            "zealots": model.opinion_range.as_floats(place_zealots(model, ties, seed, sample))
-        }
+            return ties, {}
+        return ties, {"zealots": model.opinion_range.as_floats(place_zealots(model, ties, seed, sample))}
+
+    def new_fields(self, model: Any, ties: Ties) -> dict[str, Any]:
+        """The other fields of the state, which follow from the parameters and the ties."""
+        # The weights of contacts differ by window, so a model must take them from `ClassicState.ties`.
+        seen = ties if model.contacts is None else model.contacts.unweighted()
+        return model._base_setting() | model.setting(seen)
+
+    def fields(self, model: Any, ties: Ties) -> dict[str, Any]:
+        """As `new_fields`. Samples share them and the ties, unless those are fresh."""
+        if id(model) in self._shared:
+            return self._shared[id(model)][1]
+        fields = self.new_fields(model, ties)
+        if not model.ties.fresh:
+            self._shared[id(model)] = ties, fields
+        return fields
 
     def stepper(self, threads: int) -> "ClassicStepper":
         return ClassicStepper(self)
@@ -76,39 +82,44 @@ class ClassicStepper(Stepper):
     """See `runs.stepping.Stepper`."""
 
     def __init__(self, job: ClassicJob) -> None:
-        self.outcomes, self._settings = job.known, job.setting
+        self.outcomes, self._job = job.known, job
         self.process = state = job.model.new_state()
         state.set(**{name: hook for name, hook in USUAL_HOOKS.items() if getattr(state, name) is None})
         state.stream = aligned_zeros(STREAM)
         state.census = state.census or new_census(job.model.people, 1)
         self._given: Any = None  # the ties, before people moved any
         self._contacts: Any = None
-        self._fields: dict[str, Any] = {}  # those of the last setting
+        self._batch: Any = None  # what `state.draws` was made for
 
     def tune(self, model: Any, sample: int, changes: Collection[str] = ()) -> None:
         state, noise = self.process, self.process.noise
-        ties, fields = self._settings(model, state.seed, sample)
-        state.set(**{name: value for name, value in fields.items() if value is not self._fields.get(name)})
+        changed = {name.partition(".")[0] for name in changes} if changes else {"ties"}
+        if "ties" in changed or not changed.isdisjoint(ZEALOT_FIELDS):
+            ties, drawn = self._job.setting(model, state.seed, sample)
+            state.set(**drawn)
+            if "ties" in changed:
+                self._take_ties(model, ties)
+        state.set(**self._job.fields(model, self._given))
         if state.noise != noise:
             state.stale = True
-        if not changes or any(name.split(".")[0] == "ties" for name in changes):
-            if ties is not self._given or model.contacts is not self._contacts or state.ties_move:
-                self._given, self._contacts, state.ties_move = ties, model.contacts, False
-                weighted = not model.only_draws_neighbours  # a draw among repeated ties is far quicker
-                state.ties = follow_contacts(state, model, ties.neighbours, discard_draws, weighted=weighted)
-            state.stale = True
-        if not state.ties_move and model.moves_ties(self._given):
+        if model.rewiring and not state.ties_move and model.moves_ties(self._given):
             moving = new_moving_ties(self._given)
             state.set(moving_ties=moving, ties=moving.present, ties_move=True)
             if changes:  # else the start of the sample does it
                 restore(moving)
-        ahead = 0 if state.ties_move else model._neighbours_drawn
-        draws, on_contacts = state.draws, self._contacts is not None
-        if draws is None or (len(draws.heard), draws.on_contacts) != (ahead, on_contacts):
-            state.set(draws=new_draws(model.people, ahead, on_contacts), stale=True)
-        if not self._fields:
+        batch = 0 if state.ties_move else model._neighbours_drawn, self._contacts is not None
+        if batch != self._batch:
             self._require_hooks(model.kind)
-        self._fields = fields
+            state.set(draws=new_draws(model.people, *batch), stale=True)
+            self._batch = batch
+
+    def _take_ties(self, model: Any, ties: Ties) -> None:
+        state, contacts = self.process, model.contacts
+        if ties is not self._given or contacts is not self._contacts or state.ties_move:
+            self._given, self._contacts, state.ties_move = ties, contacts, False
+            weighted = not model.only_draws_neighbours  # a draw among repeated ties is far quicker
+            state.ties = follow_contacts(state, model, ties.neighbours, discard_draws, weighted=weighted)
+        state.stale = True
 
     def _require_hooks(self, kind: str) -> None:
         for hook in ("draw_start", "update", "has_consensus", *["label"] * ("discord" in self.outcomes)):

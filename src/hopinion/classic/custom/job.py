@@ -74,15 +74,17 @@ class CustomJob(ClassicJob):
         return np.arange(self.start.shape[1]) if dim == "column" else super().labels(dim)
 
     def new_setting(self, model: Any, seed: int, sample: int) -> tuple[Ties, dict[str, Any]]:
-        ties, fields = super().new_setting(model, seed, sample)
-        fields = fields | {"arguments": packed(self._arguments[id(model)])}
-        if model is self.model:
-            start = model._start_of(seed, sample)
-            if start.shape != self.start.shape or not np.can_cast(start.dtype, self.start.dtype):
-                first, other = (f"{each.dtype} of shape {each.shape}" for each in (self.start, start))
-                raise InputError(f"start must give the same kind of array each time, not {first} and {other}")
-            fields["starts"] = start.astype(float).ravel()
-        return ties, fields
+        ties = model.sample_ties(seed, sample)
+        if model is not self.model:  # after a change
+            return ties, {}
+        start = model._start_of(seed, sample)
+        if start.shape != self.start.shape or not np.can_cast(start.dtype, self.start.dtype):
+            first, other = (f"{each.dtype} of shape {each.shape}" for each in (self.start, start))
+            raise InputError(f"start must give the same kind of array each time, not {first} and {other}")
+        return ties, {"starts": start.astype(float).ravel()}
+
+    def new_fields(self, model: Any, ties: Ties) -> dict[str, Any]:
+        return super().new_fields(model, ties) | {"arguments": packed(self._arguments[id(model)])}
 
     def stepper(self, threads: int) -> ClassicStepper:
         stepper, people = super().stepper(threads), len(self.start)
