@@ -29,6 +29,7 @@ hp.classic.Voter(people=1e4, ties="small_world"), hp.rules.q_voter(3), hp.ties.r
 hp.Society(peple=3)
 hp.ties.ring(10, degre=4)
 hp.Society(order="shufled")
+hp.classic.Deffuant(tolerence=0.3)
 """
 
 
@@ -66,4 +67,4 @@ def test_pyright_accepts_the_manual_and_finds_misspelt_names(tmp_path):
     found = json.loads(subprocess.run(command, cwd=tmp_path, capture_output=True, check=False).stdout)
     errors = [error for error in found["generalDiagnostics"] if error["severity"] == "error"]
     places = [(Path(error["file"]).name, error["range"]["start"]["line"]) for error in errors]
-    assert places == [("typed.py", line) for line in (3, 4, 5)], [error["message"] for error in errors]
+    assert places == [("typed.py", line) for line in (3, 4, 5, 6)], [error["message"] for error in errors]
