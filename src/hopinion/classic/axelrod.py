@@ -185,7 +185,7 @@ class Axelrod(Classic):
         return {"feature": self.features}
 
     @property
-    def _bytes_per_person(self) -> int:
+    def bytes_per_person(self) -> int:  # type: ignore[override]
         return 100 + 20 * self.features
 
     def new_state(self) -> AxelrodState:

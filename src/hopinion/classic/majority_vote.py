@@ -88,13 +88,10 @@ class MajorityVote(Binary):
     kind = "majority_vote"
     changeable = (*Binary.changeable, "q")
     state_class = MajorityVoteState
+    neighbours_drawn = 0
 
     q: Probability = 0.1
     """The probability that an update goes against the majority of the neighbours."""
-
-    @property
-    def _neighbours_drawn(self) -> int:
-        return 0
 
     def setting(self, ties: Ties) -> dict[str, Any]:
         return {"update": _update, "is_frozen": _is_frozen, "noise": self.q}

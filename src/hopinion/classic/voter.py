@@ -108,7 +108,7 @@ class Voter(Binary):
     """Whom to follow: voter (one neighbour), or a panel such as 'q_voter(3)' or 'majority(3)'."""
 
     @property
-    def _neighbours_drawn(self) -> int:
+    def neighbours_drawn(self) -> int:  # type: ignore[override]
         return 1 if self.rule == "voter" else self.rule.draws
 
     def setting(self, ties: Ties) -> dict[str, Any]:

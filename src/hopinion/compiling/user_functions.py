@@ -1,13 +1,13 @@
 """Users' plain functions in compiled code: what they refer to, how they are called, and why they fail.
 
 Numba takes a global for a constant, and keeps the value that it first saw. So it is given a copy of the
-function that is bound to the present values, and code is used again only while the `key` stays the same.
+function that is bound to the present values, and code is used again only while its `key` stays the same.
 """
 
 import hashlib
 import re
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Hashable, Iterator
 from types import CellType, CodeType, FunctionType, ModuleType
 from typing import Any
 
@@ -53,89 +53,59 @@ def _names(code: CodeType) -> set[str]:
     return set(code.co_names).union(*inner)
 
 
-def _globals(function: FunctionType) -> dict[str, Any]:
-    return {name: function.__globals__[name] for name in _names(function.__code__) & {*function.__globals__}}
-
-
-def _closure(function: FunctionType) -> list[Any]:
-    return [cell.cell_contents for cell in function.__closure__ or ()]
-
-
-def _attributes(module: ModuleType, names: set[str]) -> dict[str, Any]:
-    return {name: vars(module)[name] for name in names & {*vars(module)}}
-
-
-class _Identity:
-    """Stands for any object in a key, and keeps it alive."""
-
-    def __init__(self, value: Any) -> None:
-        self.value = value
-
-    def __hash__(self) -> int:
-        return id(self.value)
-
-    def __eq__(self, other: object) -> bool:
-        return isinstance(other, _Identity) and other.value is self.value
-
-
-def key(value: Any, names: frozenset[str] = frozenset(), within: tuple = ()) -> Any:
-    """It is equal for two functions only if they compile alike. Of a module only the `names` count."""
-    value = plain(value)
-    if isinstance(value, np.ndarray):
-        return value.dtype, value.shape, hashlib.sha256(value.tobytes()).digest()
-    if isinstance(value, int | float | complex | str | np.generic):
-        return type(value), repr(value)
-    if isinstance(value, tuple | list):
-        return type(value), *(key(item, names, within) for item in value)
-    if not _is_own(value):
-        return _Identity(value)
-    if value in within:
-        return within.index(value)
-    if isinstance(value, ModuleType):
-        return key(sorted(_attributes(value, {*names}).items()), names, (*within, value))
-    defaults = value.__defaults__, [*(value.__kwdefaults__ or {}).values()]
-    bound = sorted(_globals(value).items()), _closure(value), defaults
-    code = value.__code__
-    return code, code.co_filename, key(bound, frozenset(_names(code)), (*within, value))
-
-
 class BoundFunction:
     """A function that is bound to the present values of all that it refers to, its helpers included."""
 
     def __init__(self, function: FunctionType) -> None:
         self.code, self.files = function.__code__, set[str]()
+        self.key: list[Hashable] = []  # it is equal for two functions only if they compile alike
         self._copies: dict[Any, Any] = {}
         self.compiled = self._function(function, is_helper=False)
 
     def _function(self, function: FunctionType, is_helper: bool = True) -> Any:
         code, names = function.__code__, _names(function.__code__)
         self.files.add(code.co_filename)
+        self.key.append((code, code.co_filename))
         if not is_helper:  # all its arguments are given by position
             code = code.replace(co_argcount=code.co_argcount + code.co_kwonlyargcount, co_kwonlyargcount=0)
         cells = tuple(CellType() for _ in code.co_freevars)
-        copy = FunctionType(code, {}, None, function.__defaults__ if is_helper else None, cells)
-        copy.__kwdefaults__ = function.__kwdefaults__ if is_helper else None
+        copy = FunctionType(code, {}, closure=cells)
+        if is_helper:  # Numba reads the defaults at once
+            copy.__defaults__ = self._value(function.__defaults__, names)
+            copy.__kwdefaults__ = self._named(function.__kwdefaults__ or {}, {*code.co_varnames})
         is_recursive = code.co_name in (*names, *code.co_freevars)
         self._copies[function] = checked(copy, merged=is_helper and not is_recursive)
-        for name, value in _globals(function).items():
-            copy.__globals__[name] = self._value(value, names)
-        for cell, value in zip(cells, _closure(function), strict=True):
-            cell.cell_contents = self._value(value, names)
+        copy.__globals__.update(self._named(function.__globals__, names))
+        for cell, given in zip(cells, function.__closure__ or (), strict=True):
+            cell.cell_contents = self._value(given.cell_contents, names)
         return self._copies[function]
 
+    def _named(self, values: dict[str, Any], names: set[str], within: tuple = ()) -> dict[str, Any]:
+        """Those of the values that have one of the names."""
+        found = tuple(sorted(names & values.keys()))
+        self.key.append(found)
+        return {name: self._value(values[name], names, within) for name in found}
+
     def _value(self, value: Any, names: set[str], within: tuple = ()) -> Any:
+        """What stands for a value in the copy. Of the user's modules, only the `names` are taken."""
         if isinstance(value, np.ndarray):
+            self.key.append((value.dtype, value.shape, hashlib.sha256(value.tobytes()).digest()))
             return value.copy()
-        if type(value) in (list, tuple):  # Numba takes no list for a constant
-            return tuple(self._value(item, names, within) for item in value)
-        if not _is_own(plain(value)) or value in within:
+        if isinstance(value, list | tuple):  # Numba takes no list for a constant
+            self.key.append((type(value), len(value)))
+            return getattr(value, "_make", tuple)(self._value(item, names, within) for item in value)
+        if not _is_own(own := plain(value)) or own in within:
+            is_scalar = isinstance(value, int | float | complex | str | np.generic)
+            self.key.append((type(value), repr(value)) if is_scalar else id(value))  # the copy keeps it alive
             return value
-        if isinstance(value, ModuleType):
-            module = ModuleType(value.__name__)
-            for name, part in _attributes(value, names).items():
-                setattr(module, name, self._value(part, names, (*within, value)))
+        if isinstance(own, ModuleType):
+            module = ModuleType(own.__name__)
+            vars(module).update(self._named(vars(own), names, (*within, own)))
             return module
-        return self._copies.get(plain(value)) or self._function(plain(value))
+        if own not in self._copies:
+            return self._function(own)
+        self.key.append(("again", list(self._copies).index(own)))
+        return self._copies[own]
 
     def explain(self, error: Exception) -> str:
         """Where and why Numba failed, from its pages of text."""

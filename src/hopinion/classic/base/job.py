@@ -35,7 +35,7 @@ class ClassicJob(JobOnTies):
             raise InputError(
                 f"the {model.kind} model has no neurons to keep; use record={' or '.join(personal)}"
             )
-        self.working_bytes = model.people * model._bytes_per_person
+        self.working_bytes = model.people * model.bytes_per_person
         for each in () if model.takes_hostile_ties else self.models:
             ties = each.sample_ties(plan.seed)
             if len(ties.hostile):
@@ -107,7 +107,7 @@ class ClassicStepper(Stepper):
             state.set(moving_ties=moving, ties=moving.present, ties_move=True)
             if changes:  # else the start of the sample does it
                 restore(moving)
-        batch = 0 if state.ties_move else model._neighbours_drawn, self._contacts is not None
+        batch = 0 if state.ties_move else model.neighbours_drawn, self._contacts is not None
         if batch != self._batch:
             self._require_hooks(model.kind)
             state.set(draws=new_draws(model.people, *batch), stale=True)

@@ -26,6 +26,8 @@ class Classic(OnTies):
     known_outcomes: ClassVar[Outcomes]
     usual_record: ClassVar[str]  # the outcome that `record_every` records unless it is told others
     takes_hostile_ties: ClassVar[bool] = False
+    neighbours_drawn: ClassVar[int] = 1  # ahead of each update, into `draws.heard`
+    bytes_per_person: ClassVar[int] = 100  # in one sample
 
     @abstractmethod
     def new_state(self) -> ClassicState:
@@ -43,18 +45,9 @@ class Classic(OnTies):
         return {}
 
     @property
-    def _neighbours_drawn(self) -> int:
-        """How many neighbours are drawn for each update."""
-        return 1
-
-    @property
     def _axes(self) -> dict[str, int]:
         """The lengths of the outcomes' axes other than `person`. They are labelled from 1."""
         return {}
-
-    @property
-    def _bytes_per_person(self) -> int:
-        return 100
 
     def prepare(self, plan: Plan) -> Job:
         return ClassicJob(self, plan)

@@ -34,8 +34,6 @@ class CustomJob(ClassicJob):
             function = model.update if role == UPDATE else model.outcomes[role]
             self.compiled[role] = compile_function(role, function, self.start, values, first)
             first += sum(1 + value.ndim for value in values.values())
-        self._ranks = {role: _ranks(values) for role, values in model._arguments().items()}
-        self._ones = np.ones(model.people)
         super().__init__(model, plan)
         self.working_bytes += 3 * 8 * self.start.size
 
@@ -46,9 +44,9 @@ class CustomJob(ClassicJob):
 
     def _converted(self, model: Any) -> Iterator[np.ndarray]:
         for role, values in model._arguments().items():
-            for name, dtype in self.compiled[role].dtypes.items():
+            for name, (dtype, axes) in self.compiled[role].forms.items():
                 value = values[name]
-                if value.ndim != self._ranks[role][name] or (dtype.kind == "b" and value.dtype != bool):
+                if value.ndim != axes or (dtype.kind == "b" and value.dtype != bool):
                     raise InputError(f"parameters.{name} must stay the same kind of value during a run")
                 if dtype.kind == "i" and not is_whole(value):
                     raise InputError(f"parameters.{name} must be whole, as it is used as a count or an index")
@@ -90,9 +88,5 @@ class CustomJob(ClassicJob):
         stepper, people = super().stepper(threads), len(self.start)
         values = aligned_zeros(people, self.start.size // people, dtype=self.start.dtype)
         stepper.process.set(**{_FIELDS[values.dtype.kind]: values})
-        stepper.process.set(update=self.compiled[UPDATE].kernel, ones=self._ones)
+        stepper.process.set(update=self.compiled[UPDATE].kernel, ones=np.ones(people))
         return stepper
-
-
-def _ranks(values: dict[str, np.ndarray]) -> dict[str, int]:
-    return {name: value.ndim for name, value in values.items()}

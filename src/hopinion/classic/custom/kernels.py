@@ -11,7 +11,7 @@ from hopinion.classic.custom.around import Around
 from hopinion.classic.custom.state import CustomState, fetch_batch
 from hopinion.compiling.calls import inline
 from hopinion.compiling.internals import global_compiler_lock
-from hopinion.compiling.user_functions import BoundFunction, array_maker, compiled_kernel, key, unpacker
+from hopinion.compiling.user_functions import BoundFunction, array_maker, compiled_kernel, unpacker
 from hopinion.compiling.views import Floats
 from hopinion.errors import InputError
 from hopinion.runs.loop import had_consensus
@@ -26,10 +26,10 @@ _VALUES = {  # by the kind of the state's dtype
 
 
 class Compiled(NamedTuple):
-    """A kernel, the dtype in which it reads each of its parameters, and that of the function's value."""
+    """A kernel, the dtype and axes of each parameter as it reads them, and the dtype of its value."""
 
     kernel: Any
-    dtypes: dict[str, np.dtype]
+    forms: dict[str, tuple[np.dtype, int]]
     returns: Any = None
 
 
@@ -46,10 +46,11 @@ def compile_function(
 ) -> Compiled:
     """The `UPDATE`, or the outcome of this name. Its parameters begin at word `first` of `arguments`."""
     forms = tuple((name, value.ndim, _usual_dtype(value)) for name, value in values.items())
-    asked = role, key(function), start.dtype, start.ndim, forms, first
     with global_compiler_lock:
+        bound = BoundFunction(function)
+        asked = role, tuple(bound.key), start.dtype, start.ndim, forms, first
         if asked not in _KNOWN:
-            _KNOWN[asked] = _Compilation(role, function, start, values).result(first)
+            _KNOWN[asked] = _Compilation(role, bound, start, values).result(first)
         return _KNOWN[asked]
 
 
@@ -65,23 +66,23 @@ class _Compilation:
     """
 
     def __init__(self, role: str, function: Any, start: np.ndarray, values: Mapping[str, np.ndarray]) -> None:
-        self.role, self.values, self.function = role, values, BoundFunction(function)
+        self.role, self.values, self.function = role, values, function
         self.title = "the update" if role == UPDATE else f"the outcome {role!r}"
         self.state = types.Array(from_dtype(start.dtype), start.ndim, "C", readonly=role != UPDATE)
         self.values_of = _VALUES[start.dtype.kind]
-        if function.__code__.co_flags & (inspect.CO_VARARGS | inspect.CO_VARKEYWORDS):
+        if function.code.co_flags & (inspect.CO_VARARGS | inspect.CO_VARKEYWORDS):
             raise InputError(f"{self.title} must name each parameter, as Numba takes no * or ** arguments")
 
-    def _dtypes(self, exceptions: set[str]) -> dict[str, np.dtype]:
+    def _forms(self, exceptions: set[str]) -> dict[str, tuple[np.dtype, int]]:
         return {
-            name: np.dtype(np.int64) if name in exceptions else _usual_dtype(value)
+            name: (np.dtype(np.int64) if name in exceptions else _usual_dtype(value), value.ndim)
             for name, value in self.values.items()
         }
 
     def _parameters(self, exceptions: set[str]) -> tuple:
-        kinds = zip(map(from_dtype, self._dtypes(exceptions).values()), self.values.values(), strict=True)
         return tuple(
-            types.Array(item, value.ndim, "C", readonly=True) if value.ndim else item for item, value in kinds
+            types.Array(from_dtype(dtype), axes, "C", readonly=True) if axes else from_dtype(dtype)
+            for dtype, axes in self._forms(exceptions).values()
         )
 
     def _signature(self, exceptions: set[str]) -> tuple:
@@ -118,21 +119,17 @@ class _Compilation:
         function, signature = self.function.compiled, self._signature(exceptions)
         returned = types.unliteral(function.overloads[signature].signature.return_type)
         function.disable_compile()
-        parts = (
-            function,
-            self.values_of,
-            array_maker(self.state),
-            unpacker(self._parameters(exceptions), first),
-        )
+        forms, unpack = self._forms(exceptions), unpacker(self._parameters(exceptions), first)
+        parts = function, self.values_of, array_maker(self.state), unpack
         if self.role == UPDATE:
             if returned != types.none:
                 raise InputError(
                     "the update must return nothing; write the new value, as in state[person] = 1"
                 )
-            return Compiled(_update_kernel(*parts, signature[2].maker()), self._dtypes(exceptions))
+            return Compiled(_update_kernel(*parts, signature[2].maker()), forms)
         for kind, dtype in ((types.Boolean, bool), (types.Integer, np.int64), (types.Float, float)):
             if isinstance(returned, kind):
-                return Compiled(_outcome_kernel(*parts, self.role), self._dtypes(exceptions), dtype)
+                return Compiled(_outcome_kernel(*parts, self.role), forms, dtype)
         raise InputError(f"{self.title} must always return one number, not {returned}")
 
 

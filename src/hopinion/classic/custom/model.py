@@ -20,6 +20,7 @@ from hopinion.compiling.user_functions import plain
 from hopinion.errors import InputError, unknown
 from hopinion.kernels.streams import START, generator
 from hopinion.parameters import frozen, stacked
+from hopinion.runs import memory
 from hopinion.runs.model import Job, Plan
 from hopinion.ties.columns import Column, as_column
 from hopinion.ties.network import Ties
@@ -40,7 +41,7 @@ def _numbers(value: Any, name: str) -> np.ndarray:
     return frozen(array.astype(_DTYPES[array.dtype.kind], copy=False))
 
 
-def _function(value: Any, name: str = UPDATE) -> FunctionType:
+def _function(value: Any, name: str) -> FunctionType:
     if not isinstance(plain(value), FunctionType):
         raise InputError(
             f"{name} must be a Python function, made by def or lambda, not {reprlib.repr(value)}"
@@ -55,10 +56,10 @@ def _start(value: Any) -> Any:
         return column
     if hasattr(value, "items") and not hasattr(value, "columns"):  # a pandas Series too
         return {label: _numbers(each, "start")[()] for label, each in value.items()}
-    return _plain(_numbers(value, "start"))
+    return _unwrapped(_numbers(value, "start"))
 
 
-def _plain(array: np.ndarray) -> Any:
+def _unwrapped(array: np.ndarray) -> Any:
     return array if array.ndim else array.item()
 
 
@@ -72,7 +73,7 @@ def _by_name(value: Any, field: str) -> Mapping[str, Any]:
 
 def _parameters(value: Any) -> dict[str, Any]:
     given = _by_name(value, "parameters")
-    return {name: _plain(_numbers(given[name], f"parameters.{name}")) for name in given}
+    return {name: _unwrapped(_numbers(given[name], f"parameters.{name}")) for name in given}
 
 
 def _outcomes(value: Any) -> dict[str, FunctionType]:
@@ -114,11 +115,12 @@ class Custom(Classic):
     default_steps = 1000
     known_outcomes = OUTCOMES
     takes_hostile_ties = True
+    neighbours_drawn = 0
     colouring = "any"
     changeable = (*Classic.changeable, "parameters")
     stand_ins: ClassVar[dict[str, Any]] = {UPDATE: _not_stored, "start": _not_stored, "outcomes": {}}
 
-    update: Annotated[Any, PlainValidator(lambda value: _function(value))]
+    update: Annotated[Any, PlainValidator(lambda value: _function(value, UPDATE))]
     """A function update(state, person, around, ...) that changes `state` in place. `around.draw(person)` is a
     neighbour, or -1. `around.all(person)` is all neighbours and their weights. `around.random()` is uniform
     from 0 to 1."""
@@ -176,6 +178,7 @@ class Custom(Classic):
 
     def _start_of(self, seed: int, sample: int) -> np.ndarray:
         """The state at which a sample starts, in turn order."""
+        memory.require(self.people * self.bytes_per_person, f"the start of {self.people:,} people")
         start = self.start
         if callable(start):
             start = start(generator(seed, sample, START), self.people, **self._bind("start", start))
@@ -216,10 +219,6 @@ class Custom(Classic):
     def usual_record(self) -> str:  # type: ignore[override]
         """The outcome that `record_every` records unless it is told others."""
         return next(iter(self.outcomes), "opinion")
-
-    @property
-    def _neighbours_drawn(self) -> int:
-        return 0
 
     def new_state(self) -> CustomState:
         """The state of one sample, to which the job adds the user's array and update."""
