@@ -3,7 +3,6 @@
 import re
 import reprlib
 from contextlib import suppress
-from datetime import date
 from typing import Any
 
 import numpy as np
@@ -14,7 +13,7 @@ from hopinion.ties.assemble import RawTies
 ISO_DATE = re.compile(r"\d{4}([-/])\d\d?\1\d\d?([T ].*)?|\d{8}T\d.*")
 CLOCK = re.compile(r"\d\d?:\d\d.*")
 _OTHER_DATE = re.compile(r"\d\d?([-/.])\w{1,9}\1\d{2,4}([T ,].*)?|\d{4}\.\d\d?\.\d\d?.*")
-_ZONE = re.compile(r"[T ]\d.*(Z|[+-]\d\d(:?\d\d)?)$")
+_ZONE = re.compile(r"[T ]\d.*(Z|[+-]\d\d(:?\d\d)?)\s*$")
 
 
 def is_date(text: str) -> bool:
@@ -28,18 +27,12 @@ def read_times(cells: Any, raw: RawTies) -> tuple[np.ndarray, bool]:
 
     if cells.dtype.kind == "m":
         cells = pd.Series(cells).dt.total_seconds()
+    texts = None
     if cells.dtype.kind not in "iufM":
-        places, distinct = pd.factorize(cells, use_na_sentinel=False)
-        texts = [
-            cell.isoformat() if isinstance(cell, date) else str(cell).strip() for cell in distinct.tolist()
-        ]
-        values = _numbers(texts, raw) if is_number(texts[0]) else _dates(texts, raw)
-        if (unread := pd.isna(values)).any():
-            place = int(unread.argmax())
-            raise _no_time(raw, int((places == place).argmax()), texts[place])
-        cells = values[places]
+        texts = np.fromiter(map(str, np.asarray(cells, object)), object, len(cells))
+        cells = _numbers(texts, raw) if is_number(texts[0].strip()) else _dates(texts, raw)
     if (unread := np.asarray(pd.isna(cells))).any():
-        raise _no_time(raw, int(unread.argmax()), "")
+        raise _no_time(raw, int(unread.argmax()), "" if texts is None else texts[unread.argmax()].strip())
     if cells.dtype.kind == "M":
         return _as_ticks(cells), True
     return _from_numbers(np.asarray(cells), raw)
@@ -65,26 +58,34 @@ def _as_ticks(dates: Any) -> np.ndarray:
     return pd.DatetimeIndex(dates).as_unit("us").to_numpy("datetime64[us]").view(np.int64)
 
 
-def _numbers(texts: list[str], raw: RawTies) -> np.ndarray:
+def _numbers(texts: np.ndarray, raw: RawTies) -> np.ndarray:
+    """NaN for what is no number."""
+    import pandas as pd
+
     with suppress(ValueError, OverflowError):
-        return np.array(texts, object).astype(np.int64)  # a float would round nanoseconds
-    return np.array(numbers(texts, raw.origin), float)
+        return texts.astype(np.int64)  # a float would round nanoseconds
+    places, distinct = pd.factorize(texts)
+    return np.array(numbers([text.strip() for text in distinct], raw.origin), float)[places]
 
 
-def _dates(texts: list[str], raw: RawTies) -> Any:
+def _dates(texts: np.ndarray, raw: RawTies) -> Any:
     """NaT for what is no date."""
     import pandas as pd
 
-    texts = [text if text[:4].isdigit() and len(text) > 7 else "" for text in texts]  # pandas reads "now"
+    long = np.fromiter(map(len, texts), np.int64, len(texts)) > 7  # pandas would read "now" and "2024"
+    given = pd.Index(np.where(long, texts, ""), dtype=object)
     with suppress(ValueError):  # if the time zones differ
-        if (dates := pd.to_datetime(texts, format="ISO8601")).dtype.kind == "M":
+        if (dates := pd.to_datetime(given, format="ISO8601")).dtype.kind == "M":
             return dates
-    zoned = {bool(_ZONE.search(text)): text for text in texts if ISO_DATE.fullmatch(text)}
+    by_ending = {
+        text[-6:]: text for text in texts
+    }  # one example for each ending, in which a time zone would stand
+    zoned = {bool(_ZONE.search(text)): text for text in by_ending.values() if ISO_DATE.fullmatch(text)}
     if len(zoned) > 1:
         raise raw.error(
             f"the time {zoned[True]} has a time zone, but {zoned[False]} has none; give all or none"
         )
-    return pd.to_datetime(texts, format="ISO8601", utc=True, errors="coerce")
+    return pd.to_datetime(given, format="ISO8601", utc=True, errors="coerce")
 
 
 def _no_time(raw: RawTies, contact: int, text: str) -> Exception:
