@@ -8,6 +8,8 @@ import numpy as np
 from scipy.sparse import csr_array
 from scipy.sparse.csgraph import connected_components, shortest_path
 
+from hopinion.compiling.calls import inline, kernel
+from hopinion.compiling.views import Floats, Ints, Ints2, Singles2
 from hopinion.ties.generators import Lattice, Ring, SmallWorld
 from hopinion.ties.network import Source, Ties
 
@@ -79,7 +81,8 @@ class LiveLayout:
         if not self._strides:
             return False
         # In two rounds, since people near their balance overshoot it, back and forth.
-        self._goal = _relax(self._matrix, self._goal, self._draws, [self._strides.pop(0)] * 2, _GRAVITY)
+        strides = np.full(2, self._strides.pop(0))
+        self._goal = _relax(self._matrix, self._goal, self._draws, strides, _GRAVITY)
         step = _EASING * (_in_unit_circle(self._goal) - self.places)
         self.places = self.places + step / np.maximum(1, abs(step) / _FASTEST)
         return True
@@ -101,7 +104,7 @@ def _plane(places: np.ndarray) -> np.ndarray:
 def _lengths(ties: Ties) -> csr_array:
     """The length that each tie would like, whatever its direction."""
     speakers, listeners = ties.arcs()
-    lengths = np.where(ties.hostile, _FOES_APART, 1) if len(ties.hostile) else np.ones(len(speakers))
+    lengths = np.where(ties.hostile, _FOES_APART, 1.0) if len(ties.hostile) else np.ones(len(speakers))
     matrix = csr_array((lengths, (listeners, speakers)), (ties.people,) * 2)
     return matrix.maximum(matrix.T)
 
@@ -139,32 +142,74 @@ def _strides(people: int, rounds: int) -> np.ndarray:
 
 
 def _relax(
-    matrix: csr_array,
+    lengths: csr_array,
     start: np.ndarray,
     draws: np.random.Generator,
-    strides: Iterable[float],
+    strides: np.ndarray,
     gravity: float,
     inertia: float = 0,
 ) -> np.ndarray:
-    """Move complex places by the forces of Fruchterman and Reingold.
+    """Move complex places by the forces of Fruchterman and Reingold, in a round for each stride.
 
-    NetworkX's version takes minutes for thousands of people. Here each feels a sample of the others.
+    NetworkX's version takes minutes for thousands of people. Here each feels a sample of the others: those
+    whose numbers are larger than their own by some random shifts, counted round a circle.
     """
-    people, places, arcs = len(start), start.copy(), matrix.tocoo()
-    (ends, others), stiffness = arcs.coords, arcs.data**-3.0
-    felt = min(people, max(8, _PAIRS // people))
-    for stride in strides:
-        sample = np.arange(people) if felt == people else draws.integers(people, size=(people, felt))
-        x, y = (axis[:, None] - axis[sample] for axis in _plane(places).T.astype(np.float32))
-        push = people / felt / (x**2 + y**2 + 0.01)
-        along = places[others] - places[ends]
-        pull = stiffness * along * abs(along)
-        force = np.bincount(ends, pull.real, people) + 1j * np.bincount(ends, pull.imag, people)
-        force += np.vecdot(push, x) + 1j * np.vecdot(push, y)
-        force -= gravity * (places - places.mean())  # or long tails would leave the rest a dot
-        force -= inertia * (places - start)
-        places += force * np.minimum(1, stride / (abs(force) + 1e-12))
-    return places
+    people, felt = len(start), max(8, _PAIRS // len(start))
+    if felt < people:
+        shifts = draws.integers(1, people, (len(strides), felt))
+    else:
+        shifts = np.tile(np.arange(1, people), (len(strides), 1))
+    places = np.array([start.real, start.imag], np.float32)
+    springs = lengths.indptr.astype(np.int64), lengths.indices.astype(np.int64), 1 / lengths.data**3
+    _rounds(places, places.copy(), np.empty_like(places), *springs, shifts, strides, gravity, inertia)
+    return [1, 1j] @ places
+
+
+@kernel
+def _rounds(
+    places: Singles2,
+    start: Singles2,
+    force: Singles2,
+    offsets: Ints,
+    others: Ints,
+    stiffness: Floats,
+    shifts: Ints2,
+    strides: Floats,
+    gravity: float,
+    inertia: float,
+) -> None:
+    x, y, people = places[0], places[1], places.shape[1]
+    for turn in range(len(strides)):
+        for axis in range(2):
+            centre = 0.0
+            for place in places[axis]:
+                centre += place / people
+            for one in range(people):  # without gravity, long tails would leave the rest a dot
+                force[axis, one] = gravity * (centre - places[axis, one])
+                force[axis, one] += inertia * (start[axis, one] - places[axis, one])
+        for shift in shifts[turn]:
+            weight = np.float32((people - 1) / shifts.shape[1])  # the number of people for whom one stands
+            _repel(places, force, 0, people - shift, shift, weight)
+            _repel(places, force, people - shift, people, shift - people, weight)
+        for one in range(people):
+            for tie in range(offsets[one], offsets[one + 1]):
+                across, up = x[others[tie]] - x[one], y[others[tie]] - y[one]
+                pull = stiffness[tie] * math.sqrt(across * across + up * up)
+                force[0, one] += pull * across
+                force[1, one] += pull * up
+        for one in range(people):
+            share = min(1.0, strides[turn] / (math.sqrt(force[0, one] ** 2 + force[1, one] ** 2) + 1e-12))
+            x[one] += share * force[0, one]
+            y[one] += share * force[1, one]
+
+
+@inline
+def _repel(places: Singles2, force: Singles2, first: int, last: int, shift: int, weight: float) -> None:
+    for one in range(first, last):
+        across, up = places[0, one] - places[0, one + shift], places[1, one] - places[1, one + shift]
+        push = weight / (across * across + up * up + np.float32(0.01))
+        force[0, one] += push * across
+        force[1, one] += push * up
 
 
 def _by_distances(matrix: csr_array, draws: np.random.Generator) -> np.ndarray:
