@@ -12,7 +12,6 @@ from hopinion.runs import intervals
 from hopinion.runs.intervals import Bounds
 from hopinion.runs.summary import bounds_of, estimate, summary_of
 from hopinion.sweeps.repeats import pooled
-from hopinion.sweeps.rerun import stored_values
 
 
 def compare(
@@ -73,8 +72,8 @@ def resampled_minds(result: xr.Dataset) -> int:
     """The number of swept minds, if there are several and all are resampled ones; else 0."""
     if "mind" not in result.coords or len(labels := set(np.atleast_1d(result["mind"].values).tolist())) < 2:
         return 0
-    minds = (stored_values(result, {"mind": label})["mind"] for label in labels)
-    return len(labels) if all(mind.resample is not None for mind in minds) else 0
+    swept = points.SweptValues(result)
+    return len(labels) if all(swept.of("mind", label).resample is not None for label in labels) else 0
 
 
 def _over_minds(table: pd.DataFrame) -> pd.DataFrame:

@@ -1,7 +1,8 @@
 """Where a noisy curve rises through zero, with a bootstrap interval."""
 
 import warnings
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
+from functools import cached_property
 from typing import Annotated, Any, NamedTuple
 
 import numpy as np
@@ -20,11 +21,40 @@ class NoCrossingWarning(UserWarning):
     """Says why a curve has no clear crossing."""
 
 
+class Resamples:
+    """Some resamples of a curve. Each row of `weights` says how often each sample was drawn."""
+
+    def __init__(self, number: int, points: int, samples: int, rng: np.random.Generator) -> None:
+        self.weights = rng.multinomial(samples, np.full(samples, 1 / samples), number).astype(float)
+        self._points, self._rng = points, rng
+
+    @cached_property
+    def half_samples(self) -> np.ndarray:
+        """Two weights for each resample and point, each that of half a sample on average."""
+        return self._rng.standard_gamma(0.5, (2, len(self.weights), self._points))
+
+
 class Bootstrap(Parameters):
     """How to draw the samples anew."""
 
     resamples: Annotated[Count, Field(ge=100, le=10**6)]
     seed: Seed
+
+    @cached_property
+    def _kept(self) -> dict[tuple[int, int], list[Resamples]]:
+        return {}
+
+    def batches(self, points: int, samples: int) -> Iterable[Resamples]:
+        """All resamples of a curve. Drawing them takes most of the time, so the next curve may reuse them."""
+        if (points, samples) in self._kept:
+            return self._kept[points, samples]
+        parts = np.array_split(
+            range(self.resamples), 1 + self.resamples * max(points, samples) // _MOST_WEIGHTS
+        )
+        rng = np.random.default_rng(self.seed)
+        drawn = (Resamples(len(part), points, samples, rng) for part in parts)
+        self._kept.clear()
+        return drawn if len(parts) > 1 else self._kept.setdefault((points, samples), list(drawn))
 
 
 class Crossing(NamedTuple):
@@ -75,7 +105,7 @@ def rise(
     x: np.ndarray,
     curve: np.ndarray,
     sides: np.ndarray,
-    resampled: Callable[[np.ndarray, np.random.Generator], np.ndarray],
+    resampled: Callable[[Resamples], np.ndarray],
     samples: np.ndarray,
     bootstrap: Bootstrap,
 ) -> Crossing:
@@ -85,7 +115,7 @@ def rise(
         x: Ascending places.
         curve: The values there.
         sides: What `clear_sides` gives.
-        resampled: Gives a curve for each row of weights, which say how often each sample was drawn.
+        resampled: Gives the curve of each resample.
         samples: By point and sample, whether it has been run.
         bootstrap: The resamples.
     """
@@ -96,13 +126,7 @@ def rise(
     earlier_hump = above[above < below[-1]].max(initial=-1)
     slope = slice(below[below > earlier_hump][0], peak + 1)
 
-    count, rng = samples.shape[1], np.random.default_rng(bootstrap.seed)
-    batches = np.array_split(
-        np.arange(bootstrap.resamples), 1 + bootstrap.resamples * max(samples.shape) // _MOST_WEIGHTS
-    )
-    curves = (
-        resampled(rng.multinomial(count, np.full(count, 1 / count), len(batch)), rng) for batch in batches
-    )
+    curves = map(resampled, bootstrap.batches(*samples.shape))
     drawn = np.concatenate([_places(x[slope], some[:, slope]) for some in curves])
     # Resamples of few samples scatter too little, by as much as the normal law falls short of Student's.
     fewest = max(samples[slope].sum(1).min(), 2)

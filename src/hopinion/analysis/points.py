@@ -2,7 +2,7 @@
 
 import json
 import math
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from numbers import Real
 from typing import Any
 
@@ -17,7 +17,7 @@ from hopinion.runs.provenance import decode
 from hopinion.runs.summary import done_samples, row_names, summary_of
 from hopinion.sweeps.dataset import stored_study
 from hopinion.sweeps.labels import plain
-from hopinion.sweeps.rerun import base_model, stored_values
+from hopinion.sweeps.rerun import base_model
 
 Phases = dict[int, tuple[Any, dict]]  # by step, the model after a change, and the change; −1 is the start
 
@@ -158,18 +158,29 @@ def groups(table: pd.DataFrame, names: list[str]) -> Iterator[tuple[dict[str, An
         yield dict(zip(names, key, strict=True)), part
 
 
-def swept_values(result: xr.Dataset, labels: Mapping[str, Any]) -> dict[str, Any]:
-    """The values that a sweep set at the point with these labels, or the first if they leave several."""
-    if "sweep" not in result.attrs:
-        return {}
-    chosen, stand_ins = {}, _stand_ins(result)
-    for name in stored_study(result)["values"].keys() - stand_ins.keys():
-        if name not in result.coords:
-            raise InputError(f"the result no longer says which {name} it has; select without drop=True")
-        chosen[name] = plain(labels[name] if name in labels else np.atleast_1d(result[name].values)[0])
-    return stored_values(
-        result, {name: chosen[name] for name in chosen if name.split(".")[0] not in stand_ins}
-    )
+class SweptValues:
+    """The values for which the labels of a result stand. Its description may be long, and is read once."""
+
+    def __init__(self, result: xr.Dataset) -> None:
+        self._result, self._arrays = result, given_arrays(result)
+        self.stored = stored_study(result)["values"] if "sweep" in result.attrs else {}
+
+    def of(self, name: str, label: Any) -> Any:
+        """The value of one label. A function is not stored, and raises an InputError."""
+        known = self.stored[name]
+        return decode(known[label][0], self._arrays) if label in known else label
+
+    def at(self, labels: Mapping[str, Any], *, without: Collection[str]) -> dict[str, Any]:
+        """The values of the point with these labels, or of the first if they leave several."""
+        values = {}
+        for name in self.stored:
+            if name in without or name.partition(".")[0] in without:
+                continue
+            if name not in self._result.coords:
+                raise InputError(f"the result no longer says which {name} it has; select without drop=True")
+            label = labels[name] if name in labels else np.atleast_1d(self._result[name].values)[0]
+            values[name] = self.of(name, plain(label))
+        return values
 
 
 def _stand_ins(result: xr.Dataset) -> dict[str, Any]:
@@ -182,10 +193,10 @@ def _stand_ins(result: xr.Dataset) -> dict[str, Any]:
 def phases_at(result: xr.Dataset, points: Iterable[Mapping[str, Any]]) -> Iterator[Phases]:
     """The models that each point runs through, but with stand-ins for a user's functions."""
     fields = model_class(result.attrs["model"]).model_fields
-    base = base_model(result, _stand_ins(result))
+    base, swept = base_model(result, stand_ins := _stand_ins(result)), SweptValues(result)
     changes = decode(_without_rules(json.loads(result.attrs["plan"]).get("changes")), given_arrays(result))
     for labels in points:
-        values = swept_values(result, labels)
+        values = swept.at(labels, without=stand_ins)
         model: Any = base.replace(**{name: values[name] for name in values if name.split(".")[0] in fields})
         phases: Phases = {-1: (model, {})}
         for step, change in sorted((values.get("changes", changes) or {}).items()):

@@ -254,7 +254,7 @@ def _crossing(pair: _Points, along: str, bootstrap: Bootstrap) -> dict[str, Any]
             toward * x[::toward],
             gap,
             _sides(pair, gap, to_gap),
-            lambda weights, _: pair.binder(pair.weighted(weights)) @ to_gap,
+            lambda drawn: pair.binder(pair.weighted(drawn.weights)) @ to_gap,
             run,
             bootstrap,
         )

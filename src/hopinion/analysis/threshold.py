@@ -7,7 +7,15 @@ import pandas as pd
 import xarray as xr
 
 from hopinion.analysis import points
-from hopinion.analysis.crossings import Bootstrap, Crossing, beyond_chance, clear_sides, rise, say_why
+from hopinion.analysis.crossings import (
+    Bootstrap,
+    Crossing,
+    Resamples,
+    beyond_chance,
+    clear_sides,
+    rise,
+    say_why,
+)
 from hopinion.parameters import Number
 from hopinion.runs import intervals
 from hopinion.runs.summary import bounds_of, summary_of
@@ -135,10 +143,10 @@ def _rise(
     known, means = ~np.isnan(samples), np.nanmean(samples, axis=1)
     ones, values = _batched(known.astype(float)), _batched(np.nan_to_num(samples))
 
-    def resampled(weights: np.ndarray, rng: np.random.Generator) -> np.ndarray:
-        counts, sums = weights @ ones.T, weights @ values.T
+    def resampled(drawn: Resamples) -> np.ndarray:
+        counts, sums = drawn.weights @ ones.T, drawn.weights @ values.T
         if is_rate:  # Jeffreys's half sample of each kind, without which a rate of 0 or 1 would never vary
-            yes, no = rng.standard_gamma(0.5, (2, *counts.shape))
+            yes, no = drawn.half_samples
             counts, sums = counts + yes + no, sums + yes
         return np.divide(sums, counts, out=np.tile(means, (len(sums), 1)), where=counts > 0) - question.level
 

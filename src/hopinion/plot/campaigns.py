@@ -17,7 +17,6 @@ from hopinion.plot.estimates import finish
 from hopinion.plot.mind import shortened
 from hopinion.plot.selection import caption, parameters_of, values_of
 from hopinion.sweeps.repeats import pooled
-from hopinion.sweeps.rerun import stored_values
 
 _INTERVENTIONS = ("bias", "zealots", "changes")
 _MOST_ROWS = 60
@@ -88,9 +87,10 @@ def suits_campaigns(result: xr.Dataset) -> bool:
 
 def _control(result: xr.Dataset, along: str) -> Any:
     """The label of the value that does nothing, or None."""
+    swept = points.SweptValues(result)
     for label in values_of(result, along):
         with suppress(InputError):  # a function is not stored
-            value = stored_values(result, {along: label})[along]
+            value = swept.of(along, label)
             if not isinstance(value, np.ndarray) and not value:
                 return label
     return None

@@ -9,15 +9,14 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
-from hopinion.analysis.points import is_same_label, outcome_named, usual_outcome
+from hopinion.analysis.points import SweptValues, is_same_label, outcome_named, usual_outcome
 from hopinion.errors import InputError, unknown
 from hopinion.plot.style import literal
 from hopinion.runs.model import MODELS, model_class
 from hopinion.runs.summary import estimate_of, require_samples, summary_of
-from hopinion.sweeps.dataset import stored_study
 from hopinion.sweeps.labels import plain
 from hopinion.sweeps.repeats import pooled
-from hopinion.sweeps.rerun import base_model, stored_values
+from hopinion.sweeps.rerun import base_model
 
 
 def parameters_of(result: xr.Dataset) -> list[str]:
@@ -132,7 +131,6 @@ def theory_lines(result: xr.Dataset, x: str, y: str, labels: Mapping[str, Any]) 
     kind = result.attrs.get("model")
     if kind in MODELS and hasattr(model_class(kind), "theory") and "sweep" in result.attrs:
         with suppress(InputError):  # a model with a user's function cannot be made again
-            swept = stored_study(result)["values"].keys() & result.coords.keys() - {x, y, "steps"}
-            chosen = {name: plain(labels.get(name, values_of(result, name)[0])) for name in swept}
-            return base_model(result, {}).replace(**stored_values(result, chosen)).theory(x, y)  # type: ignore[attr-defined]
+            values = SweptValues(result).at(labels, without={x, y, "steps"})
+            return base_model(result, {}).replace(**values).theory(x, y)  # type: ignore[attr-defined]
     return {}

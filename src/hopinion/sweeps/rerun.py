@@ -18,7 +18,7 @@ from hopinion.runs.results import stored_anchorings
 from hopinion.runs.simulate import simulate
 from hopinion.sweeps.dataset import grid_of, has_own_steps, stored_study
 from hopinion.sweeps.designs import Design
-from hopinion.sweeps.labels import Label, Named, plain
+from hopinion.sweeps.labels import Named, plain
 from hopinion.sweeps.output import load
 from hopinion.sweeps.sweep import sweep
 
@@ -111,15 +111,6 @@ def base_model(result: xr.Dataset, changes: Mapping[str, Any]) -> Model:
 def _default(kind: type[Model], name: str) -> Any:
     field = kind.model_fields.get(name)
     return None if field is None or field.is_required() else encode(field.default, {})
-
-
-def stored_values(result: xr.Dataset, labels: Mapping[str, Label]) -> dict[str, Any]:
-    """The values that these labels stand for in a sweep."""
-    values, arrays = stored_study(result)["values"], given_arrays(result)
-    return {
-        name: decode(values[name][label][0], arrays) if label in values[name] else label
-        for name, label in labels.items()
-    }
 
 
 def _over(result: xr.Dataset) -> Design:
