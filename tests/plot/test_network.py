@@ -82,3 +82,19 @@ def test_tied_people_are_drawn_close_and_nobody_on_top_of_another():
     distances = np.linalg.norm(places[:, None] - places, axis=2)
     assert distances[ties.arcs()].mean() < 0.6 * distances[:34, :34].mean()
     assert distances[np.triu_indices(39, 1)].min() > 0.01 * distances.max()
+
+
+def test_a_large_lattice_is_an_image_with_each_person_in_their_place():
+    result = hp.simulate(hp.classic.Voter(ties="lattice(101)", zealots={102: 1}), steps=0, samples=1, seed=1)
+    ax = hp.plot.network(result)
+    (image,) = ax.images
+    is_up = (image.get_array() == to_rgba(COLOURS[0])[:3]).all(-1)
+    np.testing.assert_array_equal(is_up.ravel(), result.opinion.values[0] > 0)
+    assert people(ax) == [{(1, -1): to_rgba(COLOURS[0])}]
+    assert list(image.get_extent()) == [-0.5, 100.5, -100.5, 0.5]
+
+
+def test_a_large_network_that_feels_only_a_sample_of_itself_still_parts_its_groups():
+    ties = hp.ties.from_networkx(nx.planted_partition_graph(2, 500, 0.02, 0.0005, seed=1))
+    places = layout(ties, ties) @ [1, 1j]
+    assert abs(places[:500].mean() - places[500:].mean()) > 2 * places[:500].std()

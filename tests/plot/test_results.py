@@ -229,3 +229,23 @@ def test_a_legend_of_two_rows_leaves_room_for_the_title():
     film = film_of_network(result, 0)
     assert np.asarray(next(gif._frames(film)))[0].min() == 255
     assert film.ax.title.get_window_extent().y1 < film.ax.figure.bbox.y1
+
+
+def test_a_design_is_refused_as_a_heat_map():
+    design = [{"noise": noise, "up": up} for noise, up in np.random.default_rng(1).random((1100, 2))]
+    result = hp.sweep(hp.classic.Voter(people=2), design, steps=0, samples=1)
+    with pytest.raises(hp.InputError, match="scatter draws the points of a design"):
+        hp.plot.heatmap(result)
+
+
+def test_of_many_people_only_some_trajectories_are_drawn_and_a_note_says_so():
+    result = hp.simulate(hp.Society(people=1001, neurons=8), steps=1, samples=1, seed=1, record_every=1)
+    ax = hp.plot.trajectories(result)
+    assert [len(lines.get_segments()) for lines in ax.collections] == [1000, 1000]
+    assert ax.get_title("right") == "1,000 of 1,001 people"
+
+
+def test_of_many_names_along_an_axis_every_few_are_written():
+    weights = {f"kind {number}": np.ones(number + 1) for number in range(60)}
+    ax = hp.plot.curves(hp.sweep(Toy(), {"weights": weights}, samples=2))
+    assert [text.get_text() for text in ax.get_xticklabels()] == list(weights)[::2]

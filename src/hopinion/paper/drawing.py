@@ -10,6 +10,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import NullFormatter
 
 from hopinion.paper.statistics import by_point
+from hopinion.plot.style import unboxed
 
 CONSENSUS = "consensus (share of samples)"
 _SUPERSCRIPTS = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
@@ -20,8 +21,7 @@ def panels(layout: str, size: tuple[float, float]) -> tuple[Figure, list[Axes]]:
     figure = Figure(size, layout="constrained")
     axes = figure.subplot_mosaic(layout)
     for letter, ax in axes.items():
-        ax.spines[["top", "right"]].set_visible(False)
-        ax.set_label(letter)
+        unboxed(ax).set_label(letter)
     return figure, [axes[letter] for letter in ascii_lowercase[: len(axes)]]
 
 

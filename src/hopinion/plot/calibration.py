@@ -43,7 +43,7 @@ def calibration(fit: xr.Dataset, *, ax: Axes | None = None) -> Axes:
     for panel, outcome in zip(bands, outcomes, strict=True):
         _draw_band(panel, fit, outcome, legend=panel is bands[0])
     for panel in figure.axes:
-        panel.spines[["top", "right"]].set_visible(False)
+        style.unboxed(panel)
     if notes := json.loads(fit.attrs["calibration"])["warnings"]:
         lines = [textwrap.fill(f"{note[0].upper()}{note[1:]}.", 120) for note in notes]
         figure.suptitle(style.literal("\n".join(lines)), color=_RED, fontsize="small")

@@ -14,8 +14,7 @@ from hopinion.analysis.comparison import compare, resampled_minds
 from hopinion.errors import InputError
 from hopinion.plot import style
 from hopinion.plot.estimates import finish
-from hopinion.plot.mind import shortened
-from hopinion.plot.selection import caption, parameters_of, values_of
+from hopinion.plot.selection import caption, few_groups, parameters_of, values_of
 from hopinion.sweeps.repeats import pooled
 
 _INTERVENTIONS = ("bias", "zealots", "changes")
@@ -62,7 +61,7 @@ def campaigns(
     table = _POINTS * compare(result, outcome, along=along, baseline=baseline)[["difference", "low", "high"]]
     rows = [*(name for name in varied if name != along), along]
     ax = _draw(table.reset_index(), rows, values_of(result, "belief"), ax)
-    over = f"{resamples} resamples of the survey" if resamples and along != "mind" else "samples"
+    over = f"{resamples:,} resamples of the survey" if resamples and along != "mind" else "samples"
     change = f"change in the share of yes from {caption({along: baseline})}, in percentage points"
     ax.set_xlabel(f"{change},\nwith its 95% interval over {over}")
     finish(ax, result, legend=False)
@@ -97,9 +96,7 @@ def _control(result: xr.Dataset, along: str) -> Any:
 
 
 def _draw(table: pd.DataFrame, names: list[str], beliefs: list[Any], ax: Axes | None) -> Axes:
-    rows = list(points.groups(table, names))
-    if len(rows) > _MOST_ROWS:
-        raise InputError(f"that would be {len(rows):,} rows; choose values of {' or '.join(names)} first")
+    rows = few_groups(table, names, _MOST_ROWS, "rows")
     change, low, high = (
         np.array([part.set_index("belief")[column].reindex(beliefs) for _, part in rows])
         for column in ("difference", "low", "high")
@@ -124,7 +121,9 @@ def _draw(table: pd.DataFrame, names: list[str], beliefs: list[Any], ax: Axes | 
         if np.isfinite(low[cell]):
             interval = f"{_signed(low[cell])} to {_signed(high[cell])}".replace("+", "")
             ax.text(column, row + 0.1, interval, va="top", fontsize=7, **look)
-    ax.set_xticks(range(len(beliefs)), map(shortened, beliefs), rotation=35 if written else 90, ha="right")
+    ax.set_xticks(
+        range(len(beliefs)), map(style.shortened, beliefs), rotation=35 if written else 90, ha="right"
+    )
     ax.set_yticks(range(len(rows)), [_row_title(labels) for labels, _ in rows])
     ax.set(ylim=edges[1][[-1, 0]], ylabel=style.literal(names[-1]))
     ax.spines[:].set_visible(False)
@@ -134,7 +133,7 @@ def _draw(table: pd.DataFrame, names: list[str], beliefs: list[Any], ax: Axes | 
 
 def _row_title(labels: dict[str, Any]) -> str:
     *others, (_, campaign) = labels.items()
-    return ", ".join(filter(None, [caption(dict(others)), shortened(campaign)]))
+    return ", ".join(filter(None, [caption(dict(others)), style.shortened(campaign)]))
 
 
 def _signed(points: float) -> str:

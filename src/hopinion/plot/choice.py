@@ -6,12 +6,12 @@ import os
 from numbers import Real
 from typing import Any
 
-import matplotlib.pyplot as plt
 import xarray as xr
 from matplotlib.axes import Axes
 
 from hopinion.analysis.points import outcome_named
 from hopinion.errors import InputError, unknown
+from hopinion.plot import style
 from hopinion.plot.calibration import calibration
 from hopinion.plot.campaigns import campaigns, suits_campaigns
 from hopinion.plot.colouring import has_real_opinions
@@ -119,13 +119,9 @@ def _one_outcome(result: xr.Dataset, outcome: str, ax: Axes | None) -> Axes:
 
 def _panels(result: xr.Dataset, outcome: str | None, names: list[str], draw: Any) -> Axes:
     choices = list(itertools.product(*(values_of(result, name) for name in names)))
-    columns = 2 if len(choices) <= 4 else 3
-    rows = -(-len(choices) // columns)
-    figure = plt.figure(figsize=(5.2 * columns, 3.9 * rows), layout="constrained")
-    panels = [figure.add_subplot(rows, columns, number + 1) for number in range(len(choices))]
+    panels = style.panels(len(choices), 2 if len(choices) <= 4 else 3, (5.2, 3.9))
     for panel, choice in zip(panels, choices, strict=True):
         labels = dict(zip(names, choice, strict=True))
-        panel.spines[["top", "right"]].set_visible(False)
         draw(at(result, labels), outcome, ax=panel).set_title(caption(labels), loc="left", fontsize="medium")
     if draw is heatmap:  # one colour means one value in all panels
         meshes = [panel.collections[0] for panel in panels]

@@ -1,24 +1,24 @@
 """A fitted mind's couplings with their intervals, and two groups' couplings beside each other."""
 
 import os
-from typing import Any
+from typing import Annotated, Any
 
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
+from pydantic import Field
 
 from hopinion.analysis.groups import GroupComparison
 from hopinion.errors import InputError
 from hopinion.hopfield import Hopfield
 from hopinion.parameters import Count, Parameters
 from hopinion.plot import style
-from hopinion.plot.mind import shortened
 
 _INCHES_PER_ROW = 0.19
 
 
 class _Rows(Parameters):
-    most: Count
+    most: Annotated[Count, Field(le=1000)]
 
 
 def couplings(fitted: Any, *, most: int = 45, ax: Axes | None = None) -> Axes:
@@ -58,7 +58,7 @@ def _differences(comparison: GroupComparison, most: int, ax: Axes | None) -> Axe
     ax.hlines(rows, shown["first"], shown["second"], colors=style.GREY, lw=1)
     for place, (group, column) in enumerate(zip(comparison.minds, ("first", "second"), strict=True)):
         colour, marker = style.COLOURS[2 + place], style.MARKERS[place]
-        ax.plot(shown[column], rows, marker, color=colour, ms=5, label=shortened(group))
+        ax.plot(shown[column], rows, marker, color=colour, ms=5, label=style.shortened(group))
     handles: list[Any] = list(ax.lines[-2:])
     if clear.any():
         ends = shown["first"][clear], shown["second"][clear]
@@ -72,7 +72,7 @@ def _differences(comparison: GroupComparison, most: int, ax: Axes | None) -> Axe
 
 def _rows(ax: Axes | None, shown: pd.DataFrame, total: int, kept: str) -> Axes:
     ax = style.axes(ax, size=(6.4, 1.3 + _INCHES_PER_ROW * len(shown)))
-    names = [" – ".join(map(shortened, pair)) for pair in shown.index]
+    names = [" – ".join(map(style.shortened, pair)) for pair in shown.index]
     ax.set_yticks(range(len(shown)), names, fontsize="small")
     ax.set_ylim(-1, len(shown))
     ax.axvline(0, color="0.3", lw=0.8)

@@ -1,6 +1,5 @@
 """The picture of a design, whose points lie on no grid."""
 
-import matplotlib.pyplot as plt
 import pandas as pd
 import xarray as xr
 from matplotlib.axes import Axes
@@ -34,18 +33,12 @@ def scatter(
         raise InputError(f"{outcome} has a value for each {own[0]}; choose one, as in share[1]")
     if x or ax or not names:
         names = [axis_among(x, names, result)]
-    columns, rows = min(len(names), _COLUMNS), -(-len(names) // _COLUMNS)
-    panels = [ax] if ax else []
-    if not panels:
-        figure = plt.figure(figsize=(1.5 + 3 * columns, 3.4 * rows), layout="constrained")
-        panels = [figure.add_subplot(rows, columns, place + 1) for place in range(len(names))]
-    for place, (panel, name) in enumerate(zip(panels, names, strict=True)):
+    panels = [ax] if ax else style.panels(len(names), _COLUMNS, (3.5 if len(names) > 1 else 4.5, 3.4))
+    for panel, name in zip(panels, names, strict=True):
         _draw_panel(panel, table, name, values_of(result, name))
-        panel.set(
-            xlabel=style.literal(name), ylabel="" if place % columns else quantity(result, outcome, variable)
-        )
-        panel.spines[["top", "right"]].set_visible(False)
-    finish(panels[columns - 1], result, legend=False)
+    for panel in panels[::_COLUMNS]:
+        panel.set_ylabel(quantity(result, outcome, variable))
+    finish(panels[:_COLUMNS][-1], result, legend=False)
     return panels[0]
 
 
@@ -58,3 +51,4 @@ def _draw_panel(ax: Axes, table: pd.DataFrame, name: str, labels: list) -> None:
     bins = pd.qcut(points["place"], _BINS, labels=False, duplicates="drop") if binned else points["place"]
     means = points.groupby(bins.to_numpy()).mean()
     ax.plot(means["place"], means["mean"], "o-" if ordered else "o", color=style.COLOURS[1], ms=3.5, lw=1.4)
+    ax.set_xlabel(style.literal(name))

@@ -1,8 +1,6 @@
 """Pictures of means over samples: curves, heat maps, and the outcomes of one model."""
 
 import textwrap
-from collections.abc import Iterator
-from contextlib import contextmanager
 from itertools import cycle
 from typing import Any, NamedTuple
 
@@ -13,10 +11,9 @@ from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
 from matplotlib.patheffects import withStroke
 
-from hopinion.analysis.points import groups
 from hopinion.errors import InputError, counted, unknown
 from hopinion.plot import scales, style
-from hopinion.plot.selection import caption, estimates, parameters_of, theory_lines, values_of
+from hopinion.plot.selection import caption, estimates, few_groups, parameters_of, theory_lines, values_of
 from hopinion.runs.summary import (
     done_samples,
     footnotes,
@@ -29,6 +26,7 @@ from hopinion.sweeps.repeats import pooled
 
 MOST_CURVES = 30
 _MOST_MARKERS = 60
+_MOST_EMPTY_CELLS = 10**6
 _MOST_BARS = 10  # of one outcome
 _UNREACHED = "not reached by the last step"
 _LEGEND_LETTERS = 95  # that fit in a line under a picture
@@ -100,9 +98,7 @@ def draw_curves(
 
 def coloured_groups(result: xr.Dataset, table: pd.DataFrame, names: list[str]) -> list[tuple]:
     """The labels, the rows and the colour of the curve for each value of these columns."""
-    curves = list(groups(table, names))
-    if len(curves) > MOST_CURVES:
-        raise InputError(f"that would be {len(curves):,} curves; choose values of {' or '.join(names)} first")
+    curves = few_groups(table, names, MOST_CURVES, "curves")
     colours = style.colours(len(curves), len(names) == 1 and scales.are_numbers(values_of(result, names[0])))
     return [(*curve, colour) for curve, colour in zip(curves, colours, strict=True)]
 
@@ -164,25 +160,16 @@ def outcome_in_words(result: xr.Dataset, outcome: str) -> str:
     return style.literal(in_words(result, name) + bracket + label)
 
 
-@contextmanager
-def _keeping_limits(ax: Axes) -> Iterator[None]:
-    limits = {"xlim": ax.get_xlim(), "ylim": ax.get_ylim()}
-    yield
-    ax.set(**limits)
-
-
 def _draw_theories(ax: Axes, theories: list[tuple[dict[str, tuple], Any]], **look: Any) -> None:
     """A line that all curves share is black; one that differs has the colour of its curve."""
     names = dict.fromkeys(name for lines, _ in theories for name in lines)
     for name, dashes in zip(names, cycle(style.DASHES[1:])):
+        ax.set(xlim=ax.get_xlim(), ylim=ax.get_ylim())  # which stops them from following the lines
         own = [(lines[name], colour) for lines, colour in theories if name in lines]
         same = len(own) == len(theories) and all(all(map(np.array_equal, line, own[0][0])) for line, _ in own)
-        with _keeping_limits(ax):
-            for (xs, ys), colour in [(own[0][0], "black")] if same else own:
-                draw: Any = ax.axhline if xs is None else ax.axvline if ys is None else ax.plot
-                draw(
-                    *(part for part in (xs, ys) if part is not None), color=colour, ls=dashes, lw=1.2, **look
-                )
+        for (xs, ys), colour in [(own[0][0], "black")] if same else own:
+            draw: Any = ax.axhline if xs is None else ax.axvline if ys is None else ax.plot
+            draw(*(part for part in (xs, ys) if part is not None), color=colour, ls=dashes, lw=1.2, **look)
         ax.plot([], [], color="black", ls=dashes, lw=1.2, label=name)
 
 
@@ -209,7 +196,7 @@ def finish(ax: Axes, result: xr.Dataset, unreached: Axes | None = None, *, legen
     elif not done.all():
         why = "unfinished" if "done" in result and result["done"].dtype == bool else "chosen"
         note = f"{why}: {int(done.sum()):,} of {done.size:,} samples"
-    ax.set_title(note, loc="right", fontsize="small", color="0.35")
+    style.note(ax, note)
 
 
 def heatmap(
@@ -235,6 +222,8 @@ def heatmap(
         raise InputError(f"a heat map needs exactly two parameters that vary, but here they are: {found}")
     x = axis_among(x, [name for name in varied if name != y], result)
     y = axis_among(y, [name for name in varied if name != x], result)
+    if table[x].nunique() * table[y].nunique() > len(table) + _MOST_EMPTY_CELLS:
+        raise InputError(f"a heat map needs a grid of {x} and {y}; scatter draws the points of a design")
     ax = style.axes(ax, size=(6.4, 4.8))
     columns, across, x_scaled = scales.cells(ax.xaxis, values_of(result, x), ax.set_xscale)
     rows, up, y_scaled = scales.cells(ax.yaxis, values_of(result, y), ax.set_yscale)

@@ -4,7 +4,6 @@ import warnings
 from itertools import cycle
 from typing import Annotated, Any, cast
 
-import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
 import xarray as xr
@@ -42,15 +41,8 @@ def survival(result: xr.Dataset, outcome: str = "stop_step", *, ax: Axes | None 
     for number, (labels, rows, colour) in enumerate(curves):
         dashes = style.DASHES[colours[:number].count(colour) % len(style.DASHES)]
         rows = rows[rows["running"].shift(fill_value=1) > 0]  # nothing more happens once all have ended
-        ax.step(
-            rows["step"],
-            rows["running"],
-            where="post",
-            color=colour,
-            ls=dashes,
-            lw=1.4,
-            label=caption(labels),
-        )
+        look: dict[str, Any] = {"color": colour, "ls": dashes, "lw": 1.4, "label": caption(labels)}
+        ax.step(rows["step"], rows["running"], where="post", **look)
         ax.fill_between(rows["step"], rows["low"], rows["high"], step="post", color=colour, alpha=0.2, lw=0)
         ax.plot(rows["median"].iloc[0], 0.5, "o", color=colour, ms=4)
     ends = table.loc[(table["running"] < 1) & (table["running"].shift() > 0) & (table["step"] > 0), "step"]
@@ -182,24 +174,21 @@ def _panels(given: _Exponents, ax: Axes | None) -> tuple[dict[str, Axes], dict[s
     """The axes of each quantity, and of each collapse."""
     if ax is not None:
         return ({"binder": ax}, {}) if given.nu is None else ({}, {"binder": ax})
-    exponents = zip(_QUANTITIES, (given.beta, given.gamma, given.nu), strict=True)
-    collapses = [name for name, exponent in exponents if exponent is not None]
-    rows = 2 if collapses else 1
-    figure = plt.figure(figsize=(10.5, 0.4 + 3.2 * rows), layout="constrained")
-
-    def panel(name: str, row: int) -> Axes:
-        made = figure.add_subplot(rows, 3, 3 * row + list(_QUANTITIES).index(name) + 1)
-        made.spines[["top", "right"]].set_visible(False)
-        return made
-
-    return {name: panel(name, 0) for name in _QUANTITIES}, {name: panel(name, 1) for name in collapses}
+    panels = style.panels(3 if given.nu is None else 6, 3, (3.5, 3.5))
+    collapsed = {}
+    for name, exponent, panel in zip(
+        _QUANTITIES, (given.beta, given.gamma, given.nu), panels[3:], strict=False
+    ):
+        if exponent is None:
+            panel.remove()
+        else:
+            collapsed[name] = panel
+    return dict(zip(_QUANTITIES, panels, strict=False)), collapsed
 
 
 def _draw_sizes(ax: Axes, table: pd.DataFrame, x: pd.Series, name: str, factor: Any, **look: Any) -> None:
-    table = table.assign(_x=x, _y=table[name] * factor, _error=table[f"{name}_error"] * factor).sort_values(
-        "_x"
-    )
-    sizes = list(table.groupby("k"))
+    table = table.assign(_x=x, _y=table[name] * factor, _error=table[f"{name}_error"] * factor)
+    sizes = list(table.sort_values("_x").groupby("k"))
     for (k, rows), colour, marker in zip(sizes, style.colours(len(sizes), True), cycle(style.MARKERS)):
         own: dict[str, Any] = {"color": colour, "marker": marker, "ms": 4}
         ax.errorbar(rows["_x"], rows["_y"], rows["_error"], lw=1.2, label=f"k = {shown(k)}", **own | look)

@@ -73,9 +73,7 @@ def patterns(images: Any, *, columns: int | None = None, ax: Axes | None = None)
     ax.set(xlim=(-gap / 2, across - gap / 2), ylim=(down - gap / 2, -gap / 2))
     ax.set_axis_off()
     if len(values) > MOST_TILES:
-        ax.set_title(
-            f"the first {MOST_TILES} of {len(values):,}", loc="right", fontsize="small", color="0.35"
-        )
+        style.note(ax, f"the first {MOST_TILES} of {len(values):,}")
     return ax
 
 
@@ -107,23 +105,18 @@ def overlaps(result: Recall, *, ax: Axes | None = None) -> Axes:
         raise InputError("the network stores no patterns, so there are no overlaps")
     ax = _curves(result.times, history.T[shown], "overlap", ax)
     names = result.pattern_names or range(history.shape[1])
-    ax.legend(
-        ax.lines,
-        [style.literal(names[place]) for place in shown],
-        title="pattern",
-        frameon=False,
-        fontsize="small",
-        loc="center left",
-        bbox_to_anchor=(1, 0.5),
-    )
+    labels = [style.literal(names[place]) for place in shown]
+    style.legend_beside(ax, ax.lines, labels, title="pattern")
     return ax
 
 
 def _curves(times: np.ndarray, curves: np.ndarray, label: str | None, ax: Axes | None) -> Axes:
     ax = style.axes(ax)
-    for number, curve in enumerate(curves):
-        colour = style.COLOURS[number if len(curves) < len(style.COLOURS) else 0]
-        ax.plot(times, curve, color=colour, lw=1.4, marker="o" if len(times) < 20 else "", markersize=3.5)
+    if len(curves) < len(style.COLOURS):
+        for curve, colour in zip(curves, style.COLOURS, strict=False):
+            ax.plot(times, curve, color=colour, lw=1.4, marker="o" if len(times) < 20 else "", markersize=3.5)
+    else:
+        style.faint_lines(ax, times, curves[style.chosen_lines(ax, len(curves), "cues")], style.COLOURS[0])
     ax.set(xlabel="steps (updates per neuron)", ylabel=label)
     return ax
 
@@ -149,7 +142,7 @@ def recall(net: Hopfield | DenseMemory, result: Recall, *, ax: Axes | None = Non
         patterns([frame], ax=ax.inset_axes((left, 0.01, 0.25, 0.42))).set_title(title, fontsize="medium")
     if net.energy_name or net.pattern_count:
         draw = energy if net.energy_name else overlaps
-        draw(result, ax=ax.inset_axes((0.64, 0.08, 0.35, 0.4))).spines[["top", "right"]].set_visible(False)
+        draw(result, ax=style.unboxed(ax.inset_axes((0.64, 0.08, 0.35, 0.4))))
     return ax
 
 

@@ -4,7 +4,6 @@ import os
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple, cast
 
-import matplotlib.pyplot as plt
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
@@ -18,8 +17,8 @@ from hopinion.parameters import Number, Parameters
 from hopinion.plot import style
 
 _MOST_BELIEFS = 200
+_MOST_MINDS = 12
 _LINES_PER_BELIEF = 5
-_LONGEST_NAME = 32
 _WIDEST = 6  # points
 
 
@@ -65,12 +64,13 @@ def minds(networks: Any, *, weakest: float | None = None, axes: Sequence[Axes] |
         raise InputError(
             'minds draws a comparison of groups, or minds by title, as in {"young": a, "old": b}'
         )
+    if len(networks) > _MOST_MINDS and axes is None:
+        raise InputError(f"a picture holds at most {_MOST_MINDS} minds, not {len(networks):,}")
     held = {title: _drawable(network) for title, network in networks.items()}
     first = next(iter(held.values()))
     held = {title: _in_order(each, first.labels) for title, each in held.items()}
     if axes is None:
-        size = (len(held) * (_side(first) + 0.6), _side(first) + 0.3)
-        axes = list(plt.subplots(1, len(held), figsize=size, layout="constrained", squeeze=False)[1][0])
+        axes = style.panels(len(held), 4, (_side(first) + 0.6, _side(first) + 0.3))
     if len(axes) != len(held):
         raise InputError(f"{len(held)} minds need as many axes, not {len(axes)}")
     sizes = np.max([abs(each.weights) for each in held.values()], axis=0)
@@ -78,12 +78,6 @@ def minds(networks: Any, *, weakest: float | None = None, axes: Sequence[Axes] |
         _draw(ax, each, sizes, weakest)
         ax.set_title(style.literal(title), fontweight="bold")
     return cast(Figure, axes[0].get_figure(root=True))
-
-
-def shortened(name: object) -> str:
-    """A user's name as a label."""
-    text = str(name)
-    return style.literal(text if len(text) <= _LONGEST_NAME else text[: _LONGEST_NAME - 1] + "…")
 
 
 class _Graph(NamedTuple):
@@ -125,10 +119,10 @@ def _draw(ax: Axes, graph: _Graph, sizes: np.ndarray, weakest: float | None) -> 
         ax, graph.weights, sizes, places, None if weakest is None else _Look(weakest=weakest).weakest
     )
     ax.scatter(places[:, 0], places[:, 1], s=min(110, 2500 / count), c="white", edgecolors="0.15", zorder=3)
-    for label, angle, place in zip(graph.labels, angles, places, strict=True):
-        _write(ax, shortened(label), angle, place, count)
-    longest = min(max(len(str(label)) for label in graph.labels), _LONGEST_NAME)
-    reach = 1.15 + 0.2 * longest / _side(graph)
+    names = [style.shortened(label) for label in graph.labels]
+    for name, angle, place in zip(names, angles, places, strict=True):
+        _write(ax, name, angle, place, count)
+    reach = 1.15 + 0.2 * max(map(len, names)) / _side(graph)
     height = reach if count > 16 else 1.25
     ax.set(xlim=(-reach, reach), ylim=(-height, height), aspect="equal")
     ax.set_axis_off()

@@ -1,5 +1,6 @@
 """The network of one sample, coloured by opinion."""
 
+import math
 from collections.abc import Mapping
 from typing import Any
 
@@ -19,6 +20,7 @@ from hopinion.ties.layout import layout, moving_layout
 
 _MOST_PEOPLE = 200_000
 _MOST_LABELS = 40
+_MOST_DOTS = 10_000  # on a lattice; more people are the pixels of an image
 
 
 def network(
@@ -34,7 +36,7 @@ def network(
     """The people and ties of one sample, coloured by opinion (or by culture, or leaning, in those models).
 
     Hostile ties are red and dashed. Ties that have moved must have been kept with `record_ties`. Of contacts,
-    all are drawn, and those of the step in black.
+    all are drawn, and those of the step in black. A lattice of more than 10,000 people is drawn as an image.
 
     Args:
         result: A result of `simulate`, or one point of a sweep made with `per_person=True`.
@@ -104,6 +106,12 @@ class _Scene:
         self.area = 0.0  # of a person's mark, in square points
         self._changing: list[Any] = []
         self._ties_hold = not self.moves and len(set(map(id, self.ties.values()))) == 1
+        self._on_grid = positions is None and not self.moves and all(map(self._has_grid, [0, *steps]))
+        self._as_image = self._on_grid and first.people > _MOST_DOTS
+
+    def _has_grid(self, step: int) -> bool:
+        ties = self.timeline.model(step).ties
+        return isinstance(ties, Lattice) and ties.dimensions == 2
 
     def _places(self, positions: Any) -> np.ndarray:
         if positions is not None:
@@ -120,8 +128,7 @@ class _Scene:
         """Draw everything, at the last step."""
         ax = style.axes(ax, size=(6.4, 5.6))
         side = min(ax.bbox.size) * 72 / ax.figure.dpi
-        on_grid = isinstance(self.timeline.model(0).ties, Lattice) and not self.moves
-        filled = 0.55 if on_grid else 0.13  # by the marks
+        filled = 0.55 if self._on_grid else 0.13  # by the marks
         self.area = float(np.clip(filled * side**2 / self.timeline.first.people, 1, 130))
         low, high = self.places.min(axis=(0, 1)), self.places.max(axis=(0, 1))
         margin = 0.06 * (high - low).max() or 1
@@ -131,7 +138,7 @@ class _Scene:
         ax.set_axis_off()
         if handles := self._legend(ax):
             style.legend_below(ax, handles, 0, ncols=4, fontsize="small", handletextpad=0.1, columnspacing=1)
-        if self._ties_hold:
+        if self._ties_hold and not self._as_image:
             draw_ties(ax, self.ties[self.steps[0]], self.places[0], self.area)
         self.redraw(self.steps[-1], ax)
         return ax
@@ -141,20 +148,30 @@ class _Scene:
         for artist in self._changing:
             artist.remove()
         places = self.places[self.steps.index(step)]
-        lines = [] if self._ties_hold else draw_ties(ax, self.ties[step], places, self.area)
+        lines = [] if self._ties_hold or self._as_image else draw_ties(ax, self.ties[step], places, self.area)
         if (met := self.timeline.contacts(step)) is not None:
             lines += draw_ties(ax, met, places, self.area, met=True)
-        colours, held = self.colours.get(step, np.ones((len(places), 3))), self.timeline.zealots(step)
-        rim = "white" if step in self.colours else "0.2"
-        free = {"s": self.area, "edgecolors": rim, "lw": min(0.6, self.area / 40), "zorder": 2}
-        zealots = {"s": 1.5 * self.area + 6, "marker": "s", "edgecolors": "black", "zorder": 3}
-        people = [
-            ax.scatter(*places[some].T, c=colours[some], **look)  # type: ignore[arg-type, misc]
-            for some, look in ((~held, free), (held, zealots))
-        ]
+        self._changing = [*lines, *self._people(ax, step, places), *self._labels(ax, places)]
         ax.apply_aspect()  # new marks reset the limits, and a film draws them without their axes
-        self._changing = [*lines, *people, *self._labels(ax, places)]
         return [*self._changing, ax.set_title(f"step {step:,}", fontsize="medium")]
+
+    def _people(self, ax: Axes, step: int, places: np.ndarray) -> list[Any]:
+        """The free, and over them the zealots."""
+        colours, held = self.colours.get(step, np.ones((len(places), 3))), self.timeline.zealots(step)
+
+        def marks(some: np.ndarray, **look: Any) -> Any:
+            return ax.scatter(places[some, 0], places[some, 1], c=colours[some], **look)
+
+        if self._as_image:
+            side = math.isqrt(len(places))
+            extent = (-0.5, side - 0.5, 0.5 - side, 0.5)
+            free = ax.imshow(colours.reshape(side, side, 3), extent=extent, interpolation="nearest")
+        elif step not in self.colours:
+            free = marks(~held, s=self.area, edgecolors="0.2", lw=min(0.6, self.area / 40), zorder=2)
+        else:  # a rim would make the smallest marks pale, as if they held a complement
+            rim = min(0.6, self.area / 40) if self.area > 6 else 0
+            free = marks(~held, s=self.area, edgecolors="white", lw=rim, zorder=2)
+        return [free, marks(held, s=1.5 * self.area + 6, marker="s", edgecolors="black", zorder=3)]
 
     def _labels(self, ax: Axes, places: np.ndarray) -> list[Any]:
         if not self.labelled:

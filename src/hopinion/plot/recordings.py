@@ -28,36 +28,45 @@ def trajectories(result: xr.Dataset, *, sample: int = 0, ax: Axes | None = None)
     """Each person's overlap with each pattern over time, in one sample that was run with `record_every`.
 
     In a model with real opinions it draws those, in the colours that `network` gives them at the end. It
-    leaves out most of the time after the sample froze.
+    leaves out most of the time after the sample froze. Of more than 1,000 people, it draws so many at random.
 
     >>> society = hp.Society(people=2, p=0.97)
     >>> hp.plot.trajectories(hp.simulate(society, steps=50, samples=1, seed=1, record_every=1))
     """
     if has_real_opinions(result):
-        return _draw_opinions(_opinions(result, sample), ax)
-    history = _overlaps(result, sample)
+        history, ax = _opinions(result, sample), style.axes(ax)
+        lines = history.values[style.chosen_lines(ax, len(history), "people")]
+        style.faint_lines(ax, history["step"].values, lines, style.SCALE(lines[:, -1]))
+        ax.set(ylabel="opinion", ylim=(-0.02, 1.02))
+    else:
+        history, ax = _overlaps(result, sample), style.axes(ax)
+        _draw_overlaps(ax, history)
+    steps = history["step"].values
+    scales.scale_steps(ax, np.atleast_1d(result["step"].values))
+    ax.set(xlabel="step", xlim=(steps[0], max(steps[-1], steps[0] + 1)))
+    return ax
+
+
+def _draw_overlaps(ax: Axes, history: xr.DataArray) -> None:
+    """Each pattern has a colour. A few people are told apart by dashes."""
     people, steps = history["person"].values, history["step"].values
-    few = len(people) <= len(style.DASHES)
-    ax, handles = style.axes(ax), []
+    few, chosen = len(people) <= len(style.DASHES), style.chosen_lines(ax, len(people), "people")
+    key = {}
     for pattern, lines, colour in zip(history["pattern"].values, history.values, cycle(style.COLOURS)):
         if few:
             for line, dashes in zip(lines, style.DASHES, strict=False):
                 ax.plot(steps, line, color=colour, ls=dashes, lw=1.4)
         else:
-            paths = np.stack(np.broadcast_arrays(steps, lines), -1)
-            faint = max(0.05, min(0.8, 4 / math.sqrt(len(people))))
-            ax.add_collection(LineCollection(list(paths), color=colour, lw=0.7, alpha=faint))
-        handles.append(Line2D([], [], color=colour, label=f"pattern {shown(pattern)}"))
-    handles = handles if len(handles) <= len(style.COLOURS) else []
+            style.faint_lines(ax, steps, lines[chosen], colour)
+        if len(history) <= len(style.COLOURS):  # else colours repeat
+            key[f"pattern {shown(pattern)}"] = Line2D([], [], color=colour)
     if few and len(people) > 1:
         for person, dashes in zip(people, style.DASHES, strict=False):
-            handles.append(Line2D([], [], color="0.3", ls=dashes, label=f"person {shown(person)}"))
+            key[f"person {shown(person)}"] = Line2D([], [], color="0.3", ls=dashes)
     ax.axhline(0, color=style.GREY, lw=0.6, zorder=0)
-    scales.scale_steps(ax, np.atleast_1d(result["step"].values))
-    ax.set(xlabel="step", ylabel="overlap", xlim=(steps[0], max(steps[-1], steps[0] + 1)), ylim=(-1.05, 1.05))
-    if handles:
-        ax.legend(handles=handles, frameon=False, fontsize="small", loc="upper left", bbox_to_anchor=(1, 1))
-    return ax
+    ax.set(ylabel="overlap", ylim=(-1.05, 1.05))
+    if key:
+        style.legend_beside(ax, key.values(), list(key))
 
 
 def _opinions(result: xr.Dataset, sample: int) -> xr.DataArray:
@@ -68,18 +77,6 @@ def _opinions(result: xr.Dataset, sample: int) -> xr.DataArray:
         frozen = one_sample(result, "frozen_step", sample, "").fillna(np.inf).item()
         history = history.isel(step=slice(np.searchsorted(history["step"], 1.25 * frozen + 1) + 1))
     return history.dropna("person").transpose("person", "step")
-
-
-def _draw_opinions(history: xr.DataArray, ax: Axes | None) -> Axes:
-    ax, steps, lines = style.axes(ax), history["step"].values, history.values
-    if len(lines) > _MOST_PEOPLE:
-        ax.set_title(f"{_MOST_PEOPLE:,} of {len(lines):,} people", loc="right", fontsize="small")
-        lines = lines[np.random.default_rng(0).choice(len(lines), _MOST_PEOPLE, replace=False)]
-    paths, faint = np.stack(np.broadcast_arrays(steps, lines), -1), min(0.9, 8 / math.sqrt(len(lines)))
-    ax.add_collection(LineCollection(list(paths), colors=style.SCALE(lines[:, -1]), lw=0.8, alpha=faint))
-    scales.scale_steps(ax, steps)
-    ax.set(xlabel="step", ylabel="opinion", xlim=(steps[0], max(steps[-1], steps[0] + 1)), ylim=(-0.02, 1.02))
-    return ax
 
 
 def _overlaps(result: xr.Dataset, sample: int) -> xr.DataArray:

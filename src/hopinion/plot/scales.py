@@ -1,5 +1,6 @@
 """Where the values of a parameter lie along an axis."""
 
+import math
 from typing import Any
 
 import numpy as np
@@ -8,6 +9,7 @@ from matplotlib.axes import Axes
 from hopinion.plot.selection import shown
 
 _MOST_TICKS = 12
+_MOST_NAMES = 30  # along an axis; of more, only every few are written
 
 
 def are_numbers(labels: list[Any]) -> bool:
@@ -31,6 +33,14 @@ def _tick_logarithmic(axis: Any, values: np.ndarray) -> None:
         axis.minorticks_off()
 
 
+def _tick_names(axis: Any, labels: list[Any]) -> None:
+    """Write the labels at 0, 1, 2 and so on. They are slanted if they would run into each other."""
+    places = range(0, len(labels), math.ceil(len(labels) / _MOST_NAMES))
+    texts = [shown(labels[place]) for place in places]
+    crowded = axis.axis_name == "x" and not are_numbers(labels) and len("".join(texts)) > 55
+    axis.set_ticks(places, texts, **({"rotation": 30, "ha": "right"} if crowded else {}))
+
+
 def lay_out(ax: Axes, labels: list[Any]) -> tuple[dict[Any, float], bool]:
     """The place of each label on the horizontal axis, and whether the places have a scale."""
     if are_numbers(labels) and np.isfinite(values := np.array(labels, float)).all():
@@ -40,11 +50,7 @@ def lay_out(ax: Axes, labels: list[Any]) -> tuple[dict[Any, float], bool]:
         elif ax.get_xscale() == "linear" and (values % 1 == 0).all() and np.ptp(values) > 1:
             ax.xaxis.get_major_locator().set_params(integer=True)  # type: ignore[call-arg]
         return dict(zip(labels, values, strict=True)), True
-    texts = [shown(label) for label in labels]
-    slanted: dict[str, Any] = (
-        {"rotation": 30, "ha": "right"} if not are_numbers(labels) and len("".join(texts)) > 55 else {}
-    )
-    ax.set_xticks(range(len(labels)), texts, **slanted)
+    _tick_names(ax.xaxis, labels)
     ax.set_xlim(-0.5, len(labels) - 0.5)
     return {label: float(place) for place, label in enumerate(labels)}, False
 
@@ -58,7 +64,9 @@ def cells(axis: Any, labels: list[Any], set_scale: Any) -> tuple[dict[Any, int],
         set_scale("log")
         _tick_logarithmic(axis, centres)
         centres = np.log(centres)
-    elif not scaled or len(labels) <= _MOST_TICKS:
+    elif not scaled:
+        _tick_names(axis, labels)
+    elif len(labels) <= _MOST_TICKS:
         axis.set_ticks(centres, [shown(label) for label in labels])
     padded = np.pad(centres, 1, "reflect", reflect_type="odd")
     marks = np.interp(np.arange(0.5, len(centres) + 1, 0.5), np.arange(len(padded)), padded)

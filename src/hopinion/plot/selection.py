@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
-from hopinion.analysis.points import SweptValues, is_same_label, outcome_named, usual_outcome
+from hopinion.analysis.points import SweptValues, groups, is_same_label, outcome_named, usual_outcome
 from hopinion.errors import InputError, unknown
 from hopinion.plot.style import literal
 from hopinion.runs.model import MODELS, model_class
@@ -56,6 +56,15 @@ def estimates(result: xr.Dataset, outcome: str | None) -> tuple[str, xr.DataArra
     variable = variable.assign_attrs(summary=summary_of(result, name))
     found = estimate_of(result, name, variable).expand_dims("_row")
     return outcome, variable, found.to_dataframe().reset_index().drop(columns="_row")
+
+
+def few_groups(
+    table: pd.DataFrame, names: list[str], most: int, what: str
+) -> list[tuple[dict, pd.DataFrame]]:
+    """The `groups` of a table, if a picture has room for them as so many curves or rows."""
+    if (count := len(table[names].drop_duplicates()) if names else 1) > most:
+        raise InputError(f"that would be {count:,} {what}; choose values of {' or '.join(names)} first")
+    return list(groups(table, names))
 
 
 def one_sample(result: xr.Dataset, name: str, sample: int, option: str) -> xr.DataArray:
