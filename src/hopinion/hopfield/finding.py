@@ -65,10 +65,12 @@ def _best_mixture(patterns: np.ndarray, states: np.ndarray, products: np.ndarray
     """N × the largest overlap with the majority of an odd number of the patterns that are nearest."""
     neurons = states.shape[1]
     votes, best = np.zeros_like(states), np.full(len(states), -neurons)
-    ranked = np.argsort(-np.abs(products), axis=1, kind="stable")[:, :_LARGEST_MIXTURE]
-    signs = np.where(np.take_along_axis(products, ranked, 1) < 0, np.int8(-1), np.int8(1))
-    for rank in range(ranked.shape[1]):
-        votes += signs[:, rank, None] * unpack_spins(patterns[ranked[:, rank]], neurons)
+    each, sizes = np.arange(len(states)), np.abs(products)
+    for rank in range(min(_LARGEST_MIXTURE, len(patterns))):
+        nearest = sizes.argmax(1)
+        sizes[each, nearest] = -1
+        signs = np.where(products[each, nearest] < 0, np.int8(-1), np.int8(1))
+        votes += signs[:, None] * unpack_spins(patterns[nearest], neurons)
         if rank in (2, 4, 6):
             best = np.maximum(best, 2 * np.count_nonzero(votes * states > 0, axis=1) - neurons)
     return best

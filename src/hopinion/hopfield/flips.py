@@ -12,7 +12,7 @@ from hopinion.errors import InputError
 from hopinion.hopfield import bits
 from hopinion.hopfield.dynamics.options import given_or_new
 from hopinion.hopfield.inputs import STATE_BYTES, as_array, for_users
-from hopinion.kernels.streams import START, STREAM, copy_stream, draw_below, generator, seed_stream
+from hopinion.kernels.streams import START, STREAM, draw_below, generator, seed_stream
 from hopinion.parameters import Parameters, Probability, Whole
 from hopinion.runs import memory
 from hopinion.runs.model import Seed
@@ -57,41 +57,26 @@ def to_flip(
     if count > neurons:
         raise InputError(f"flips must be at most the {neurons} neurons of the pattern, not {count}")
     memory.require((3 * states + 16) * neurons, "choosing the neurons to flip")
-    if states != 1:
-        return unpack_spins(random_flips(neurons, count, asked.seed, range(states)), neurons) > 0
-    mask = np.zeros((1, neurons), bool)  # one state needs nothing to be compiled
-    mask[0, generator(asked.seed, 0, START).choice(neurons, count, replace=False)] = True
-    return mask
-
-
-def random_flips(neurons: int, flips: int, seed: int, samples: range) -> np.ndarray:
-    """For each sample, a row with exactly so many set bits. Any set of them is as likely as any other."""
-    rows = np.zeros((len(samples), bits.words_for(neurons)), np.uint64)
-    _choose(rows, neurons, flips, streams(seed, samples, START))
-    return rows
-
-
-def streams(seed: int, samples: range, purpose: int, part: int = 0) -> np.ndarray:
-    """A random stream for each sample."""
-    seeded = np.empty((len(samples), STREAM), np.uint64)
-    _seed(seeded, seed, samples.start, purpose, part)
-    return seeded
+    if states == 1:  # this needs nothing to be compiled
+        mask = np.zeros((1, neurons), bool)
+        mask[0, generator(asked.seed, 0, START).choice(neurons, count, replace=False)] = True
+        return mask
+    rows = np.zeros((states, bits.words_for(neurons)), np.uint64)
+    flip_at_random(rows, neurons, count, asked.seed, 0)
+    return unpack_spins(rows, neurons) > 0
 
 
 @kernel
-def _seed(seeded: Words2, seed: int, first: int, purpose: int, part: int) -> None:
-    for index in range(len(seeded)):
-        seed_stream(seeded[index], seed, first + index, purpose, part)
+def flip_at_random(rows: Words2, neurons: int, flips: int, seed: int, first_sample: int) -> None:
+    """Flip exactly so many bits of each sample's row. Any set of them is as likely as any other.
 
-
-@kernel
-def _choose(rows: Words2, neurons: int, flips: int, seeded: Words2) -> None:
-    """Selection sampling: each neuron is chosen with the chance (flips left) / (neurons left)."""
+    This is selection sampling: each neuron is chosen with the chance (flips left) / (neurons left).
+    """
     stream = local_words(STREAM)
     for row in range(len(rows)):
-        copy_stream(seeded[row], stream)
+        seed_stream(stream, seed, first_sample + row, START, 0)
         left = flips
         for neuron in range(neurons):
             chosen = draw_below(stream, neurons - neuron) < left
-            rows[row, neuron >> 6] |= np.uint64(chosen << (neuron & 63))
+            rows[row, neuron >> 6] ^= np.uint64(chosen << (neuron & 63))
             left -= chosen

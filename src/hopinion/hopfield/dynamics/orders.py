@@ -82,14 +82,22 @@ def synchronous(batch: Batch) -> int:
 
 @kernel
 def _fire(updater: Updater, first: int, sums: Floats, decided: Spins) -> None:
-    cutoffs, temperature, state = updater.cutoffs, updater.temperature, updater.states[updater.current]
+    """Apply the firing rule to the neurons from this one on."""
+    cutoffs, temperature, margins = updater.cutoffs, updater.temperature, updater.tie_margins
+    values = updater.states[updater.current][first:]
+    if temperature == 0 and len(cutoffs) == 1:  # the common case becomes vector code
+        cutoff, margin = cutoffs[0], margins[0] if len(margins) else -1.0
+        for place in range(len(sums)):
+            field = sums[place] - cutoff
+            decided[place] = 1 if (field >= 0) & ((values[place] >= 0) | (field > margin)) else -1
+        return
     for place in range(len(sums)):
         row = updater.current * updater.network_rows + first + place if len(cutoffs) > 1 else 0
         field = sums[place] - cutoffs[row]
         if temperature > 0:
             firing = fires(field, temperature, draw_word(updater.noise_streams[updater.current]))
         else:
-            firing = field >= 0 and not stays_silent(updater, row, state[first + place], field)
+            firing = (field >= 0) & (not stays_silent(updater, row, values[place], field))
         decided[place] = 2 * firing - 1
 
 
@@ -101,16 +109,11 @@ def _decide(batch: Batch) -> int:
     for first in range(0, updater.neurons, PIECE):
         if stopped(batch.pulse):
             return 0
-        sums, decided, cutoff = batch.sums[: updater.neurons - first], batch.new[first:], updater.cutoffs[0]
+        sums = batch.sums[: updater.neurons - first]
         updater.sum_piece(updater, first, sums)
-        if len(updater.cutoffs) == 1 and updater.temperature == 0 and not len(updater.tie_margins):
-            for place in range(len(sums)):  # the common case becomes vector code
-                decided[place] = 1 if sums[place] >= cutoff else -1
-        else:
-            _fire(updater, first, sums, decided)
+        _fire(updater, first, sums, batch.new[first:])
     for neuron in range(len(clamped)):
-        if clamped[neuron]:
-            batch.new[neuron] = state[neuron]
+        batch.new[neuron] = state[neuron] if clamped[neuron] else batch.new[neuron]
     for neuron in range(len(state)):
         changed = np.int8(changed | (state[neuron] ^ batch.new[neuron]))
     return int(changed)

@@ -17,6 +17,7 @@ from hopinion.runs.model import Plan, Portion
 from hopinion.runs.stepping import OutcomeView, SteppedJob, Stepper
 
 _STACK_BYTES = 2**22  # so that a stack is still in the cache when it is run
+_NO_BATCH = Batch()
 _OVER_TIME = ("overlap", "retrieved")  # the outcomes that every state has
 
 
@@ -24,8 +25,8 @@ class RetrievalJob(SteppedJob):
     samples: range  # those of the portion at hand
 
     def __init__(self, model: Any, plan: Plan) -> None:
+        self.rule = rule = model.rule()  # no number that a sweep tunes is an option of it
         super().__init__(model, plan)
-        rule = self.experiment.rule
         self.engine = rule.form
         if plan.engine not in ("auto", self.engine):
             raise InputError(f"with {rule.title} the engine is {self.engine!r}, not {plan.engine!r}")
@@ -34,12 +35,11 @@ class RetrievalJob(SteppedJob):
         if plan.record or plan.average or plan.until:  # this refuses the other outcomes for them
             self.lay_out({name: known[name] for name in _OVER_TIME}, usual="overlap", varies=False)
         self.lay_out(known, usual="overlap", varies=False)
-        self.working_bytes = self.stack_size * self._bytes_each + 150 * self.experiment.patterns
+        self.working_bytes = self.stack_size * self._bytes_each + 150 * model.pattern_count
 
     def adopt(self, model: Any, plan: Plan) -> None:
         super().adopt(model, plan)
-        self.experiment = experiment = model._experiment()
-        rule, neurons, patterns = experiment.rule, experiment.neurons, experiment.patterns
+        rule, neurons, patterns = self.rule, model.neurons, model.pattern_count
         bytes_of_bits = 8 * bits.words_for(neurons) * (patterns + 128)
         self._bytes_each = rule.working_bytes(patterns, neurons) + bytes_of_bits
         self.stack_size = max(1, _STACK_BYTES // self._bytes_each) if rule.learns_stacks() else 1
@@ -66,16 +66,16 @@ class RetrievalJob(SteppedJob):
 
 class RetrievalStepper(Stepper):
     def __init__(self, job: RetrievalJob) -> None:
-        self.job, self.outcomes, experiment = job, job.known, job.experiment
-        rows = np.empty((2, bits.words_for(experiment.neurons)), np.uint64)
+        self.job, self.outcomes, model, rule = job, job.known, job.model, job.rule
+        rows = np.empty((2, bits.words_for(model.neurons)), np.uint64)
         self.process = state.RetrievalState(
             begin=state.begin,
             enter=state.enter,
             take_step=state.take_step,
             tabulate=state.tabulate,
-            shift=experiment.rule.shift,
-            centre=experiment.rule.centre(rows, experiment.neurons) or 0,
-            biased=bool(experiment.activity or experiment.rule.name == "covariance"),
+            shift=rule.shift,
+            centre=rule.centre(rows, model.neurons) or 0,
+            biased=bool(model.activity or rule.name == "covariance"),
             half_way=job.plan.steps // 2,
             bits=rows[0],
             half_way_bits=rows[1],
@@ -98,5 +98,5 @@ class RetrievalStepper(Stepper):
     def _learn(self) -> None:
         job, process = self.job, self.process
         samples = range(process.sample, job.samples.stop)[: job.stack_size]
-        process.batch = Batch()  # so that two stacks are never held at once
-        process.set(**learn_stack(job.experiment, job.plan, samples, process.pulse)._asdict())
+        process.batch = _NO_BATCH  # so that two stacks are never held at once
+        learn_stack(process, job.model, job.rule, job.plan, samples)

@@ -6,20 +6,20 @@ from typing import Any
 import numpy as np
 
 from hopinion.hopfield.learning.hebb import Hebb
-from hopinion.hopfield.retrieval.stack import Experiment
+from hopinion.hopfield.retrieval.parameters import RetrievalParameters
 from hopinion.theory import network as theory
 
 Lines = dict[str, tuple]
 
 
-def predictions(experiment: Experiment, x: str, y: str) -> Lines:
+def predictions(model: RetrievalParameters, x: str, y: str) -> Lines:
     """Of `y`, an outcome or a second parameter, against the parameter `x`."""
     if x == "temperature" and y in ("load", "patterns"):
-        return {label: line[::-1] for label, line in predictions(experiment, y, x).items()}
+        return {label: line[::-1] for label, line in predictions(model, y, x).items()}
     if x not in ("load", "patterns"):
-        return _lines(experiment, x, y)
-    lines, unit = {}, experiment.neurons if x == "patterns" else 1
-    for label, (loads, values) in _lines(experiment, "load", y).items():
+        return _lines(model, x, y)
+    lines, unit = {}, model.neurons if x == "patterns" else 1
+    for label, (loads, values) in _lines(model, "load", y).items():
         lines[label.format(_rounded(loads * unit)) if values is None else label] = loads * unit, values
     return lines
 
@@ -28,22 +28,22 @@ def _rounded(number: float) -> str:
     return f"{number:,.0f}" if 100 <= number < 1e6 else f"{number:.3g}"
 
 
-def _lines(experiment: Experiment, x: str, y: str) -> Lines:
+def _lines(model: RetrievalParameters, x: str, y: str) -> Lines:
     """The label of a vertical line at a load has {} for its place, which depends on the axis."""
-    rule, load = experiment.rule, experiment.patterns / experiment.neurons
-    if experiment.threshold is not None or (experiment.activity and rule.name != "covariance"):
+    rule, load = model.rule(), model.pattern_count / model.neurons
+    if model.thresholds is not None or (model.activity and rule.name != "covariance"):
         return {}
     if not isinstance(rule, Hebb):
-        return _other_rule_against_load(experiment, y) if x == "load" else {}
+        return _other_rule_against_load(model, y) if x == "load" else {}
     if x == "load" and y in ("stable", "one_step_error"):
-        return _one_step_against_load(experiment.neurons, rule.self_coupling, y)
+        return _one_step_against_load(model.neurons, rule.self_coupling, y)
     if rule.self_coupling:
         return {}
     if x == "load":
-        return _phase_lines() if y == "temperature" else _against_load(experiment.temperature, y)
+        return _phase_lines() if y == "temperature" else _against_load(model.temperature, y)
     if x == "temperature":
         return _against_temperature(load, y)
-    return _against_noise(load, experiment.temperature, y) if x == "noise" else {}
+    return _against_noise(load, model.temperature, y) if x == "noise" else {}
 
 
 def _falling_at(limit: float, overlap: Callable[[np.ndarray], Any]) -> Lines:
@@ -71,11 +71,11 @@ def _against_load(temperature: float, outcome: str) -> Lines:
     return _capacity(limit) if outcome in ("retrieved", "noise") else {}
 
 
-def _other_rule_against_load(experiment: Experiment, outcome: str) -> Lines:
-    rule, neurons = experiment.rule, experiment.neurons
-    if outcome == "stable" and neurons > 1 and (limit := rule.stable_load(neurons)):
+def _other_rule_against_load(model: RetrievalParameters, outcome: str) -> Lines:
+    rule, neurons = model.rule(), model.neurons
+    if outcome == "stable" and neurons > 1 and (limit := rule.stable_load(neurons)) and limit < np.inf:
         return {"theory, about {}": (limit, None)}
-    if not rule.shift or experiment.temperature or outcome not in ("overlap", "retrieved"):
+    if not rule.shift or model.temperature or outcome not in ("overlap", "retrieved"):
         return {}
     limit = theory.sequence_capacity()
     return _capacity(limit) if outcome == "retrieved" else _falling_at(limit, theory.sequence_overlap)

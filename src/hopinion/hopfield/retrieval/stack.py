@@ -1,98 +1,67 @@
 """Networks with fresh random patterns. Small ones are learnt many at a time, which saves calls to NumPy."""
 
-from typing import NamedTuple
-
 import numpy as np
 
 from hopinion.compiling.calls import kernel
 from hopinion.compiling.machine import local_words
-from hopinion.compiling.views import Floats, Ints, Words2, Words3
+from hopinion.compiling.views import Floats, Ints, Words3
 from hopinion.hopfield import bits
-from hopinion.hopfield.dynamics.batch import Batch
 from hopinion.hopfield.dynamics.runner import BatchRunner
 from hopinion.hopfield.dynamics.trajectories import Dynamics
-from hopinion.hopfield.flips import random_flips, streams
+from hopinion.hopfield.flips import flip_at_random
 from hopinion.hopfield.learning.base import LearningRule
+from hopinion.hopfield.retrieval.parameters import RetrievalParameters
+from hopinion.hopfield.retrieval.state import RetrievalState
 from hopinion.kernels.pulse import stopped
-from hopinion.kernels.streams import (
-    PATTERNS,
-    STREAM,
-    copy_stream,
-    draw_below,
-    draw_uniform,
-    draw_word,
-)
+from hopinion.kernels.streams import PATTERNS, STREAM, draw_below, draw_uniform, draw_word, seed_stream
 from hopinion.pulse import STOP
 from hopinion.runs.model import Plan
 from hopinion.spins import pack_spins, unpack_spins
-
-
-class Experiment(NamedTuple):
-    """What each sample does."""
-
-    rule: LearningRule
-    neurons: int
-    patterns: int
-    activity: float | None  # by default, each neuron is a fair bit
-    flips: int
-    threshold: float | None
-    temperature: float
-    order: str
-    match: float
 
 
 class StoppedError(Exception):
     """Nobody waits for the samples any more."""
 
 
-class NetworkStack(NamedTuple):
-    """A network for each of some samples, at the start of its run. These are fields of `RetrievalState`."""
-
-    batch: Batch
-    first_sample: int
-    end_sample: int
-    patterns: np.ndarray
-    targets: np.ndarray
-    unstable: np.ndarray
-
-
-def learn_stack(experiment: Experiment, plan: Plan, samples: range, pulse: np.ndarray) -> NetworkStack:
-    """Draw the patterns of these samples, store them, and damage one in each."""
+def learn_stack(
+    state: RetrievalState, model: RetrievalParameters, rule: LearningRule, plan: Plan, samples: range
+) -> None:
+    """Give the state a network for each of these samples: draw its patterns, store them, and damage one."""
+    pulse, neurons, count, seed = state.pulse, model.neurons, model.pattern_count, plan.seed
 
     def check_stop() -> None:
         if pulse[STOP]:
             raise StoppedError
 
-    rule, neurons, seed, networks = experiment.rule, experiment.neurons, plan.seed, np.arange(len(samples))
-    patterns = np.empty((len(samples), experiment.patterns, bits.words_for(neurons)), np.uint64)
-    targets = np.empty(len(samples), np.int64)
-    _draw_patterns(patterns, targets, neurons, streams(seed, samples, PATTERNS))
-    if experiment.activity:
-        _draw_biased(patterns, neurons, experiment.activity, streams(seed, samples, PATTERNS, 1), pulse)
+    state.patterns = patterns = np.empty((len(samples), count, bits.words_for(neurons)), np.uint64)
+    state.targets = targets = np.empty(len(samples), np.int64)
+    _draw_patterns(patterns, targets, neurons, seed, samples.start)
+    if model.activity:
+        _draw_biased(patterns, neurons, model.activity, seed, samples.start, pulse)
     check_stop()
     weights = rule.learn(patterns, neurons, check_stop)
-    threshold = experiment.threshold
-    if threshold is None:
-        threshold = rule.usual_threshold(patterns, neurons)
+    threshold = rule.usual_threshold(patterns, neurons) if model.thresholds is None else model.thresholds
     cutoffs = weights.cutoffs(np.array([threshold]) + weights.offsets)
 
-    cues, due = patterns[networks, targets], patterns[networks, (targets + rule.shift) % experiment.patterns]
-    unstable = bits.counts(pack_spins(weights.firing(unpack_spins(cues, neurons), cutoffs)) ^ due)
-    if experiment.flips:
-        cues ^= random_flips(neurons, experiment.flips, seed, samples)
-    dynamics = Dynamics(experiment.order, (experiment.temperature,))
+    networks = np.arange(len(samples))
+    cues = patterns[networks, targets]
+    due = patterns[networks, (targets + rule.shift) % count] if rule.shift else cues
+    state.unstable = bits.counts(pack_spins(weights.firing(unpack_spins(cues, neurons), cutoffs)) ^ due)
+    if flips := round(model.noise * neurons):
+        flip_at_random(cues, neurons, flips, seed, samples.start)
+    dynamics = Dynamics(model.order, (model.temperature,))
     runner = BatchRunner(weights, cutoffs, dynamics, len(samples), plan.steps)
     runner.start(unpack_spins(cues, neurons), seed, samples, pulse)
     weights.enter_tallies(runner.updater, runner.states)
-    return NetworkStack(runner.batch, samples.start, samples.stop, patterns, targets, unstable)
+    state.batch, state.first_sample, state.end_sample = runner.batch, samples.start, samples.stop
 
 
 @kernel
-def _draw_patterns(patterns: Words3, targets: Ints, neurons: int, streams: Words2) -> None:
+def _draw_patterns(patterns: Words3, targets: Ints, neurons: int, seed: int, first_sample: int) -> None:
     """Choose one pattern of each network, and fill all with fair bits."""
     stream = local_words(STREAM)
     for network in range(len(patterns)):
-        copy_stream(streams[network], stream)
+        seed_stream(stream, seed, first_sample + network, PATTERNS, 0)
         targets[network] = draw_below(stream, patterns.shape[1])
         for pattern in range(patterns.shape[1]):
             for word in range(patterns.shape[2]):
@@ -101,10 +70,13 @@ def _draw_patterns(patterns: Words3, targets: Ints, neurons: int, streams: Words
 
 
 @kernel
-def _draw_biased(patterns: Words3, neurons: int, activity: float, streams: Words2, pulse: Floats) -> None:
+def _draw_biased(
+    patterns: Words3, neurons: int, activity: float, seed: int, first_sample: int, pulse: Floats
+) -> None:
+    """Fill the patterns anew, with bits that are set with this chance."""
     stream = local_words(STREAM)
     for network in range(len(patterns)):
-        copy_stream(streams[network], stream)
+        seed_stream(stream, seed, first_sample + network, PATTERNS, 1)
         for pattern in range(patterns.shape[1]):
             if stopped(pulse):
                 return

@@ -110,9 +110,7 @@ def stable(state: RetrievalState, values: Floats) -> None:
 
 
 # With the covariance rule, a pattern's overlap with itself is only about 1.
-@OUTCOMES.add(
-    float, "mean", lambda job: None if job.experiment.rule.name == "covariance" else SIGNED, cheap=True
-)
+@OUTCOMES.add(float, "mean", lambda job: None if job.rule.name == "covariance" else SIGNED, cheap=True)
 @kernel
 def overlap(state: RetrievalState, values: Floats) -> None:
     """Overlap of the last state with the pattern."""

@@ -80,9 +80,9 @@ def current(updater: Any) -> tuple[Spins, Any, int]:
 def stays_silent(updater: Any, row: int, value: int, field: float) -> bool:
     """Whether a neuron at −1, whose sum is so far above its cutoff, keeps its value as that is a tie."""
     margins = updater.tie_margins
-    if not len(margins) or value >= 0 or updater.temperature > 0:
+    if not len(margins) or updater.temperature > 0:
         return False
-    return field <= margins[row if len(margins) > 1 else 0]
+    return (value < 0) & (field <= margins[row if len(margins) > 1 else 0])
 
 
 def hooks(record: type[Updater], summed: Any, flip: Any, prefetch: Any = _no_prefetch) -> dict[str, Any]:
