@@ -52,3 +52,5 @@ def test_the_edges_of_what_the_functions_take():
     assert theory.one_step_error(0.1, 100, np.True_) == theory.one_step_error(0.1, 100, True)
     with pytest.raises(InputError, match="load and temperature must have shapes that broadcast"):
         theory.overlap([0.1, 0.2], [0, 0.2, 2])
+    with pytest.raises(InputError, match="a whole degree from 2 to 10,000"):
+        theory.dense_capacity(100, 1e12)

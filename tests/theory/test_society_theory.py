@@ -141,6 +141,8 @@ def test_lines_are_drawn_only_where_the_theory_applies():
         (lambda: theory.critical_p(0.5), "agreement must be above"),
         (lambda: theory.victory_chance(5, 3), "only 3 people"),
         (lambda: theory.approach_overlap(0.5, 1, order="reverse"), "unknown order"),
+        (lambda: theory.approach_overlap([0.5, 0.4], [1, 2, 3]), "p and steps must have shapes"),
+        (lambda: theory.deadlock_overlap([[1], [1, 0]]), "p must be a number, or an array"),
     ],
 )
 def test_bad_input_is_named(call, cause):

@@ -19,43 +19,33 @@ import numpy as np
 from scipy import optimize, special
 
 from hopinion.errors import InputError
-from hopinion.parameters import real
+from hopinion.theory.arguments import checked, plain, require_broadcast
 
 # Trapezoid sums, which for these smooth, quickly falling integrands are exact to rounding.
 _NODES = np.linspace(-20, 20, 161)
 _NORMAL = np.exp(-(_NODES**2) / 2) / math.sqrt(2 * math.pi) / 4
 _LOGISTIC = 1 / np.cosh(_NODES) ** 2 / 8
 _TINY = 1e-9
+_MOST_DEGREE = 10_000
+
+
+def _argument(name: str, value: Any) -> Any:
+    if (name == "self_coupling" and np.asarray(value).dtype == bool) or (name == "neurons" and value is None):
+        return value
+    return checked(value, name, "a finite number of at least 0", lambda x: (x >= 0) & (x < math.inf))
 
 
 def _elementwise(function: Callable[..., float]) -> Callable[..., Any]:
     """Check that the arguments are numbers from 0 on, and apply the function across arrays of them."""
-
-    def checked(name: str, value: Any) -> Any:
-        if name == "neurons" and value is None:
-            return value
-        if name == "self_coupling" and isinstance(value, bool | np.bool_):
-            return bool(value)
-        try:
-            if real(value) >= 0:
-                return real(value)
-        except ValueError:
-            pass
-        raise InputError(f"{name} must be a finite number of at least 0, not {value!r}")
+    across = np.vectorize(function, [float])
 
     @wraps(function)
     def apply(*args: Any, **kwargs: Any) -> Any:
         given = signature(function).bind(*args, **kwargs).arguments
-        try:
-            columns = np.broadcast_arrays(*(np.asarray(value, object) for value in given.values()))
-        except ValueError:
-            raise InputError(f"{' and '.join(given)} must have shapes that broadcast together") from None
-        out = np.empty(columns[0].shape if columns else ())
-        for place in np.ndindex(out.shape):
-            out[place] = function(
-                **{n: checked(n, column[place]) for n, column in zip(given, columns, strict=True)}
-            )
-        return out if out.ndim else float(out)
+        arguments = {name: _argument(name, value) for name, value in given.items()}
+        require_broadcast(**arguments)
+        with np.errstate(all="ignore"):  # NumPy would warn of what Python's own floats do
+            return plain(across(**arguments))
 
     return apply
 
@@ -180,8 +170,10 @@ def dense_capacity(neurons: float, degree: float) -> float:
     >>> print(round(hp.theory.dense_capacity(100, 3)))
     362
     """
-    if neurons < 2 or degree < 2 or degree % 1:
-        raise InputError("dense_capacity needs at least 2 neurons, and a whole degree of at least 2")
+    if neurons < 2 or not 2 <= degree <= _MOST_DEGREE or degree % 1:
+        raise InputError(
+            f"dense_capacity needs at least 2 neurons, and a whole degree from 2 to {_MOST_DEGREE:,}"
+        )
     return math.prod(neurons / odd for odd in range(1, 2 * int(degree) - 2, 2)) / (2 * math.log(neurons))
 
 

@@ -19,6 +19,7 @@ from scipy import special
 
 from hopinion.errors import InputError, unknown
 from hopinion.parameters import same, whole
+from hopinion.theory.arguments import checked, plain, require_broadcast
 
 _MOST_PEOPLE = 10**9
 # The lines hold whatever these parameters are. All others must have their defaults.
@@ -45,7 +46,7 @@ def deadlock_overlap(p: ArrayLike, *, complements: bool = True) -> Any:
     0.333
     """
     p = _probability(p)
-    return _plain(((1 - p) if complements else 1) / (1 + p))
+    return plain(((1 - p) if complements else 1) / (1 + p))
 
 
 def deadlock_doubling(p: ArrayLike) -> Any:
@@ -59,7 +60,7 @@ def deadlock_doubling(p: ArrayLike) -> Any:
     1000
     """
     with np.errstate(divide="ignore"):
-        return _plain(4 * np.log(2) / abs(np.log1p(-np.square(deadlock_overlap(p)))))
+        return plain(4 * np.log(2) / abs(np.log1p(-np.square(deadlock_overlap(p)))))
 
 
 def critical_p(agreement: ArrayLike = 0.75, *, complements: bool = True) -> Any:
@@ -72,7 +73,7 @@ def critical_p(agreement: ArrayLike = 0.75, *, complements: bool = True) -> Any:
     0.333
     """
     a = _agreement(agreement)
-    return _plain((1 - a) / a if complements else np.minimum(2 * (1 - a) / (2 * a - 1), 1))
+    return plain((1 - a) / a if complements else np.minimum(2 * (1 - a) / (2 * a - 1), 1))
 
 
 def approach_overlap(p: ArrayLike, steps: ArrayLike, *, order: str = "shuffled") -> Any:
@@ -85,7 +86,8 @@ def approach_overlap(p: ArrayLike, steps: ArrayLike, *, order: str = "shuffled")
     >>> print(round(hp.theory.approach_overlap(0.9, 10), 3))
     0.802
     """
-    p, t = _probability(p), _checked(steps, "steps", "at least 0", lambda t: t >= 0)
+    p, t = _probability(p), checked(steps, "steps", "at least 0", lambda t: t >= 0)
+    require_broadcast(p=p, steps=t)
     either = (1 + p) / 2  # the mean factor of a turn that is a second in a row by a fair coin
     first_and_later_steps = {
         "shuffled": (p**2, p * either),
@@ -96,7 +98,7 @@ def approach_overlap(p: ArrayLike, steps: ArrayLike, *, order: str = "shuffled")
     if order not in first_and_later_steps:
         raise unknown("order", order, first_and_later_steps)
     first, later = first_and_later_steps[order]
-    return _plain(1 - first ** np.minimum(t, 1) * later ** np.maximum(t - 1, 0))
+    return plain(1 - first ** np.minimum(t, 1) * later ** np.maximum(t - 1, 0))
 
 
 def consensus_chance(p: ArrayLike, people: int = 2, *, agreement: ArrayLike = 0.75) -> Any:
@@ -110,11 +112,12 @@ def consensus_chance(p: ArrayLike, people: int = 2, *, agreement: ArrayLike = 0.
     0.25
     """
     p, a, k = _probability(p), _agreement(agreement), _count(people, "people")
+    require_broadcast(p=p, agreement=a)
     with np.errstate(divide="ignore", invalid="ignore"):
         stable = np.where(p > 0, (1 - p) * (k - 1) / p, np.inf)
         decided = np.where(p > 0, stable - (2 * a - 1) * (k - 1 + p) / p, np.inf)
     chance = (1 - _split_within(k, stable)) ** 2 + _split_within(k, decided) * 2.0 ** (1 - k)
-    return _plain(np.where((p == 1) & (k > 1), 0.0, chance))  # at p = 1 nobody thinks
+    return plain(np.where((p == 1) & (k > 1), 0.0, chance))  # at p = 1 nobody thinks
 
 
 def victory_chance(core: int, people: int, *, unanimous: bool = True) -> float:
@@ -161,19 +164,12 @@ def _split_within(people: int, margin: Any) -> Any:
     return np.maximum(1 - 2 * _heads_at_most(people, smallest_side - 1), 0)
 
 
-def _checked(value: ArrayLike, name: str, demand: str, test: Any) -> np.ndarray:
-    array = np.asarray(value)
-    if array.dtype.kind not in "iuf" or not test(array).all():
-        raise InputError(f"{name} must be {demand}" + f", not {value!r}" * (array.ndim == 0))
-    return array.astype(float)
-
-
 def _probability(p: ArrayLike) -> np.ndarray:
-    return _checked(p, "p", "from 0 to 1", lambda p: (p >= 0) & (p <= 1))
+    return checked(p, "p", "from 0 to 1", lambda p: (p >= 0) & (p <= 1))
 
 
 def _agreement(agreement: ArrayLike) -> np.ndarray:
-    return _checked(agreement, "agreement", "above 0.5 and at most 1", lambda a: (a > 0.5) & (a <= 1))
+    return checked(agreement, "agreement", "above 0.5 and at most 1", lambda a: (a > 0.5) & (a <= 1))
 
 
 def _count(value: Any, name: str) -> int:
@@ -183,7 +179,3 @@ def _count(value: Any, name: str) -> int:
     except ValueError:
         pass
     raise InputError(f"{name} must be a whole number from 1 to 10^9, not {value!r}")
-
-
-def _plain(values: Any) -> Any:
-    return values if np.ndim(values) else float(values)
