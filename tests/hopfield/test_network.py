@@ -183,6 +183,7 @@ CUE = spins(2, 4, 6)
         (lambda: NET.recall(CUE.T), r"not the shape \(6, 4\)"),
         (lambda: NET.recall(CUE * 0.5), "must be ±1"),
         (lambda: NET.recall(CUE, temperature=-1), "temperature must be at least 0"),
+        (lambda: NET.sample(temperature=1, samples=1e12), "samples × every must be at most"),
         (lambda: NET.recall(CUE, steps=2.5), "steps must be a whole number"),
         (lambda: NET.recall(CUE, order="parallel"), "order must be"),
         (lambda: NET.recall(CUE, order="synchronous", record_every=0.5), "must be whole"),

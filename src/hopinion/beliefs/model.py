@@ -9,7 +9,7 @@ from pydantic import PlainValidator, PrivateAttr, StrictBool, ValidationInfo
 from hopinion.beliefs.bias import as_bias, biases, is_personal
 from hopinion.beliefs.mind import as_mind
 from hopinion.errors import InputError
-from hopinion.hopfield.inputs import by_names
+from hopinion.hopfield.names import by_names
 from hopinion.parameters import frozen
 from hopinion.people.opinions import SIDES, OpinionRange
 from hopinion.people.orders import Order

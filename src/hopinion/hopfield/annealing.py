@@ -10,7 +10,7 @@ import numpy as np
 
 from hopinion.errors import InputError
 from hopinion.hopfield.binary import BinaryNetwork
-from hopinion.hopfield.cues import random_cues
+from hopinion.hopfield.cues import given_or_random
 from hopinion.hopfield.dynamics.options import RunOptions
 from hopinion.hopfield.inputs import as_numbers
 from hopinion.hopfield.running import run
@@ -19,6 +19,7 @@ from hopinion.parameters import Count, Parameters
 from hopinion.runs import memory
 from hopinion.spins import unpack_spins
 
+USUAL_STEPS, RESTART_STEPS = 1000, 2000
 _FEW_PATTERNS = 1000
 _USUAL_RANGE = 0.6, 0.1
 # The shares of a minimum's neurons that flip at the ends of a measured range. Under constraints most flips
@@ -32,17 +33,27 @@ class _Length(Parameters):
     steps: Count
 
 
-def as_schedule(values: Any) -> np.ndarray:
-    """A user's temperatures, one for each step."""
+def as_schedule(values: Any, steps: int | None, keep_cue: bool) -> np.ndarray:
+    """A user's temperatures, one for each step. The other options must not contradict them."""
+    if keep_cue:
+        raise InputError("give a schedule of your own or keep_cue, not both")
     schedule = as_numbers(values, "schedule")
     if schedule.ndim != 1 or not schedule.size or schedule.min() < 0:
         raise InputError("schedule must be a list of temperatures, one for each step, and none below 0")
+    if steps not in (None, len(schedule)):
+        raise InputError(f"the schedule has {len(schedule)} temperatures, but steps is {steps}")
     return schedule
+
+
+def annealed(net: BinaryNetwork, keep_cue: bool) -> BinaryNetwork:
+    """The network that the default schedule runs."""
+    return net if keep_cue else net.off_diagonal or net
 
 
 def default_schedule(net: BinaryNetwork, steps: int, keep_cue: bool) -> np.ndarray:
     """Temperatures in the network's own scale. The last few are 0, so that the run ends in a minimum."""
-    steps = _Length(steps=steps).steps
+    net.require_energy("the default schedule")
+    net, steps = annealed(net, keep_cue), _Length(steps=steps).steps
     memory.require(32 * steps, "the schedule", "run fewer steps")
     schedule, warm = np.zeros(steps), steps - min(steps // 2, 10 + steps // 100)
     if keep_cue:
@@ -85,7 +96,7 @@ def _freezing_range(net: BinaryNetwork) -> tuple[float, float]:
     """
     if len(net.rows):
         return _USUAL_RANGE
-    starts = random_cues(net, (min(max(2**13 // net.neurons, 1), 16),), PROBE_SEED)
+    starts = given_or_random(net, None, PROBE_SEED, restarts=min(max(2**13 // net.neurons, 1), 16))
     minima = run(net, starts, RunOptions(steps=_PROBE_STEPS, order="fixed", seed=0)).states
     fields = np.abs(net.fields(minima)).ravel() / _melting(net)
     fields = np.sort(fields[fields > 0])[:: fields.size // _PROBED_FIELDS + 1]

@@ -18,8 +18,9 @@ from hopinion.hopfield.cues import AnyNetwork, read_cues
 from hopinion.hopfield.dynamics.options import RunOptions, Tie, given_or_new
 from hopinion.hopfield.files import archive
 from hopinion.hopfield.flips import to_flip
-from hopinion.hopfield.inputs import as_names, for_users, named_patterns, positions
+from hopinion.hopfield.inputs import for_users
 from hopinion.hopfield.learning.dense import DenseRule
+from hopinion.hopfield.names import as_names, named_patterns, positions
 from hopinion.hopfield.results.landscape import Landscape
 from hopinion.hopfield.results.recall import Recall
 from hopinion.runs.threads import Progress

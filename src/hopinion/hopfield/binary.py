@@ -15,17 +15,10 @@ from hopinion.hopfield.dynamics import lanes
 from hopinion.hopfield.dynamics.runner import BatchRunner
 from hopinion.hopfield.dynamics.trajectories import Dynamics, Trajectories
 from hopinion.hopfield.finding import NOTHING, Finding
-from hopinion.hopfield.inputs import (
-    STATE_BYTES,
-    Arrangement,
-    as_array,
-    as_patterns,
-    as_states,
-    by_names,
-    is_real,
-)
+from hopinion.hopfield.inputs import STATE_BYTES, Arrangement, as_array, as_patterns, as_states, is_real
 from hopinion.hopfield.learning.base import LearningRule, MatrixRule, centred_overlaps
 from hopinion.hopfield.learning.dense import DenseRule
+from hopinion.hopfield.names import by_names
 from hopinion.hopfield.weights.base import PairwiseWeights, Weights
 from hopinion.hopfield.weights.given import GivenWeights, without_diagonal
 from hopinion.runs import memory

@@ -12,14 +12,8 @@ from hopinion.errors import InputError
 from hopinion.hopfield import bits
 from hopinion.hopfield.dynamics.trajectories import Dynamics, Trajectories
 from hopinion.hopfield.finding import MIXTURE, NOTHING, PATTERN, Finding
-from hopinion.hopfield.inputs import (
-    Arrangement,
-    arrangement_of,
-    as_array,
-    as_numbers,
-    by_names,
-    pattern_shape,
-)
+from hopinion.hopfield.inputs import Arrangement, arrangement_of, as_array, as_numbers, pattern_shape
+from hopinion.hopfield.names import by_names
 from hopinion.pulse import DONE, STOP
 from hopinion.runs import memory
 

@@ -1,7 +1,7 @@
 """The states from which a network runs, with their clamped and unknown neurons."""
 
 import math
-from typing import Any, NamedTuple, Self
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -9,7 +9,8 @@ from hopinion.errors import InputError
 from hopinion.hopfield.binary import BinaryNetwork
 from hopinion.hopfield.continuous import ContinuousNetwork
 from hopinion.hopfield.dynamics.trajectories import NONE_CLAMPED
-from hopinion.hopfield.inputs import STATE_BYTES, Arrangement, arrangement_of, as_array, as_states, by_names
+from hopinion.hopfield.inputs import STATE_BYTES, Arrangement, arrangement_of, as_array, as_states
+from hopinion.hopfield.names import by_names
 from hopinion.kernels.streams import START, generator
 from hopinion.runs import memory
 
@@ -21,12 +22,6 @@ class Cues(NamedTuple):
     arrangement: Arrangement
     clamped: np.ndarray = NONE_CLAMPED  # (count or 1, N or 0) bool
     has_unknown: bool = False
-
-    def repeated(self, count: int) -> Self:
-        """One cue as a batch of so many."""
-        memory.require(8 * count * self.states.size, "the restarts")
-        arrangement = self.arrangement._replace(batch=(count,))
-        return self._replace(states=self.states.repeat(count, 0), arrangement=arrangement)
 
 
 def read_cues(net: AnyNetwork, values: Any, clamp: Any = None, unknown: Any = None) -> Cues:
@@ -44,13 +39,24 @@ def read_cues(net: AnyNetwork, values: Any, clamp: Any = None, unknown: Any = No
     return cues._replace(has_unknown=True)
 
 
-def random_cues(net: BinaryNetwork, batch: tuple[int, ...], seed: int, **masks: Any) -> Cues:
-    """Fair bits to start from. Masks make sense only with a cue, and are refused."""
-    for name, mask in masks.items():
-        if mask is not None:
-            raise InputError(f"{name} marks neurons of a cue, so it needs a state to start from")
-    memory.require(8 * math.prod(batch) * net.neurons, "the random states")
-    return read_cues(net, generator(seed, 0, START).integers(0, 2, (*batch, *net.shape), bool))
+def given_or_random(
+    net: BinaryNetwork, values: Any, seed: int, restarts: int | None = None, **masks: Any
+) -> Cues:
+    """The given cues, or else fair bits. With restarts, it is a batch of so many, from at most one cue."""
+    batch = (restarts,) if restarts else ()
+    memory.require(8 * math.prod(batch) * net.neurons, "starting so many runs")
+    if values is None:
+        for name, mask in masks.items():
+            if mask is not None:
+                raise InputError(f"{name} marks neurons of a cue, so it needs a state to start from")
+        return read_cues(net, generator(seed, 0, START).integers(0, 2, (*batch, *net.shape), bool))
+    cues = read_cues(net, values, **masks)
+    if not restarts:
+        return cues
+    if cues.arrangement.batch:
+        raise InputError("restarts takes one cue or none; each cue of a batch is a run of its own")
+    arrangement = cues.arrangement._replace(batch=batch)
+    return cues._replace(states=cues.states.repeat(restarts, 0), arrangement=arrangement)
 
 
 def _mask(values: Any, name: str, net: AnyNetwork, cues: Arrangement) -> np.ndarray:

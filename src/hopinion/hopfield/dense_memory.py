@@ -11,16 +11,9 @@ from hopinion.hopfield.associative_memory import AssociativeMemory
 from hopinion.hopfield.binary import BinaryNetwork
 from hopinion.hopfield.continuous import ContinuousNetwork
 from hopinion.hopfield.cues import AnyNetwork
-from hopinion.hopfield.inputs import (
-    PATTERN_BYTES,
-    as_array,
-    as_names,
-    as_patterns,
-    column_names,
-    is_real,
-    named_patterns,
-)
+from hopinion.hopfield.inputs import PATTERN_BYTES, as_array, as_patterns, is_real
 from hopinion.hopfield.learning.dense import DenseRule
+from hopinion.hopfield.names import as_names, column_names, named_patterns
 
 
 class DenseMemory(AssociativeMemory[AnyNetwork]):

@@ -1,11 +1,6 @@
-"""Patterns, states, thresholds and names as users give them."""
+"""Patterns, states and thresholds as users give them."""
 
 import math
-import reprlib
-from collections import Counter
-from collections.abc import Mapping, Set, Sized
-from itertools import islice
-from operator import length_hint
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -19,7 +14,6 @@ MOST_NEURONS = 250_000_000  # eight overlaps must add up within an int32
 STATE_BYTES = 4  # for each neuron of a state, while it is read
 PATTERN_BYTES = 1 / 4  # for each neuron of a stored pattern
 LISTED_BYTES = 48  # for each neuron in a listed order
-_NAME_BYTES = 100
 
 
 class Arrangement(NamedTuple):
@@ -59,64 +53,6 @@ def arrangement_of(given: tuple[int, ...], shape: tuple[int, ...], name: str) ->
             return Arrangement(given[:split], image)
     wanted = f"{neurons:,} neurons" + (f" in the shape {shape}" if len(shape) > 1 else "")
     raise InputError(f"{name} must have {wanted}, not the shape {given}")
-
-
-def by_names(values: Any, names: tuple[Any, ...] | None, name: str) -> Any:
-    """A dict, Series or DataFrame as an array in the order of the neurons' names. Anything else as it is."""
-    if not names or not hasattr(values, "keys"):
-        return values
-    keys = list(values.keys())
-    labels = {str(key): key for key in keys}
-    lacking = [neuron for neuron in names if str(neuron) not in labels]
-    if not lacking:
-        return as_array([values[labels[str(neuron)]] for neuron in names], name).T
-    if keys == list(range(len(keys))) and not isinstance(values, Mapping):  # pandas' labels for no labels
-        return values
-    raise InputError(f"{name} has no value for {lacking[0]!r}; to go by order, give an array")
-
-
-def named_patterns(values: Any, neuron_names: Any) -> tuple[Any, tuple[Any, ...] | None]:
-    """The patterns of a mapping as one array, and their names. Other patterns have no names.
-
-    A mapping whose keys are the names of the neurons is a table of patterns, with a column for each.
-    """
-    if not isinstance(values, Mapping):
-        return values, None
-    neuron_names = as_names(neuron_names, len(neuron_names)) if isinstance(neuron_names, Sized) else None
-    if neuron_names and {*map(str, neuron_names)} <= {*map(str, values)}:
-        return by_names(values, neuron_names, "patterns"), None
-    patterns = as_array([by_names(each, neuron_names, "a pattern") for each in values.values()], "patterns")
-    if patterns.ndim < 2:
-        raise InputError("a mapping of patterns must give each name a whole pattern, as in {'A': [1, -1, 1]}")
-    return patterns, as_names(values, len(values), "pattern")
-
-
-def positions(neurons: Any, names: tuple[Any, ...] | None) -> Any:
-    """A list of neurons with each name replaced by its position. Anything else as it is.
-
-    Where some names are numbers, every number is a name; and likewise with tuples.
-    """
-    if not names or isinstance(neurons, str | bytes | Set) or not np.iterable(neurons):
-        return neurons
-    memory.require(LISTED_BYTES * length_hint(neurons), "this order")
-    places, kinds = {name: place for place, name in enumerate(names)}, {str, *map(type, names)}
-
-    def position(neuron: Any) -> Any:
-        name = neuron.item() if isinstance(neuron, np.generic) else neuron
-        if type(name) not in kinds:
-            return neuron
-        if name not in places:
-            raise InputError(f"no neuron is named {name!r}; the names are {reprlib.repr(names)}")
-        return places[name]
-
-    return [position(neuron) for neuron in neurons]
-
-
-def column_names(table: Any, names: Any = None) -> Any:
-    """The names that were given, or else a DataFrame's, if each column has a word of its own."""
-    columns = list(getattr(table, "columns", ()))
-    worded = all(isinstance(column, str) for column in columns) and len(set(columns)) == len(columns) > 0
-    return columns if names is None and worded else names
 
 
 def as_states(values: Any, shape: tuple[int, ...], name: str) -> tuple[np.ndarray, Arrangement]:
@@ -165,39 +101,16 @@ def as_numbers(values: Any, name: str, dtype: Any = np.float64) -> np.ndarray:
     return np.array(array, dtype, order="C")
 
 
-def as_thresholds(values: Any, shape: tuple[int, ...], names: Any = None) -> np.ndarray | None:
+def as_thresholds(values: Any, shape: tuple[int, ...]) -> np.ndarray | None:
     """One threshold for each neuron, or a single one for all, if any is given."""
     if values is None:
         return None
-    thresholds = as_numbers(by_names(values, names, "thresholds"), "thresholds")
+    thresholds = as_numbers(values, "thresholds")
     if thresholds.ndim and math.prod(arrangement_of(thresholds.shape, shape, "thresholds").batch) != 1:
         raise InputError(
             f"thresholds must be one number or one for each neuron, not of shape {thresholds.shape}"
         )
     return thresholds.reshape(-1)
-
-
-def as_names(values: Any, count: int, what: str = "neuron") -> tuple[Any, ...] | None:
-    """A name of its own for each neuron or pattern, if any is given."""
-    if values is None:
-        return None
-    memory.require(_NAME_BYTES * count, f"naming the {what}s")
-    listed = np.iterable(values) and not isinstance(values, str)
-    names = tuple(map(_as_name, islice(values, count + 1))) if listed else ()
-    if len(names) != count:
-        raise InputError(f"names must be a list with one name for each of the {count:,} {what}s")
-    if len(set(names)) < count:
-        raise InputError(f"two {what}s have the name {Counter(names).most_common(1)[0][0]!r}")
-    return names
-
-
-def _as_name(name: Any) -> Any:
-    if isinstance(name, tuple | list):
-        return tuple(map(_as_name, name))
-    name = name.item() if isinstance(name, np.generic) else name
-    if not isinstance(name, str | int):
-        raise InputError(f"a name must be text, a whole number or a tuple of those, not {name!r}")
-    return name
 
 
 def require_neurons(neurons: int) -> None:

@@ -9,30 +9,19 @@ import numpy as np
 
 from hopinion.display import html_table
 from hopinion.errors import InputError, counted
-from hopinion.hopfield import bits, running
-from hopinion.hopfield.annealing import as_schedule, default_schedule
+from hopinion.hopfield import annealing, bits, running
 from hopinion.hopfield.associative_memory import AssociativeMemory, constructor
 from hopinion.hopfield.binary import BinaryNetwork
-from hopinion.hopfield.cues import random_cues, read_cues
+from hopinion.hopfield.cues import given_or_random
 from hopinion.hopfield.dynamics.options import RunOptions, Tie, given_or_new
-from hopinion.hopfield.inputs import (
-    arrangement_of,
-    as_names,
-    as_patterns,
-    as_thresholds,
-    by_names,
-    column_names,
-    named_patterns,
-    positions,
-)
+from hopinion.hopfield.inputs import arrangement_of, as_patterns, as_thresholds
 from hopinion.hopfield.learning import make_rule
+from hopinion.hopfield.names import as_names, by_names, column_names, named_patterns, positions
 from hopinion.hopfield.qubo import from_qubo
 from hopinion.hopfield.results import mean_field, update
-from hopinion.hopfield.results.frames import Frames
 from hopinion.hopfield.results.recall import Recall
-from hopinion.hopfield.results.samples import Samples
+from hopinion.hopfield.results.samples import Samples, draw_samples
 from hopinion.hopfield.weights.given import as_weights
-from hopinion.parameters import Count, Parameters
 from hopinion.runs import memory
 from hopinion.runs.threads import Progress
 from hopinion.surveys import terms
@@ -41,18 +30,6 @@ from hopinion.surveys.estimator import RIDGE, FitOptions
 from hopinion.surveys.fit import Origin, fit, warn_of_omissions
 from hopinion.surveys.reading import as_answers
 from hopinion.surveys.report import Report
-
-ANNEALING_STEPS = 1000
-RESTART_STEPS = 2000
-
-
-class _Draws(Parameters):
-    samples: Count
-    every: Count
-
-
-class _Restarts(Parameters):
-    restarts: Count
 
 
 class Hopfield(AssociativeMemory[BinaryNetwork]):
@@ -91,7 +68,7 @@ class Hopfield(AssociativeMemory[BinaryNetwork]):
             patterns = by_names(patterns, names, "patterns")
             rows, shape = as_patterns(patterns, shape)
             shape = arrangement_of(np.shape(patterns), shape, "patterns").image
-        thresholds = as_thresholds(thresholds, shape, names)
+        thresholds = as_thresholds(by_names(thresholds, names, "thresholds"), shape)
         self._hold(BinaryNetwork(shape, rows, None, given, thresholds, names, 0.0, pattern_names))
 
     @constructor
@@ -135,7 +112,7 @@ class Hopfield(AssociativeMemory[BinaryNetwork]):
         values, pattern_names = named_patterns(patterns, names)
         rows, shape = as_patterns(values)
         names = as_names(column_names(patterns, names), math.prod(shape))
-        thresholds = as_thresholds(thresholds, shape, names)
+        thresholds = as_thresholds(by_names(thresholds, names, "thresholds"), shape)
         return cls._holding(BinaryNetwork(shape, rows, rule, None, thresholds, names, 0.0, pattern_names))
 
     @constructor
@@ -310,20 +287,17 @@ class Hopfield(AssociativeMemory[BinaryNetwork]):
         >>> print(net.anneal(restarts=10, seed=1).best.energy)
         -2.0
         """
-        net = self._net
         if schedule is None:
-            usual = ANNEALING_STEPS if restarts is None else RESTART_STEPS
-            schedule = self.schedule(steps=usual if steps is None else steps, keep_cue=keep_cue)
-            net, steps = self._annealed(keep_cue), None
-        elif keep_cue:
-            raise InputError("give a schedule of your own or keep_cue, not both")
-        temperatures = as_schedule(schedule)
-        if steps not in (None, len(temperatures)):
-            raise InputError(f"the schedule has {len(temperatures)} temperatures, but steps is {steps}")
+            usual = annealing.USUAL_STEPS if restarts is None else annealing.RESTART_STEPS
+            temperatures = self.schedule(steps=usual if steps is None else steps, keep_cue=keep_cue)
+            net = annealing.annealed(self._net, keep_cue)
+        else:
+            net, temperatures = self._net, annealing.as_schedule(schedule, steps, keep_cue)
         if order is None:
-            order = self._net.usual_order if restarts is None else "fixed"
+            order = net.usual_order if restarts is None else "fixed"
         options = RunOptions(
             steps=len(temperatures),
+            restarts=restarts,
             order=positions(order, self.names),
             tie=tie,
             seed=given_or_new(seed),
@@ -332,24 +306,12 @@ class Hopfield(AssociativeMemory[BinaryNetwork]):
             workers=workers,
             progress=progress,
         )
-        batch = () if restarts is None else (_Restarts(restarts=restarts).restarts,)
-        if cues is None:
-            start = random_cues(net, batch, options.seed, clamp=clamp, unknown=unknown)
-        else:
-            start = read_cues(net, cues, clamp, unknown)
-            if batch and start.arrangement.batch:
-                raise InputError("restarts takes one cue or none; each cue of a batch is a run of its own")
-            start = start.repeated(*batch) if batch else start
+        start = given_or_random(net, cues, options.seed, options.restarts, clamp=clamp, unknown=unknown)
         return Recall(self._net, running.run(net, start, options, temperatures), start.arrangement, options)
 
-    def _annealed(self, keep_cue: bool) -> BinaryNetwork:
-        """The network that the default schedule runs."""
-        return self._net if keep_cue else self._net.off_diagonal or self._net
-
-    def schedule(self, *, steps: int = ANNEALING_STEPS, keep_cue: bool = False) -> np.ndarray:
+    def schedule(self, *, steps: int = annealing.USUAL_STEPS, keep_cue: bool = False) -> np.ndarray:
         """The temperatures that `anneal` uses by default, one for each step."""
-        self._net.require_energy("the default schedule")
-        return default_schedule(self._annealed(keep_cue), steps, keep_cue)
+        return annealing.default_schedule(self._net, steps, keep_cue)
 
     def sample(
         self,
@@ -379,28 +341,8 @@ class Hopfield(AssociativeMemory[BinaryNetwork]):
         >>> net = hp.Hopfield.store([[1, 1, -1, -1], [1, -1, 1, -1]], scale="1/P")
         >>> net.sample(temperature=1, samples=1000, seed=1).energy.mean()
         """
-        draws = _Draws(samples=samples, every=every)
-        options = RunOptions(
-            temperature=temperature,
-            steps=(draws.samples - 1) * draws.every,
-            record_every=draws.every,
-            burn_in=burn_in,
-            seed=given_or_new(seed),
-            workers=workers,
-            progress=progress,
-        )
-        options.require_heat("sampling")
-        self._net.require_energy("sampling")
-        if self._net.pairwise.has_diagonal():
-            raise InputError(
-                "with self-coupling the firing rule does not sample exp(−E/T); zero the diagonal"
-            )
-        if start is None:
-            cues = random_cues(self._net, (), options.seed, clamp=clamp)
-        else:
-            cues = read_cues(self._net, start, clamp)
-        frames = running.run(self._net, cues, options).frames
-        return Samples(Frames(self._net, frames, cues.arrangement), options.seed)
+        options = {"temperature": temperature, "burn_in": burn_in, "workers": workers, "progress": progress}
+        return draw_samples(self._net, start, clamp, samples, every, seed=given_or_new(seed), **options)
 
     def mean_field(self, start: Any, *, temperature: float, steps: int = 10_000) -> mean_field.MeanField:
         """Solve ⟨S[i]⟩ = tanh((Σ_j w[i,j] ⟨S[j]⟩ − θ[i]) / T) by iteration.

@@ -9,7 +9,8 @@ import numpy as np
 from hopinion.errors import InputError
 from hopinion.hopfield import bits
 from hopinion.hopfield.binary import BinaryNetwork
-from hopinion.hopfield.inputs import as_names, as_numbers, column_names
+from hopinion.hopfield.inputs import as_numbers
+from hopinion.hopfield.names import as_names, column_names
 from hopinion.hopfield.weights.given import GivenWeights, as_square, without_diagonal
 from hopinion.parameters import Number, Parameters
 

@@ -12,7 +12,8 @@ from PIL import Image
 
 from hopinion.errors import InputError
 from hopinion.hopfield import DenseMemory, Hopfield, Landscape, Recall
-from hopinion.hopfield.inputs import as_array, as_numbers, named_patterns
+from hopinion.hopfield.inputs import as_array, as_numbers
+from hopinion.hopfield.names import named_patterns
 from hopinion.parameters import Count, Parameters
 from hopinion.plot import style
 from hopinion.plot.gif import MOST_FRAMES, Animation

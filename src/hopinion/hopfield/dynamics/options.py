@@ -16,7 +16,8 @@ from hopinion.runs.threads import check_progress
 
 Order = Literal["random", "fixed", "synchronous", "replacement"]
 Tie = Literal["+1", "keep"]
-Steps = Annotated[Whole, Field(ge=0, le=10**10)]
+MOST_STEPS = 10**10
+Steps = Annotated[Whole, Field(ge=0, le=MOST_STEPS)]
 Overlap = Annotated[Number, Field(gt=0, le=1)]
 
 _ORDERS = get_args(Order)
@@ -27,14 +28,15 @@ def _is_index(value: Any) -> bool:
 
 
 class RunOptions(Parameters):
-    """See `AssociativeMemory.recall` and `Hopfield.sample`."""
+    """See `AssociativeMemory.recall`, `Hopfield.anneal` and `Hopfield.sample`."""
 
     temperature: Temperature = 0
     steps: Steps
     order: Any = "random"
     seed: Seed
-    record_every: Annotated[Number, Field(gt=0, le=10**10)] | None = None
+    record_every: Annotated[Number, Field(gt=0, le=MOST_STEPS)] | None = None
     burn_in: Steps = 0
+    restarts: Count | None = None
     tie: Tie = "+1"
     match: Overlap = 0.9
     workers: Count | None = None

@@ -23,9 +23,10 @@ from hopinion.hopfield import bits
 from hopinion.hopfield.binary import BinaryNetwork
 from hopinion.hopfield.continuous import ContinuousNetwork
 from hopinion.hopfield.cues import AnyNetwork
-from hopinion.hopfield.inputs import as_names, as_thresholds
+from hopinion.hopfield.inputs import as_thresholds
 from hopinion.hopfield.learning import RULES, make_rule
 from hopinion.hopfield.learning.dense import DenseRule
+from hopinion.hopfield.names import as_names
 from hopinion.hopfield.weights.given import GivenWeights, as_weights
 from hopinion.parameters import real
 from hopinion.runs import memory

@@ -1,1 +1,1 @@
-"""What a network returns: a recall, samples, a landscape, one update and the mean field."""
+"""A recall, samples, a landscape, one update and the mean field: each result, and how it is worked out."""

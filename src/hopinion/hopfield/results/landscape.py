@@ -10,7 +10,8 @@ from hopinion.hopfield import bits
 from hopinion.hopfield.binary import BinaryNetwork
 from hopinion.hopfield.dynamics.options import RunOptions, Tie
 from hopinion.hopfield.finding import FINDINGS
-from hopinion.hopfield.inputs import for_users, positions
+from hopinion.hopfield.inputs import for_users
+from hopinion.hopfield.names import positions
 from hopinion.runs import memory
 from hopinion.spins import pack_spins, unpack_spins
 

@@ -7,7 +7,8 @@ import numpy as np
 from hopinion.hopfield import bits
 from hopinion.hopfield.binary import BinaryNetwork
 from hopinion.hopfield.dynamics.options import RunOptions
-from hopinion.hopfield.inputs import arrangement_of, as_numbers, as_states, by_names
+from hopinion.hopfield.inputs import arrangement_of, as_numbers, as_states
+from hopinion.hopfield.names import by_names
 from hopinion.runs import memory
 from hopinion.spins import unpack_spins
 

@@ -7,7 +7,8 @@ import numpy as np
 from hopinion.errors import InputError
 from hopinion.hopfield.binary import BinaryNetwork
 from hopinion.hopfield.dynamics.options import RunOptions
-from hopinion.hopfield.inputs import for_users, positions
+from hopinion.hopfield.inputs import for_users
+from hopinion.hopfield.names import positions
 from hopinion.kernels.firing import firing_chance
 from hopinion.kernels.streams import NOISE, generator
 

@@ -5,7 +5,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from hopinion.errors import InputError
-from hopinion.hopfield.inputs import as_array, as_numbers, column_names, require_neurons
+from hopinion.hopfield.inputs import as_array, as_numbers, require_neurons
+from hopinion.hopfield.names import column_names
 from hopinion.hopfield.weights.base import PairwiseWeights
 from hopinion.hopfield.weights.matrix import MatrixWeights
 from hopinion.hopfield.weights.sparse import SparseWeights
