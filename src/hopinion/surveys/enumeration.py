@@ -12,24 +12,38 @@ import numpy as np
 
 from hopinion.compiling.calls import inline, kernel
 from hopinion.compiling.machine import popcount
+from hopinion.compiling.vectors.reals import GROUP, read, write
 from hopinion.compiling.views import Floats, Floats2, Ints, Ints2
 from hopinion.surveys.terms import beliefs_in, join
 
 MOST_ENUMERATED = 20  # beliefs
 
-_BITS_AT_ONCE = 5
-_HADAMARD = np.array([[(-1.0) ** (row & column).bit_count() for column in range(32)] for row in range(32)])
+_HADAMARD = np.array([[(-1.0) ** (row & column).bit_count() for column in range(16)] for row in range(16)])
 
 
 def transform(tables: np.ndarray) -> np.ndarray:
-    """The Walsh–Hadamard transform along the last axis, as one matrix product for every five bits."""
-    shape, done = tables.shape, 1
-    while done < shape[-1]:
-        size = min(2**_BITS_AT_ONCE, shape[-1] // done)
-        matrix = _HADAMARD[:size, :size]
-        tables = matrix @ tables.reshape(-1, size, done) if done > 1 else tables.reshape(-1, size) @ matrix
-        done *= size
-    return tables.reshape(shape)
+    """The Walsh–Hadamard transform along the last axis. A matrix product does the lowest 3 or 4 bits."""
+    states = tables.shape[-1]
+    size = min(states, 16 if states.bit_length() % 2 else 8)  # an even number of bits is left
+    transformed = tables.reshape(-1, size) @ _HADAMARD[:size, :size]
+    if size < states:
+        _butterflies(transformed.ravel(), size, states)
+    return transformed.reshape(tables.shape)
+
+
+@kernel
+def _butterflies(tables: Floats, span: int, states: int) -> None:
+    """Transform the bits from `span` upwards in place, two at a time."""
+    while span < states:
+        for first in range(0, len(tables), 4 * span):
+            for place in range(first, first + span, GROUP):
+                a, b = read(tables, place), read(tables, place + span)
+                c, d = read(tables, place + 2 * span), read(tables, place + 3 * span)
+                write(tables, place, (a + b) + (c + d))
+                write(tables, place + span, (a - b) + (c - d))
+                write(tables, place + 2 * span, (a + b) - (c + d))
+                write(tables, place + 3 * span, (a - b) - (c - d))
+        span *= 4
 
 
 @cache
