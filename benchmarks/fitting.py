@@ -17,6 +17,7 @@ from networks import show
 from scipy import special
 
 import hopinion as hp
+from hopinion.surveys import terms
 from hopinion.surveys.boltzmann import Boltzmann
 
 # Beliefs, rows, the share of pairs that are coupled, the range of |w|, and the share of positive couplings.
@@ -43,7 +44,7 @@ def survey(
     draws: np.random.Generator, mind: hp.Hopfield, rows: int, gaps: float = 0, spread: float = 0
 ) -> pd.DataFrame:
     """With a share of gaps in all beliefs but the first, and log-normal weights."""
-    answers = Boltzmann(mind.weights, mind.thresholds).draw(rows, draws).astype(float)
+    answers = Boltzmann(terms.join(-mind.thresholds, mind.weights)).draw(rows, draws).astype(float)
     answers[:, 1:][draws.random((rows, mind.neurons - 1)) < gaps] = np.nan
     return pd.DataFrame(answers).add_prefix("q").assign(weight=draws.lognormal(0, spread, rows))
 

@@ -158,6 +158,11 @@ def test_a_large_planted_mind_is_found_through_gaps():
     assert (hp.Hopfield.fit(answers).weights == mind.weights).all()
 
 
+def test_a_sampled_fit_tells_of_its_progress():
+    hp.Hopfield.fit(two_camps(1000, 22), progress=(shares := []).append)
+    assert shares == sorted(shares) and 0 < shares[0] < 0.1 and 0.5 < shares[-1] < 1
+
+
 def test_a_fit_that_cannot_get_there_says_so(monkeypatch):
     monkeypatch.setattr(sampled_fit, "_MOST_STEPS", 2)
     with pytest.warns(match="did not converge"):

@@ -119,6 +119,16 @@ def test_equal_groups_are_rejected_once_in_twenty():
     assert np.mean([each.couplings.p_uncorrected <= 0.05 for each in found]) == pytest.approx(0.05, abs=0.02)
 
 
+def test_many_gaps_in_one_group_are_no_difference():
+    """Of 30 tests, at most 6 should reject (99.9%). Dealing the gaps with their rows fails this."""
+    truth = planted(10, 0.3)
+    found = [
+        compared(survey(1000, seed, truth), survey(300, seed, truth, 0.4, 0.8), 19) for seed in range(30)
+    ]
+    assert sum(each.couplings.p.min() <= 0.05 for each in found) <= 6
+    assert np.mean([each.couplings.p_uncorrected <= 0.05 for each in found]) == pytest.approx(0.05, abs=0.025)
+
+
 def test_a_changed_coupling_is_found_and_named():
     weights = TRUTH.weights.copy()
     weights[1, 3] = weights[3, 1] = weights[1, 3] + 0.3
@@ -142,6 +152,7 @@ def test_other_shares_of_yes_are_no_other_couplings():
         (["f"] * 300, {}, "needs two groups, and column 'sex' has 1"),
         (["f", "m", "x"] * 100, {}, "'f', 'm', 'x'; name two of them in groups"),
         (["f", "m", "x"] * 100, {"groups": ["f", "y"]}, "unknown group 'y'"),
+        (range(300), {}, "has 300: 0, 1, 2, 3, …, 296"),
         (["f", "m"] * 150, {"groups": ["f", "F"]}, "two different groups"),
         (["f"] * 296 + ["m"] * 4, {}, "in group 'm', a fit of 5 beliefs needs at least 15 respondents"),
         (["f", "m"] * 150, {"permutations": 0}, "permutations must be at least 1"),

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from hopinion.errors import InputError, unknown
+from hopinion.errors import InputError
 from hopinion.hopfield import Hopfield
 from hopinion.parameters import Count, Parameters
 from hopinion.runs import memory
@@ -24,7 +24,7 @@ from hopinion.surveys.respondents import Respondents
 PERMUTATIONS = 1000
 
 _LEVEL = 0.05
-_LISTED = 10  # groups or couplings
+_LISTED = 10  # couplings
 
 
 class _Permutations(Parameters):
@@ -96,7 +96,7 @@ def compare_groups(
     >>> print(hp.compare_groups(table, by="age", permutations=100, seed=1).p < 0.05)
     False
     """
-    chosen = two_groups(table, by, groups, coding)
+    chosen = read_groups(table, by, groups, **coding)
     comparison = compare_answers(
         chosen, permutations, ridge=ridge, seed=seed, workers=workers, progress=progress
     )
@@ -123,37 +123,8 @@ def compare_answers(
     return GroupComparison(minds, found.overall, found.couplings, couplings, count)
 
 
-def two_groups(
-    table: Any, by: Any, groups: Sequence[Any] | None, coding: dict[str, Any]
-) -> dict[Any, Answers]:
-    """The answers of the groups that are to be compared."""
-    if by is None:
-        raise InputError("by must name the column that holds the groups")
-    found = read_groups(table, by, **coding)
-    if groups is None:
-        if len(found) != 2:
-            names = ", ".join(map(repr, list(found)[:_LISTED])) + ", …" * (len(found) > _LISTED)
-            advice = "; name two of them in groups" * (len(found) > 2)
-            raise InputError(
-                f"a comparison needs two groups, and column {by!r} has {len(found):,}: {names}{advice}"
-            )
-        return found
-    spellings, chosen = {_spelling(group): group for group in found}, {}
-    for group in groups if np.iterable(groups) and not isinstance(groups, str) else [groups]:
-        if _spelling(group) not in spellings:
-            raise unknown("group", group, map(str, found))
-        chosen[spellings[_spelling(group)]] = found[spellings[_spelling(group)]]
-    if len(chosen) != 2:
-        raise InputError(f"groups must name two different groups, not {groups!r}")
-    return chosen
-
-
-def _spelling(group: Any) -> str:
-    return str(group).casefold().removesuffix(".0")
-
-
 def _fitted(group: Any, answers: Answers, options: FitOptions) -> Hopfield:
     try:
-        return Hopfield.fit(answers, ridge=options.ridge, seed=options.seed)
+        return Hopfield.fit(answers, ridge=options.ridge, seed=options.seed, progress=False)
     except InputError as error:
         raise InputError(f"in group {group!r}, {error}") from None

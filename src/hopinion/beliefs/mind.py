@@ -69,7 +69,7 @@ class Mind(Parameters):
 @lru_cache(maxsize=4)  # each may take 16 MB
 def boltzmann_of(mind: Mind) -> Boltzmann:
     """What someone with a symmetric mind believes when they are left alone at T = 1."""
-    return Boltzmann(mind.weights, mind.thresholds)
+    return Boltzmann(terms.join(-mind.thresholds, mind.weights))
 
 
 class _MindFile(Parameters):

@@ -75,7 +75,7 @@ def _fit(answers: Path, out: str, coding: dict[str, Any], options: dict[str, Any
     with advising_flags():
         read = read_answers(answers, **coding)
     click.echo(f"{describe_answers(read)}\n")
-    with working("Resampling") as progress:
+    with working("Resampling" if options.get("bootstrap") else "Fitting") as progress:
         mind = Hopfield.fit(read, progress=progress, **options)
     mind.save(out)
     click.echo(f"{mind.report}\n\nSaved in {out}")
@@ -83,12 +83,13 @@ def _fit(answers: Path, out: str, coding: dict[str, Any], options: dict[str, Any
 
 
 def _compare(answers: Path, given: dict[str, str], coding: dict[str, Any], options: dict[str, Any]) -> Any:
-    from hopinion.analysis.groups import compare_answers, two_groups
+    from hopinion.analysis.groups import compare_answers
     from hopinion.cli.progress import working
+    from hopinion.surveys.reading import read_groups
 
     names = [name.strip("'\"") for name in split(given["groups"])] if "groups" in given else None
     with advising_flags():
-        groups = two_groups(answers, given["by"], names, coding)
+        groups = read_groups(answers, given["by"], names, **coding)
     for group, read in groups.items():
         click.echo(f"{given['by']} = {group}\n{describe_answers(read)}\n")
     for note in read.notes:

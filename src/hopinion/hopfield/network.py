@@ -157,7 +157,7 @@ class Hopfield(AssociativeMemory[BinaryNetwork]):
                 `report.thresholds`, and for `resampled`.
             seed: With the answers, it fixes the resamples, and the sampling of more than 20 beliefs.
             workers: The number of threads for resamples; by default, all allowed cores.
-            progress: As in `simulate`, for the resamples.
+            progress: As in `simulate`.
             coding: The options of `hopfield.read_answers`, such as `cut` and `weights`.
 
         >>> chance = np.random.default_rng(1).random((2, 1000))

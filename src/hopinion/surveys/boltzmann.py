@@ -4,7 +4,6 @@ from functools import cached_property
 
 import numpy as np
 
-from hopinion.runs import memory
 from hopinion.surveys import enumeration, terms
 from hopinion.surveys.chains import Chains, annealed, completing
 
@@ -13,14 +12,13 @@ _SETTLING = 16  # sweeps
 
 
 class Boltzmann:
-    """The distribution P(S) ∝ exp(−E(S)) of symmetric weights with a zero diagonal.
+    """The distribution P(S) ∝ exp(−E(S)) of the mind at a point; see `terms`.
 
     It is exact for up to 20 beliefs. Beyond that it is sampled, and its moments are within about 0.005.
-    The *terms* are each S[i], and then S[i] S[j] for each pair i < j; `terms.split` takes them apart.
     """
 
-    def __init__(self, weights: np.ndarray, thresholds: np.ndarray) -> None:
-        self.beliefs, self.point = len(thresholds), terms.join(-np.asarray(thresholds, float), weights)
+    def __init__(self, point: np.ndarray) -> None:
+        self.point, self.beliefs = point, terms.beliefs_in(point)
         self.exact = self.beliefs <= enumeration.MOST_ENUMERATED
 
     @cached_property
@@ -31,14 +29,8 @@ class Boltzmann:
         return Chains(self.point, self._pool, np.random.default_rng(1)).moments(_ROUNDS).mean(axis=0)
 
     def covariance(self) -> np.ndarray:
-        """The covariance of the terms. Beyond 20 beliefs it is that of 16 draws for each term."""
-        if self.exact:
-            return enumeration.covariance_of(enumeration.transform(self._chances), self.beliefs)
-        memory.require(
-            120 * len(self.point) ** 2, f"the covariance of {self.beliefs:,} beliefs and their pairs"
-        )
-        states = self.draw(16 * len(self.point), np.random.default_rng(0))
-        return np.cov(terms.terms_of(states), rowvar=False, dtype=np.float32).astype(float)
+        """The covariance of the terms, for a mind that is `exact`."""
+        return enumeration.covariance_of(enumeration.transform(self._chances), self.beliefs)
 
     def draw(self, count: int, draws: np.random.Generator) -> np.ndarray:
         """So many states, as rows of ±1."""

@@ -3,25 +3,30 @@
 import numpy as np
 
 from hopinion.surveys.boltzmann import Boltzmann
-from hopinion.surveys.estimator import Estimator, Weighted, as_law
-from hopinion.surveys.respondents import Respondents, distinct
+from hopinion.surveys.estimator import Estimator
+from hopinion.surveys.respondents import Respondents
 from hopinion.surveys.support import leverages
 from hopinion.surveys.terms import Optimum, terms_of
 
 _MOST_LEVERAGE = 0.5
 
 
-def resample(people: Respondents, estimator: Estimator, count: int) -> tuple[list[Optimum], bool]:
+def resample(estimator: Estimator, count: int) -> tuple[list[Optimum], bool]:
     """So many fits, and whether their answers were drawn from the mind instead of the respondents."""
-    law = as_law(estimator.estimate.point) if _singles_out(people) else None
+    people, mind = estimator.people, Boltzmann(estimator.estimate.point)
 
-    def fits(size: int, draws: np.random.Generator) -> list[Optimum]:
-        if law:
-            return estimator.fit(_answered_anew(people, law, size, draws), draws)
-        counts = draws.multinomial(people.total, people.counts / people.total, size)
-        return estimator.fit(people.weighted(counts), draws)
+    def of_respondents(size: int, draws: np.random.Generator) -> list[Optimum]:
+        drawn = draws.multinomial(people.total, people.counts / people.total, size)
+        return estimator.fit([people._replace(counts=counts) for counts in drawn], draws)
 
-    return estimator.repeat(fits, count, people.secret()), law is not None
+    def of_mind(size: int, draws: np.random.Generator) -> list[Optimum]:
+        """Everyone keeps their weight and their gaps."""
+        each = people.one_by_one()
+        drawn = (mind.draw(people.total, draws) * abs(each.rows) for _ in range(size))
+        return estimator.fit([each._replace(rows=rows) for rows in drawn], draws)
+
+    parametric = _singles_out(people)
+    return estimator.repeat(of_mind if parametric else of_respondents, count), parametric
 
 
 def _singles_out(people: Respondents) -> bool:
@@ -33,13 +38,3 @@ def _singles_out(people: Respondents) -> bool:
     if beliefs * (beliefs + 1) / 2 > max(_MOST_LEVERAGE * people.total, 1000):  # too large to be worth a look
         return True
     return bool(leverages(people.rows, people.counts, people.weights**2, terms_of).max() > _MOST_LEVERAGE)
-
-
-def _answered_anew(people: Respondents, law: Boltzmann, size: int, draws: np.random.Generator) -> Weighted:
-    """Surveys in which everyone keeps their weight and gaps, and has answers that the mind draws."""
-    answered = np.repeat(abs(people.rows), people.counts, axis=0)
-    weights = np.repeat(people.weights, people.counts)
-    rows, places = distinct(np.vstack([law.draw(people.total, draws) * answered for _ in range(size)]))
-    return Weighted(
-        rows, np.array([np.bincount(each, weights, len(rows)) for each in np.split(places, size)])
-    )

@@ -9,6 +9,7 @@ from pydantic import Field
 
 from hopinion.parameters import Parameters, Whole
 from hopinion.runs import memory
+from hopinion.runs.progress import reporting
 from hopinion.runs.provenance import decode, encode
 from hopinion.surveys import terms
 from hopinion.surveys.answers import Answers
@@ -57,11 +58,12 @@ def fit(answers: Answers, options: FitOptions, bootstrap: int = 0) -> Report:
     require_support(people, answers.labels)
     size = count**2 * (400 + 30 * bootstrap + 40 * count * options.sparse) + count * 20 * len(people.rows)
     memory.require(size, f"a fit of {count:,} beliefs")
-    estimator = Estimator(people.weighted(), people.evidence(), options)
+    with reporting(not bootstrap and options.progress, "Fitting") as report:  # resamples take far longer
+        estimator = Estimator(people, options, report)
     point, moments, converged = estimator.estimate
     if not converged:
         warnings.warn(FAILED, stacklevel=3)
-    resamples, parametric = resample(people, estimator, bootstrap) if bootstrap else ([], False)
+    resamples, parametric = resample(estimator, bootstrap) if bootstrap else ([], False)
     if unconverged := sum(not each.converged for each in resamples):
         warnings.warn(
             f"the fits of {unconverged:,} of {bootstrap:,} resamples did not converge", stacklevel=3

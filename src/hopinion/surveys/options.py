@@ -14,12 +14,13 @@ BY_COLUMN = ("scale", "cut", "yes", "no", "missing")
 OTHERS = "*"  # in a mapping by column, the key for all columns that it does not name
 
 
-def _listed(value: Any) -> tuple[Any, ...]:
+def listed(value: Any) -> tuple[Any, ...]:
+    """One value or several, as a tuple."""
     return (value,) if np.isscalar(value) or not np.iterable(value) else tuple(value)
 
 
 def _values(given: Any) -> tuple[Value, ...]:
-    return tuple(map(as_value, _listed(given)))
+    return tuple(map(as_value, listed(given)))
 
 
 def _cut(given: Any) -> Value | None:
@@ -80,8 +81,8 @@ class SurveyOptions(Parameters):
     yes: Annotated[Any, _by_column(_values)] = ()
     no: Annotated[Any, _by_column(_values)] = ()
     missing: Annotated[Any, _by_column(_values)] = ()
-    columns: Annotated[Any, PlainValidator(lambda names: None if names is None else _listed(names))] = None
-    ignore: Annotated[Any, PlainValidator(_listed)] = ()
+    columns: Annotated[Any, PlainValidator(lambda names: None if names is None else listed(names))] = None
+    ignore: Annotated[Any, PlainValidator(listed)] = ()
     weights: Annotated[Any, PlainValidator(_column_name)] = None
     header_rows: Annotated[Whole, Field(ge=0, le=100)] | None = None
     encoding: str | None = None

@@ -1,8 +1,11 @@
 """A permutation test of whether the minds of two groups differ.
 
-The respondents are dealt into two groups of the same sizes again and again, each with their weight and gaps,
-and both minds are fitted anew. Each difference is divided by its standard error, so that the test of a
-coupling also holds for groups that differ in size, gaps or shares of yes.
+The respondents are dealt into two groups of the same sizes again and again, each with their weight, and both
+minds are fitted anew. Each difference is divided by its standard error, so that the test of a coupling also
+holds for groups that differ in size, weights or shares of yes.
+
+Gaps make a fit vary more than such a standard error says. So a dealt group gets the gaps of the real one,
+once its members' own gaps are filled from the mind of all respondents.
 """
 
 from typing import NamedTuple
@@ -11,6 +14,7 @@ import numpy as np
 from scipy import stats
 
 from hopinion.surveys import terms
+from hopinion.surveys.boltzmann import Boltzmann
 from hopinion.surveys.estimator import Estimator, FitOptions
 from hopinion.surveys.respondents import Respondents
 
@@ -28,15 +32,23 @@ class PValues(NamedTuple):
 def permutation_test(one: Respondents, other: Respondents, count: int, options: FitOptions) -> PValues:
     """With so many permutations."""
     pool, beliefs = one.joined(other), one.rows.shape[1]
-    estimator = Estimator(pool.weighted(), pool.evidence(), options)
+    estimator, each, has_gaps = Estimator(pool, options), pool.one_by_one(), not pool.rows.all()
+    mind = Boltzmann(estimator.estimate.point)
+
+    def dealt(draws: np.random.Generator) -> list[Respondents]:
+        if not has_gaps:
+            counts = draws.multivariate_hypergeometric(pool.counts, one.total, method="count")
+            return [pool._replace(counts=counts), pool._replace(counts=pool.counts - counts)]
+        order = draws.permutation(pool.total)
+        rows, weights = mind.fill(each.rows, draws)[order] * abs(each.rows), each.weights[order]
+        halves = slice(one.total), slice(one.total, None)
+        return [Respondents(rows[half], each.counts[half], weights[half]) for half in halves]
 
     def permuted(size: int, draws: np.random.Generator) -> list[tuple[np.ndarray, bool]]:
-        firsts = draws.multivariate_hypergeometric(pool.counts, one.total, size, method="count")
-        return _differences(pool, firsts, estimator, draws)
+        return _differences([group for _ in range(size) for group in dealt(draws)], estimator, draws)
 
-    actual = np.append(one.counts, np.zeros_like(other.counts))[None]
-    found = _differences(pool, actual, estimator, np.random.default_rng(options.seed))
-    found += estimator.repeat(permuted, count, pool.secret())
+    found = _differences([one, other], estimator, np.random.default_rng(options.seed))
+    found += estimator.repeat(permuted, count)
     squares = np.square([scores for scores, _ in found])  # the actual groups come first
     squares = (squares / np.maximum(squares.mean(axis=0), 1e-300)).round(6)
     means, couplings = squares[:, :beliefs], squares[:, beliefs:]
@@ -51,31 +63,28 @@ def permutation_test(one: Respondents, other: Respondents, count: int, options: 
 
 
 def _differences(
-    pool: Respondents, firsts: np.ndarray, estimator: Estimator, draws: np.random.Generator
+    groups: list[Respondents], estimator: Estimator, draws: np.random.Generator
 ) -> list[tuple[np.ndarray, bool]]:
-    """For each row of counts in the first group: the difference in each mean and coupling, over its rough
-    standard error; and whether both fits converged.
+    """For every two groups, how their means and couplings differ, in rough standard errors; and whether both
+    fits converged.
     """
-    counts = np.concatenate([firsts, pool.counts - firsts])
-    surveys, beliefs = pool.weighted(counts), estimator.beliefs
-    fits = estimator.fit(surveys, draws)
+    fits, beliefs = estimator.fit(groups, draws), estimator.beliefs
     values = np.array([np.append(fit.moments[:beliefs], fit.point[beliefs:]) for fit in fits])
-    sides = np.hstack([surveys.rows > 0, surveys.rows < 0]).astype(np.float32)
-    variances = np.array([_variances(sides, weights) for weights in surveys.weights])
-    variances *= (counts.sum(axis=1) * (counts @ pool.weights**2) / (counts @ pool.weights) ** 2)[:, None]
-    scores = np.subtract(*np.split(values, 2)) / np.sqrt(np.add(*np.split(variances, 2)))
-    converged = np.logical_and(*np.split(np.array([fit.converged for fit in fits]), 2))
-    return list(zip(scores, converged.tolist(), strict=True))
+    variances = np.array([_variances(group) for group in groups])
+    converged = np.array([fit.converged for fit in fits])
+    scores = (values[::2] - values[1::2]) / np.sqrt(variances[::2] + variances[1::2])
+    return list(zip(scores, (converged[::2] & converged[1::2]).tolist(), strict=True))
 
 
-def _variances(sides: np.ndarray, weights: np.ndarray) -> np.ndarray:
+def _variances(group: Respondents) -> np.ndarray:
     """Of each mean; and of each pair's log odds ratio (Woolf), which stands in for the coupling's."""
-    beliefs = sides.shape[1] // 2
-    cells = (sides.T * weights.astype(np.float32)) @ sides + 0.5
+    beliefs, totals = group.rows.shape[1], group.counts * group.weights
+    totals *= totals.sum() / (totals @ group.weights)  # they add up to the effective number (Kish)
+    sides = np.hstack([group.rows > 0, group.rows < 0]).astype(np.float32)
+    cells = (sides.T * totals.astype(np.float32)) @ sides + 0.5
     yes, no = cells.diagonal().reshape(2, beliefs)
-    return terms.join(
-        yes * no / (yes + no) ** 3, (1 / cells).reshape(2, beliefs, 2, beliefs).sum(axis=(0, 2))
-    )
+    by_pair = (1 / cells).reshape(2, beliefs, 2, beliefs).sum(axis=(0, 2))
+    return terms.join(yes * no / (yes + no) ** 3, by_pair)
 
 
 def _combined(sizes: list[np.ndarray]) -> float:

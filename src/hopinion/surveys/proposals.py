@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from hopinion.surveys.coding import GAP, NO, YES, BeliefCoding
 from hopinion.surveys.options import ColumnOptions
 from hopinion.surveys.questions import Question
-from hopinion.surveys.values import NO_ANSWER, Value, is_word
+from hopinion.surveys.values import NO_ANSWER, Value, in_order, is_word
 
 _CODE = re.compile(r"-\d+|[789]|(\d)\1+|9+[5-9]")  # as surveys write "refused" or "don't know"
 _LONGEST_SCALE = 11  # but for a thermometer
@@ -44,11 +44,6 @@ def propose(
     if proposal and reads(proposal.options | missing):
         return Proposal(proposal.options | missing, proposal.condition)
     return None
-
-
-def in_order(value: Value) -> tuple[bool, Any]:
-    """The key that sorts numbers before words."""
-    return is_word(value), value
 
 
 def _codes(question: Question, values: list[Value]) -> list[Value]:

@@ -1,6 +1,7 @@
 """From a survey's table to its answers."""
 
 from collections.abc import Iterable, Mapping
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -10,10 +11,10 @@ from hopinion.surveys.answers import Answers
 from hopinion.surveys.bookkeeping import recorded_by_program, why_no_belief
 from hopinion.surveys.coding import GAP, BeliefCoding, Coding
 from hopinion.surveys.meanings import code, code_as, unread
-from hopinion.surveys.options import SurveyOptions, find_columns
+from hopinion.surveys.options import SurveyOptions, find_columns, listed
 from hopinion.surveys.questions import Question, open_survey
 from hopinion.surveys.refusals import Refusal
-from hopinion.surveys.values import Value, is_word, key_of, shown
+from hopinion.surveys.values import Value, as_value, in_order, is_word, key_of, shown
 from hopinion.tables.advice import Advice, OptionNeeded
 from hopinion.tables.cells import is_id_name
 
@@ -74,24 +75,44 @@ def as_answers(table: Any, **options: Any) -> Answers:
     return table
 
 
-def read_groups(table: Any, by: Any, **options: Any) -> dict[Value, Answers]:
-    """The answers of each group that a column names, under one coding. Rows without a group are left out."""
+def read_groups(table: Any, by: Any, groups: Any = None, **options: Any) -> dict[Value, Answers]:
+    """The answers of two of the groups that a column names, under one coding; see `compare_groups`."""
     if isinstance(table, Answers):
         raise InputError("answers that are read already have no groups; give the table itself")
+    if by is None:
+        raise InputError("by must name the column that holds the groups")
     reading = Reading(table, SurveyOptions(**options), by=by)
     question = reading.survey.question(reading.by)
-    missing = {
-        *map(key_of, question.coded(reading.options.of(reading.by).missing)),
-        *question.declared_missing,
-    }
+    missing = {*map(key_of, question.coded(reading.options.of(reading.by).missing))}
+    missing.update(question.declared_missing)
+    counts = np.bincount(question.places[reading.kept], minlength=len(question.values))
     members: dict[Value, list[int]] = {}
-    for place, value in sorted(enumerate(question.values), key=lambda pair: (is_word(pair[1]), pair[1])):
-        if key_of(value) not in missing and not question.is_gap(value):
+    for place, value in sorted(enumerate(question.values), key=lambda pair: in_order(pair[1])):
+        if counts[place] and key_of(value) not in missing and not question.is_gap(value):
             members.setdefault(question.word(value), []).append(place)
-    chosen = {group: reading.kept & np.isin(question.places, places) for group, places in members.items()}
-    if without := int(reading.kept.sum() - sum(rows.sum() for rows in chosen.values())):
+    if without := counts.sum() - counts[[*chain(*members.values())]].sum():
         reading.notes.append(f"rows without {reading.by!r} were left out: {without:,}")
-    return {group: reading.answers(rows) for group, rows in chosen.items() if rows.any()}
+    return {
+        group: reading.answers(reading.kept & np.isin(question.places, members[group]))
+        for group in _two_of(list(members), groups, by)
+    }
+
+
+def _two_of(found: list[Value], wanted: Any, by: Any) -> list[Value]:
+    if wanted is None:
+        if len(found) != 2:
+            advice = "; name two of them in groups" * (len(found) > 2)
+            has = f"column {by!r} has {len(found):,}: {shown(found, {})}"
+            raise InputError(f"a comparison needs two groups, and {has}{advice}")
+        return found
+    spellings, chosen = {key_of(as_value(group)): group for group in found}, []
+    for group in listed(wanted):
+        if (key := key_of(as_value(group))) not in spellings:
+            raise InputError(f"unknown group {group!r}: column {by!r} has {shown(found, {})}")
+        chosen.append(spellings[key])
+    if not len(chosen) == len({*chosen}) == 2:
+        raise InputError(f"groups must name two different groups, not {wanted!r}")
+    return chosen
 
 
 class Reading:

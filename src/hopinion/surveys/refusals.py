@@ -8,9 +8,9 @@ from hopinion.errors import InputError
 from hopinion.surveys.coding import BeliefCoding
 from hopinion.surveys.meanings import unread
 from hopinion.surveys.options import OTHERS, SurveyOptions
-from hopinion.surveys.proposals import Proposal, in_order, propose, rank_of
+from hopinion.surveys.proposals import Proposal, propose, rank_of
 from hopinion.surveys.questions import Question
-from hopinion.surveys.values import is_word, shown
+from hopinion.surveys.values import in_order, is_word, shown
 from hopinion.tables.advice import Advice, OptionNeeded
 
 _WEIGHT = re.compile(r"(?i)wei?ght|wgt|(\b|_)wt|wt(\b|_)|gewicht")

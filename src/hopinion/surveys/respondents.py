@@ -1,38 +1,40 @@
 """The people behind a survey's rows, as the fit and its resamples need them."""
 
 import hashlib
+from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 
 from hopinion.surveys.answers import Answers
 from hopinion.surveys.enumeration import MOST_ENUMERATED
-from hopinion.surveys.estimator import Weighted
 
 
-class Respondents:
-    """`counts[r]` respondents gave `rows[r]`, and each of them has `weights[r]`. Their mean weight is 1."""
+class Respondents(NamedTuple):
+    """`counts[r]` respondents gave `rows[r]`, and each of them has the survey weight `weights[r]`."""
 
-    def __init__(self, rows: np.ndarray, counts: np.ndarray, weights: np.ndarray) -> None:
-        self.rows, self.counts, self.weights, self.total = rows, counts, weights, int(counts.sum())
-        self._distinct, self._places = distinct(self.rows)
+    rows: np.ndarray  # of ±1, with 0 for a gap
+    counts: np.ndarray
+    weights: np.ndarray
 
     @classmethod
     def of(cls, answers: Answers) -> "Respondents":
-        """Those who gave these answers."""
+        """Those who gave these answers, with a mean weight of 1."""
         return cls(answers.rows, answers.counts, answers.totals / answers.counts)
+
+    @property
+    def total(self) -> int:
+        """Their number."""
+        return int(self.counts.sum())
 
     def joined(self, others: "Respondents") -> "Respondents":
         """These respondents, and then the others."""
-        parts = (self.rows, others.rows), (self.counts, others.counts), (self.weights, others.weights)
-        return Respondents(*map(np.concatenate, parts))
+        return Respondents(*map(np.concatenate, zip(self, others, strict=True)))
 
-    def weighted(self, counts: np.ndarray | None = None) -> Weighted:
-        """The survey; or for each row of `counts`, one that has so many of each kind of respondent."""
-        counts = self.counts[None] if counts is None else counts
-        totals = counts * self.weights
-        totals *= (counts.sum(axis=1) / totals.sum(axis=1))[:, None]
-        size = len(self._distinct)
-        return Weighted(self._distinct, np.array([np.bincount(self._places, each, size) for each in totals]))
+    def one_by_one(self) -> "Respondents":
+        """With a row for each respondent."""
+        rows, weights = (np.repeat(part, self.counts, axis=0) for part in (self.rows, self.weights))
+        return Respondents(rows, np.ones(len(rows), np.int64), weights)
 
     def together(self, amounts: np.ndarray) -> np.ndarray:
         """By pair, the sum of an amount for each row, over the rows that answer both."""
@@ -54,9 +56,20 @@ class Respondents:
         return int.from_bytes(hashlib.sha256(b"".join(part.tobytes() for part in parts)).digest())
 
 
-def distinct(rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The different rows, and each row's place among them. Long rows seldom repeat, and stay as they are."""
-    if rows.shape[1] > MOST_ENUMERATED:
-        return rows, np.arange(len(rows))
-    _, firsts, places = np.unique(rows @ 3 ** np.arange(rows.shape[1]), True, True)
-    return rows[firsts], places
+def pooled(surveys: Sequence[Respondents]) -> tuple[np.ndarray, np.ndarray]:
+    """The rows that occur in these surveys; and by survey, each row's weight, where a respondent averages 1.
+
+    Equal rows are merged, unless they are so long that they seldom repeat.
+    """
+    shared = all(survey.rows is surveys[0].rows for survey in surveys)  # as in the resamples of one survey
+    rows = surveys[0].rows if shared else np.vstack([survey.rows for survey in surveys])
+    places = np.arange(len(rows))
+    if rows.shape[1] <= MOST_ENUMERATED:
+        _, firsts, places = np.unique(rows @ 3 ** np.arange(rows.shape[1]), True, True)
+        rows = rows[firsts]
+    weights, first = np.empty((len(surveys), len(rows))), 0
+    for survey, own in zip(surveys, weights, strict=True):
+        own[:] = np.bincount(places[first:][: len(survey.rows)], survey.counts * survey.weights, len(rows))
+        own *= survey.total / own.sum()
+        first += 0 if shared else len(survey.rows)
+    return rows, weights

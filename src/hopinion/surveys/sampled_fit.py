@@ -8,6 +8,7 @@ import math
 
 import numpy as np
 
+from hopinion.runs.threads import Progress
 from hopinion.surveys import terms
 from hopinion.surveys.chains import (
     GROUPS,
@@ -65,6 +66,7 @@ def maximise(
     start: np.ndarray,
     free: np.ndarray,
     draws: np.random.Generator,
+    report: Progress | None = None,
 ) -> Optimum:
     """Go on until each moment differs from the survey's by less than the survey's standard error.
 
@@ -80,6 +82,8 @@ def maximise(
     chains, effective = annealed(point, _whole_groups(np.clip(8 * free.sum(), 2**12, _MOST_CURVED)), draws)
     states, checks, reach, step, slope = 1.0, 0, 1.0, np.zeros(len(point)), np.zeros(len(point))
     for _ in range(_MOST_STEPS):
+        if report:  # about two fifths of the work come after the first check
+            report(1 - (1 - 0.6 * math.sqrt(states / enough)) / 2**checks)
         earlier, rounds = chains.states[:, :_MOST_CURVED].copy(), math.ceil(states / chains.count)
         by_group, wanted = chains.moments(rounds), survey.moments(point, rounds * chains.count)
         moments, promised = by_group.mean(axis=0), slope @ step

@@ -57,6 +57,6 @@ def sums_of(rows: np.ndarray, weights: np.ndarray) -> np.ndarray:
 
 
 def independent_point(rows: np.ndarray, weights: np.ndarray) -> np.ndarray:
-    """The mind without couplings that has nearly the means of these rows, for each row of weights."""
+    """The mind without couplings that has nearly the means of these weighted rows."""
     means = weights @ rows / (weights @ abs(rows) + 1)
-    return join(np.arctanh(means), np.zeros((*means.shape, rows.shape[1])))
+    return join(np.arctanh(means), np.zeros((len(means), len(means))))

@@ -47,6 +47,11 @@ def is_word(value: Value) -> bool:
     return isinstance(value, str)
 
 
+def in_order(value: Value) -> tuple[bool, Any]:
+    """The key that sorts numbers before words."""
+    return is_word(value), value
+
+
 def bare(label: str) -> str:
     """A value label without the code that it may repeat, as in "1. Yes"."""
     return re.sub(r"^[(\[]?-?\d+[.):\]]? +([-=] )?", "", label)
