@@ -20,6 +20,7 @@ from numba.core import event  # noqa: TID251
 
 import hopinion as hp
 from hopinion.classic import Custom
+from hopinion.runs import memory
 
 
 def adopt(state, person, around, rate):
@@ -228,6 +229,18 @@ def test_calibration_finds_a_parameter():
 def test_named_people_start_by_label_or_by_attribute():
     graph = nx.Graph([("b", "a")])
     nx.set_node_attributes(graph, {"a": 3, "b": 4}, "age")
-    for start in ({"a": 3, "b": 4}, hp.ties.column("age")):
+    for start in ({"a": 3, "b": 4}, pd.Series({"b": 4, "a": 3}), hp.ties.column("age")):
         result = hp.simulate(voters(ties=graph, start=start), steps=0, samples=1)
         assert result.opinion.sel(sample=0, person=["a", "b"]).values.tolist() == [3, 4]
+
+
+def test_the_rows_of_a_table_go_by_their_labels():
+    table = pd.DataFrame({"side": [1, 0], "age": [30, 40]}, index=[1, 0])
+    result = hp.simulate(Custom(update=look_around, start=table), steps=0, samples=1)
+    assert result.opinion[0].values.tolist() == [[0, 40], [1, 30]]
+
+
+def test_a_start_for_too_many_people_is_refused_before_it_is_made(monkeypatch):
+    monkeypatch.setattr(memory, "available", lambda: 2**30)
+    with pytest.raises(hp.InputError, match="the start of 100,000,000 people needs"):
+        hp.simulate(voters(start=lambda generator, k: 1 / 0, people=10**8))

@@ -52,10 +52,16 @@ SIDES = OpinionRange(-1, 1)
 def whole_opinions(value: Any) -> int | dict[Any, int] | np.ndarray:
     """A whole opinion for all, or one for each person, by label or in turn order."""
     if hasattr(value, "items"):  # a pandas Series too
-        return {label: one if type(one) is int else whole(one) for label, one in value.items()}
+        return {label: _whole(one) for label, one in value.items()}
     if not np.iterable(value):
         return whole(value)
+    if isinstance(value, np.ndarray) and value.ndim == 1 and value.dtype.kind == "i":  # as a model holds them
+        return frozen(value.astype(np.int64, copy=False))
     try:
-        return frozen(np.array([whole(opinion) for opinion in value], np.int64))
+        return frozen(np.fromiter(map(_whole, value), np.int64))
     except OverflowError:
         raise ValueError("must hold signed opinions") from None
+
+
+def _whole(value: Any) -> int:
+    return value if type(value) is int else whole(value)  # which takes twenty times as long

@@ -48,6 +48,8 @@ class PerPerson:
         return values
 
     def _of_person(self, value: Any, name: str, label: Any) -> Any:
+        if type(value) is float and self.low < value < self.high:  # the quick test, as there may be millions
+            return value
         try:
             return self._in_range(value, name)
         except ValueError as error:

@@ -54,8 +54,10 @@ def _start(value: Any) -> Any:
         return value
     if column := as_column(value):
         return column
-    if hasattr(value, "items") and not hasattr(value, "columns"):  # a pandas Series too
-        return {label: _numbers(each, "start")[()] for label, each in value.items()}
+    if isinstance(value, Mapping):
+        return dict(zip(value, _numbers([*value.values()], "start"), strict=True))
+    if hasattr(value, "iloc"):  # a Series or a DataFrame of pandas
+        return dict(zip(value.index, _numbers(value, "start"), strict=True))
     return _unwrapped(_numbers(value, "start"))
 
 
