@@ -310,3 +310,8 @@ def test_complete_ties_import_no_heavy_library():
         "assert not {'scipy', 'pandas', 'networkx', 'numba'} & set(sys.modules)"
     )
     subprocess.run([sys.executable, "-c", code], check=True)
+
+
+def test_a_sparse_matrix_of_a_vast_shape_is_refused():
+    with pytest.raises(hp.InputError, match="a network of 1,000,000,000,000 people needs"):
+        hp.ties.from_matrix(sparse.coo_array(([1], ([0], [1])), (10**12, 10**12)))

@@ -10,6 +10,7 @@ from pydantic import StrictBool, StrictInt
 
 from hopinion.errors import InputError, unknown
 from hopinion.parameters import Parameters
+from hopinion.runs import memory
 from hopinion.ties.assemble import RawTies, assemble
 from hopinion.ties.labels import spelling
 from hopinion.ties.network import Ties
@@ -19,6 +20,8 @@ if TYPE_CHECKING:
     import networkx as nx
 
 Edges = Sequence[tuple[Any, Any, Mapping[Any, Any]]]  # the ends of each tie, and its attributes
+
+_PERSON_BYTES = 48  # while numbered people are assembled
 
 
 class TieOptions(Parameters):
@@ -139,6 +142,7 @@ def from_matrix(
         raise InputError(
             f"a matrix of ties must be square and real, not {matrix.dtype} of shape {matrix.shape}"
         )
+    memory.require(_PERSON_BYTES * matrix.shape[0], f"a network of {matrix.shape[0]:,} people")
     raw = list_entries(matrix)
     if names:
         align(raw, *names)
