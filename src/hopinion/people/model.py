@@ -12,9 +12,9 @@ from hopinion.people.shares import Shares
 from hopinion.runs.model import Model
 from hopinion.ties.columns import bind_columns
 from hopinion.ties.field import COMPLETE, TiesField
+from hopinion.ties.generators import Complete
 from hopinion.ties.generators.base import MOST_PEOPLE
 from hopinion.ties.network import Ties
-from hopinion.ties.report import report_of
 from hopinion.ties.temporal import Contacts
 
 
@@ -88,9 +88,8 @@ class OnTies(Model):
         """A stepper takes in whatever can change. But other ties or another rule may need another job."""
         whole = name.partition(".")[0]
         if isinstance(start := getattr(self, whole, None), Shares):
-            return (
-                len(start.opinions) <= 3
-            )  # with more, those that divide the rest may lose their proportions
+            # With more opinions, those that divide the rest may lose their proportions.
+            return len(start.opinions) <= 3
         return whole in (*self.changeable, *self.tunable) and whole not in ("ties", "rule", "mind")
 
     def changed(self, changes: Mapping[str, Any]) -> Self:
@@ -103,7 +102,8 @@ class OnTies(Model):
                     f"{name} cannot change during a run; only {', '.join(self.changeable)} can change"
                 )
         after = self.replace(people=self.people, **changes)
-        after.ties.require_labels_of(self.ties, self.people)
+        if after.ties is not self.ties and after.sample_ties().labels != self.sample_ties().labels:
+            raise InputError("ties that change during a run must keep the same people, with the same labels")
         return after
 
     @property
@@ -111,4 +111,8 @@ class OnTies(Model):
         return self.varies
 
     def report_ties(self, seed: int) -> dict[str, Any] | None:
-        return report_of(self.ties, self.people, seed)
+        """Fresh ties are those of sample 0, and of complete ties there is nothing to say."""
+        if isinstance(self.ties, Complete):
+            return None
+        report = (self.contacts or self.sample_ties(seed)).report()
+        return report | {"fresh": True} if self.ties.fresh else report

@@ -94,7 +94,7 @@ class SocietyStepper(Stepper):
             offsets=np.append(0, self.process.listening.ties.last),
             weights=None if given.weights is None else given.weights[order],
             directed=True,
-        ).noting(**vars(given.notes))
+        )
 
     def working(self, steps: int) -> AbstractContextManager:
         return self.engine.working(steps)

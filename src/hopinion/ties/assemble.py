@@ -8,6 +8,7 @@ import numpy as np
 
 from hopinion.errors import InputError
 from hopinion.ties.labels import Labels, in_turn_order, pack
+from hopinion.ties.layers import starts_of_runs
 from hopinion.ties.network import Ties, offsets_of
 
 _HEAVIEST = 1e290  # the sum of a person's weights must stay finite
@@ -43,6 +44,16 @@ class RawTies:
         self.select(np.r_[:count, np.flatnonzero(ties & (self.speakers != self.listeners))])
         self.speakers[count:], self.listeners[count:] = self.listeners[count:], self.speakers[count:].copy()
 
+    def in_turn_order(self, dtype: Any = np.int64) -> tuple[Labels, np.ndarray, np.ndarray, np.ndarray]:
+        """The sorted labels, their former places, and the new ends. An undirected tie has its lower first."""
+        labels, order = in_turn_order(self.labels)
+        place = np.empty(len(labels), dtype)
+        place[order] = np.arange(len(labels))
+        speakers, listeners = place[self.speakers], place[self.listeners]
+        if self.directed is False:
+            return labels, order, np.minimum(speakers, listeners), np.maximum(speakers, listeners)
+        return labels, order, speakers, listeners
+
     def name_tie(self, tie: int) -> str:
         """The tie, for a message."""
         ends = [self.labels[end[tie]] for end in (self.speakers, self.listeners)]
@@ -63,13 +74,8 @@ def assemble(
     if not people:
         raise raw.error("the network has no people")
     _check_weights(raw)
-    labels, order = in_turn_order(raw.labels)
-    place = np.empty(people, np.int64)
-    place[order] = np.arange(people)
-    speakers, listeners = place[raw.speakers], place[raw.listeners]
-    if raw.directed is False:
-        speakers, listeners = np.minimum(speakers, listeners), np.maximum(speakers, listeners)
-    elif reverse:
+    labels, order, speakers, listeners = raw.in_turn_order()
+    if reverse:
         speakers, listeners = listeners, speakers
     keys, weights, dropped = _distinct(raw, listeners * people + speakers, speakers == listeners, add_repeats)
     del speakers, listeners
@@ -109,8 +115,7 @@ def _distinct(
 ) -> tuple[np.ndarray, np.ndarray | None, dict[str, int]]:
     """The keys of the true ties, sorted and each once; their weights; and the counts of the rest."""
     keys, ties = _sorted(keys[~loops], None if raw.weights is None else np.flatnonzero(~loops))
-    first = np.ones(len(keys), bool)
-    first[1:] = keys[1:] != keys[:-1]
+    first = starts_of_runs(keys)
     weights = None if raw.weights is None else raw.weights[ties]
     counts = {"self-loops": loops.sum(), "repeats": 0 if add_repeats else (~first).sum()}
     if add_repeats:

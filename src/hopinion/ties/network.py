@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from difflib import get_close_matches
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, ClassVar
+from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 import numpy as np
 from pydantic import PrivateAttr, StrictBool
@@ -64,11 +64,6 @@ class Source(Parameters):
     def report(self) -> dict[str, Any]:
         """The numbers of people and ties, of people who hear nobody, and of what was dropped in reading."""
         return self.build().report()
-
-    def require_labels_of(self, before: "Source", people: int) -> None:
-        """Raise unless these ties can take the place of others during a run."""
-        if self is not before and not np.array_equal(self.build(people).names, before.build(people).names):  # type: ignore[arg-type]
-            raise InputError("ties that change during a run must keep the same people, with the same labels")
 
     def require_people(self, people: int | None) -> None:
         """Raise unless these ties can join so many people."""
@@ -137,14 +132,19 @@ class Ties(Source):
         """Its origin, what was dropped in reading it, and its node attributes."""
         return self._notes
 
+    def replace(self, **changes: Any) -> Self:
+        """The same people with other ties. They keep their notes."""
+        copy = super().replace(**changes)
+        copy._notes = self._notes
+        return copy
+
     def noting(self, **notes: Any) -> "Ties":
         """A copy with some of its `notes` replaced."""
-        digests = self.digests
-        if notes.get("attributes", self._notes.attributes) is not self._notes.attributes:
-            digests = {
-                name: digest(pack_cells(self.labels, cells)) for name, cells in notes["attributes"].items()
-            }
-        copy = self.model_copy(update={"digests": digests or None})
+        digests = {
+            name: digest(pack_cells(self.labels, cells))
+            for name, cells in notes.get("attributes", {}).items()
+        }
+        copy = self.model_copy(update={"digests": digests or self.digests})
         copy._notes = replace(self._notes, **notes)
         return copy
 
@@ -163,21 +163,17 @@ class Ties(Source):
 
     def index(self, label: Any) -> int:
         """The place in the turn order of the person with this label, which may be spelled as text."""
-        if (place := self.find(label)) is None:
-            hint = f"; labels run from {self.labels[0]!r} to {self.labels[-1]!r}"
-            if isinstance(label, str) and self.people <= 10_000:
-                for close in get_close_matches(label, map(str, self.labels), n=1, cutoff=0.75):
-                    hint = f"; did you mean {close!r}?"
-            raise InputError(f"there is no person {label!r} among the {self.people:,} people{hint}")
-        return place
-
-    def find(self, label: Any) -> int | None:
-        """As `index`, but None for a stranger."""
         text = spelling(label)
         if self.names is None:
-            known = text.isascii() and text.isdigit() and len(text) < 20 and int(text) < self.people
-            return int(text) if known else None
-        return self._places.get(label, self._places.get(text))
+            if text.isascii() and text.isdigit() and len(text) < 20 and int(text) < self.people:
+                return int(text)
+        elif (place := self._places.get(label, self._places.get(text))) is not None:
+            return place
+        hint = f"; labels run from {self.labels[0]!r} to {self.labels[-1]!r}"
+        if isinstance(label, str) and self.people <= 10_000:
+            for close in get_close_matches(label, map(str, self.labels), n=1, cutoff=0.75):
+                hint = f"; did you mean {close!r}?"
+        raise InputError(f"there is no person {label!r} among the {self.people:,} people{hint}")
 
     @cached_property
     def _places(self) -> dict[Any, int]:
@@ -255,43 +251,23 @@ class Ties(Source):
     @cached_property
     def neighbours(self) -> "Neighbours":
         """The ties as compiled code reads them. Equal networks give equal arrays, however they were made."""
-        from hopinion.kernels.neighbours import Neighbours
+        from hopinion.ties.neighbours import as_clique, as_neighbours
 
-        weights = self._weights_for_draws()
-        hears = self.degrees > 0
-        members = int(hears.sum())
-        alike = not len(weights) and not len(self.hostile)
-        full = alike and len(self.sources) == members * (members - 1) and hears[self.sources].all()
-        if self.offsets is None or full:
-            clique = np.flatnonzero(hears).astype(np.int32)
-            return Neighbours(
-                np.zeros(self.people, np.int64), hears * np.int64(members), clique, weights, weights, True
-            )
-        offsets = self.offsets.astype(np.int64)
-        running = _running_sums(weights, offsets) if len(weights) else weights
-        return Neighbours(
-            offsets[:-1], offsets[1:], self.sources.astype(np.int32), weights, running, False, self.hostile
-        )
-
-    def _weights_for_draws(self) -> np.ndarray:
-        """The weights without their signs; none if each person hears all their neighbours alike."""
-        if self.weights is None or self.offsets is None:
-            return np.empty(0)
-        sizes, hears = abs(self.weights).astype(float), self.degrees > 0
-        first = np.repeat(sizes[self.offsets[:-1][hears]], self.degrees[hears])
-        return sizes if (sizes != first).any() else np.empty(0)
+        if self.offsets is None:
+            return as_clique(self.degrees > 0)
+        return as_neighbours(self.offsets, self.sources, self.weights, self.hostile)
 
     def among(self, members: np.ndarray) -> "Ties":
         """The same people, with all ties cut but those among the members, who are marked True."""
         if self.offsets is None:
-            return self.replace(sources=self.sources[members[self.sources]]).noting(**vars(self.notes))
+            return self.replace(sources=self.sources[members[self.sources]])
         speakers, listeners = self.arcs()
         kept = members[speakers] & members[listeners]
         return self.replace(
             sources=speakers[kept],
             offsets=offsets_of(listeners[kept], self.people),
             weights=self.weights[kept] if self.weights is not None and kept.any() else None,
-        ).noting(**vars(self.notes))
+        )
 
     def report(self) -> dict[str, Any]:
         report = {
@@ -341,13 +317,3 @@ def offsets_of(listeners: np.ndarray, people: int) -> np.ndarray:
 def _fixed(array: np.ndarray) -> np.ndarray:
     array.flags.writeable = False
     return array
-
-
-def _running_sums(weights: np.ndarray, offsets: np.ndarray) -> np.ndarray:
-    """Each person's own running sum. Differences of one long sum would lose the small weights."""
-    running, degrees = np.empty_like(weights), np.diff(offsets)
-    order = np.argsort(degrees, kind="stable")
-    for alike in np.split(order, np.flatnonzero(np.diff(degrees[order])) + 1):
-        places = offsets[alike, None] + np.arange(degrees[alike[0]])
-        running[places] = weights[places].cumsum(axis=1)
-    return running

@@ -1,24 +1,13 @@
-"""What a run says of its ties."""
+"""The line in which a command says what its ties are."""
 
 from collections.abc import Mapping
 from typing import Any
 
 from hopinion.errors import counted
-from hopinion.ties.generators import Complete
-from hopinion.ties.network import Source
-from hopinion.ties.temporal import Contacts
-
-
-def report_of(source: Source, people: int, seed: int) -> dict[str, Any] | None:
-    """See `Ties.report`. Fresh ties are those of sample 0, and of complete ties there is nothing to say."""
-    if isinstance(source, Complete):
-        return None
-    report = (source if isinstance(source, Contacts) else source.build(people, seed, 0)).report()
-    return report | {"fresh": True} if source.fresh else report
 
 
 def describe(report: Mapping[str, Any]) -> str:
-    """A report as one line."""
+    """That for a `report` of ties or of contacts."""
     kinds = "".join(f"{kind} " for kind in ("directed", "weighted") if report[kind])
     text = f"{counted(report['people'], 'person', 'people')}, {counted(report['ties'], kinds + 'tie')}"
     if "hostile" in report:

@@ -149,10 +149,8 @@ class Contacts(Source):
             memory.require(_BYTES_PER_CONTACT * len(self.times), "sorting the contacts into windows")
             kept, overall = self.speakers != self.listeners, self.build()
             if members is not None:
-                kept, overall = (
-                    kept & members[self.speakers] & members[self.listeners],
-                    overall.among(members),
-                )
+                kept &= members[self.speakers] & members[self.listeners]
+                overall = overall.among(members)
             windows = window_numbers(self.times, self._length)[kept]
             return lay_out(windows, self.listeners[kept], self.speakers[kept], self.steps, overall, weighted)
 

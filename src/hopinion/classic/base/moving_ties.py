@@ -57,4 +57,4 @@ def as_ties(ties: MovingTies, given: Ties) -> Ties:
     offsets, listeners = np.append(0, degrees.cumsum()), np.repeat(np.arange(given.people), degrees)
     sources = ties.lists.people[np.arange(offsets[-1]) + (ties.lists.first - offsets[:-1])[listeners]]
     ordered = (np.sort(listeners * given.people + sources) % given.people).astype(np.int32)
-    return given.replace(sources=ordered, offsets=offsets).noting(**vars(given.notes))
+    return given.replace(sources=ordered, offsets=offsets)

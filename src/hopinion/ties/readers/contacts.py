@@ -15,12 +15,12 @@ from hopinion.tables.numerals import is_number
 from hopinion.tables.sheet import HEAD, MOST_TITLES, Row, Sheet
 from hopinion.tables.workbooks import WORKBOOKS, workbook_text
 from hopinion.ties.assemble import RawTies
-from hopinion.ties.labels import in_turn_order, pack
+from hopinion.ties.labels import pack
 from hopinion.ties.layers import in_order, starts_of_runs
 from hopinion.ties.network import Notes
 from hopinion.ties.readers.contact_columns import ContactColumns, find_columns
 from hopinion.ties.readers.edges import Konect, declared_direction, read_rows
-from hopinion.ties.readers.header import Header, are_column_names
+from hopinion.ties.readers.header import Header, are_column_names, by_column
 from hopinion.ties.readers.times import is_date, read_times
 from hopinion.ties.temporal import Contacts, Window
 
@@ -112,11 +112,10 @@ def _list_file(options: ContactOptions) -> tuple[RawTies, Any]:
     """The people of each contact, and the cells of the times."""
     sheet = _open(options)
     header = _find_header(sheet, options.header)
-    rows = [row for row in sheet.head if not header.last or row.line > header.last.line]
-    if not rows:
+    if not (rows := header.rows_below(sheet)):
         raise InputError(f"{sheet.origin} holds no contacts")
     width = max(len(header.names), sheet.width)
-    cells = [[_cell(row, place) for row in rows] for place in range(width)]
+    cells = by_column(rows, width)
     found = find_columns(cells, header.names, options.columns, sheet.origin)
     names = [name or str(place + 1) for place, name in enumerate(header.names or [""] * width)]
     sheet.require_distinct([name for name in names if name == names[found.time]])
@@ -145,10 +144,6 @@ def _open(options: ContactOptions) -> Sheet:
     return sheet
 
 
-def _cell(row: Row, place: int) -> str:
-    return row.fields[place] if place < len(row.fields) else ""
-
-
 def _is_time(cell: str) -> bool:
     return is_number(cell) or is_date(cell)
 
@@ -159,7 +154,7 @@ def _find_header(sheet: Sheet, given: bool | None) -> Header:
     while titles < min(MOST_TITLES, len(rows) - 1) and _is_title(sheet, rows[titles]):
         titles += 1
     above, first, rest = rows[titles - 1] if titles else None, rows[titles], rows[titles + 1 :]
-    below = [place for place in range(sheet.width) if all(_is_time(_cell(row, place)) for row in rest)]
+    below = [place for place, cells in enumerate(by_column(rest, sheet.width)) if all(map(_is_time, cells))]
     alike = [
         _is_time(cell) for place, cell in enumerate(first.fields) if cell and (place in below or not below)
     ]
@@ -237,13 +232,8 @@ def _unused(found: ContactColumns, cells: list[list[str]]) -> int:
 def _assemble(raw: RawTies, cells: Any, options: ContactOptions) -> Contacts:
     """Sort people by label and contacts by time, so that the order of the rows does not matter."""
     times, dated = read_times(cells, raw)
-    directed = raw.directed is not False if options.directed is None else options.directed
-    labels, order = in_turn_order(raw.labels)
-    place = np.empty(len(labels), np.int32)
-    place[order] = np.arange(len(labels))
-    speakers, listeners = place[raw.speakers], place[raw.listeners]
-    if not directed:
-        speakers, listeners = np.minimum(speakers, listeners), np.maximum(speakers, listeners)
+    raw.directed = raw.directed is not False if options.directed is None else options.directed
+    labels, _, speakers, listeners = raw.in_turn_order(np.int32)
     if (times[1:] < times[:-1]).any():
         order = np.argsort(times)
         times, speakers, listeners = times[order], speakers[order], listeners[order]
@@ -255,7 +245,7 @@ def _assemble(raw: RawTies, cells: Any, options: ContactOptions) -> Contacts:
         listeners=listeners,
         names=pack(labels),
         dated=dated,
-        directed=directed,
+        directed=raw.directed,
         window=options.window,
         repeat=options.repeat,
     )

@@ -13,7 +13,7 @@ from hopinion.tables.numerals import NUMBER, is_number
 from hopinion.tables.sheet import HEAD, Row, Sheet
 from hopinion.ties.assemble import RawTies
 from hopinion.ties.readers.ends import column_at, find_ends
-from hopinion.ties.readers.header import Header, find_header
+from hopinion.ties.readers.header import Header, by_column, find_header
 from hopinion.ties.readers.meaning import WEIGHT_NAMES, are_times, interpret
 from hopinion.ties.readers.names import PERSON_BYTES, distinct_labels, join_modes
 from hopinion.ties.readers.options import FileOptions
@@ -62,8 +62,7 @@ def list_edges(sheet: Sheet, options: FileOptions) -> RawTies:
     konect = Konect.of(sheet)
     given = False if konect.form and options.header is None else options.header
     header = find_header(sheet, given, counts_repeats=options.repeats == "sum")
-    rows = [row for row in sheet.head if not header.last or row.line > header.last.line]
-    if not rows:
+    if not (rows := header.rows_below(sheet)):
         raise InputError(f"{sheet.origin} holds no ties")
     width = len(header.names) or max(sheet.width, 2)
     if konect.form and width <= 4 and not header.names:
@@ -161,7 +160,7 @@ def _compact(
 
     A Python string for each cell would treble the time that a large file takes.
     """
-    seen = [[row.fields[place] if place < len(row.fields) else "" for row in rows] for place in range(width)]
+    seen = by_column(rows, width)
     labels = seen[ends[0]] + seen[ends[1]]
     size = 8 * (max(len(label.encode()) for label in labels) // 8 + 1)
     padded = r"0(?<![\w.:/+-]0)\d"  # 007 is not 7

@@ -7,7 +7,7 @@ from hopinion.errors import InputError, unknown
 from hopinion.tables.cells import words
 from hopinion.tables.numerals import NUMBER, is_number
 from hopinion.tables.sheet import Row
-from hopinion.ties.readers.header import named_ends, paired_ends
+from hopinion.ties.readers.header import by_column, named_ends, paired_ends
 from hopinion.ties.readers.meaning import TIME_NAMES, TO_CONTACTS, WEIGHT_NAMES, are_times
 from hopinion.ties.readers.options import FileOptions
 
@@ -38,19 +38,17 @@ def find_ends(rows: list[Row], names: list[str], width: int, options: FileOption
         return source, target
     if names[target:] and names[target].casefold() == "weight":
         raise InputError(f"{origin} has only the column 'weight' for people to be tied to")
-    cells = [row.fields + [""] * width for row in rows]
-    columns = [[fields[place] for fields in cells] for place in range(min(width, 12))]
+    columns = by_column(rows, min(width, 12))
     if width == 2 or target >= len(columns):
         return source, target
     if not paired and (other := _likelier(columns, source, target)):
-        weight = ", weight=false" if width == 3 and not names else ""
+        weight, tie = ", weight=false" if width == 3 and not names else "", [cells[0] for cells in columns]
+        advice = TO_CONTACTS if other == (target, target + 1) else ""
         raise InputError(
-            f"{origin}: line {rows[0].line} would be a tie between {cells[0][source]!r} and "
-            f"{cells[0][target]!r}; give source={other[0] + 1}, target={other[1] + 1}{weight} if the "
-            f"people are {cells[0][other[0]]!r} and {cells[0][other[1]]!r}, or source={source + 1}, "
-            f"target={target + 1} if {cells[0][source]!r} and {cells[0][target]!r} really are"
-            + TO_CONTACTS
-            * (other == (target, target + 1))
+            f"{origin}: line {rows[0].line} would be a tie between {tie[source]!r} and {tie[target]!r}; "
+            f"give source={other[0] + 1}, target={other[1] + 1}{weight} if the people are {tie[other[0]]!r} "
+            f"and {tie[other[1]]!r}, or source={source + 1}, target={target + 1} if {tie[source]!r} and "
+            f"{tie[target]!r} really are{advice}"
         )
     if names and paired != (len(leading), len(leading) + 1):  # after person1 and person2, a third is a note
         people = {label for label in columns[source] + columns[target] if label and not is_number(label)}

@@ -34,6 +34,15 @@ class Header:
     titles: int = 0  # the number of lines that are skipped
     people: int = 0  # as a line of counts gives them
 
+    def rows_below(self, sheet: Sheet) -> list[Row]:
+        """The first of the rows that hold ties."""
+        return [row for row in sheet.head if not self.last or row.line > self.last.line]
+
+
+def by_column(rows: list[Row], width: int) -> list[list[str]]:
+    """The cells of so many columns. A row that ends early has empty ones."""
+    return [[row.fields[place] if place < len(row.fields) else "" for row in rows] for place in range(width)]
+
 
 def named_ends(names: list[str]) -> tuple[int, int] | None:
     """The columns whose names say that they hold sources and targets."""

@@ -63,8 +63,7 @@ def _unless_doubtful(raw: RawTies, columns: Columns, options: FileOptions) -> An
             raise raw.error(
                 f"{raw.name_tie(0)} has {first} in column {name!r}{doubt}; "
                 f"give weight={name!r} if it is a weight, or weight=false if no column holds any"
-                + TO_CONTACTS
-                * timed
+                + (TO_CONTACTS if timed else "")
             )
         if options.signed is not False and negative(cells).any():
             if options.signed:
