@@ -253,6 +253,19 @@ def dense() -> None:
             assert np.array_equal(ours.state, theirs)
 
 
+def dense_hard() -> None:
+    """One synchronous step where no pattern leads, and one with unknown neurons."""
+    for count, unknown in ((50_000, None), (5000, np.arange(784) < 392)):
+        patterns = random_patterns(count, 784)
+        net, values = hp.DenseMemory(patterns), patterns.astype(np.float32)
+        cues = net.damage(patterns[:100], 0.35 if unknown is None else 0, seed=1)
+        known = (cues if unknown is None else cues * ~unknown).astype(np.float32)
+        own = best(partial(net.recall, cues, unknown=unknown, order="synchronous", steps=1, workers=1), 2)[0]
+        plain = best(lambda x=values, s=known: np.square(s @ x.T) @ x >= 0, 2)[0]
+        label = f"{count:,} dense, {'35% flipped' if unknown is None else 'half unknown'}"
+        compare(label, own, "NumPy float32", plain, 2)
+
+
 def dense_field() -> None:
     """The peer is in float64, in which these fields are exact, as ours are."""
     patterns = random_patterns(4000, 784)
@@ -372,6 +385,7 @@ if __name__ == "__main__":
         cuts,
         salesman,
         dense,
+        dense_hard,
         dense_field,
         training,
         continuous,

@@ -25,7 +25,7 @@ from hopinion.runs import memory
 from hopinion.spins import pack_spins, unpack_spins
 from hopinion.surveys.fit import Origin
 
-# To set up a short run takes longer than to make it, so each network keeps the room of its last.
+# To set up a short run takes longer than to make it, so each network keeps the runner of its last one.
 _SHORT = 2**16  # neurons of all states
 _spare_runners: WeakKeyDictionary["BinaryNetwork", BatchRunner] = WeakKeyDictionary()
 
@@ -70,7 +70,7 @@ class BinaryNetwork:
 
     @cached_property
     def off_diagonal(self) -> Self | None:
-        """Without the diagonal of its matrix, if it has one. That moves all energies alike."""
+        """This network without the diagonal of its matrix, which moves all energies alike.."""
         if not self.matrix or not self.pairwise.has_diagonal():
             return None
         weights = without_diagonal(self.matrix.weights.copy())
@@ -169,7 +169,7 @@ class BinaryNetwork:
         return energies
 
     def overlaps(self, rows: np.ndarray) -> np.ndarray:
-        memory.require(12 * len(rows) * len(self.rows), "the overlaps with every pattern")
+        memory.require(12 * len(rows) * len(self.rows), "working out the overlaps")
         products = bits.products(rows[None], self.rows[None], self.neurons)[0]
         return self.overlaps_from(products, lambda: self._sums_of(rows))
 
@@ -179,7 +179,7 @@ class BinaryNetwork:
         return bits.products(rows[None], ones, self.neurons)[0, :, 0]
 
     def overlaps_from(self, products: np.ndarray, sums: Callable[[], np.ndarray]) -> np.ndarray:
-        """From each state's Σ ξS with each pattern, and if need be its Σ S."""
+        """The overlaps, from each state's Σ ξS with each pattern. The covariance rule also needs its Σ S."""
         if self.centre is None:
             return products / self.neurons
         own = 2 * bits.counts(self.rows) - self.neurons
@@ -194,7 +194,7 @@ class BinaryNetwork:
         return stable
 
     def find(self, states: np.ndarray, settled: np.ndarray, match: float) -> Finding:
-        """Name the last states of runs, of which some had stopped by themselves."""
+        """What the last state of each run is. A run is `settled` if it stopped by itself."""
         found = np.full((3, len(states)), -1)
         if not len(self.rows):
             found[0] = NOTHING

@@ -75,7 +75,8 @@ def products(states: np.ndarray, patterns: np.ndarray, neurons: int) -> np.ndarr
     """Σ_i ξ[μ,i] S[i], from (networks, count, words) states and (networks, P, words) patterns, as int32."""
     if states.shape[2] > patterns.shape[2]:
         plus, minus = (products(half, patterns, neurons) for half in np.split(states, 2, 2))
-        return (plus - minus) // 2
+        plus -= minus
+        return np.right_shift(plus, 1, out=plus)  # half of it, with no further array
     if states.shape[1] * patterns.size <= _FEW_WORDS:
         return (neurons - 2 * counts(states[:, :, None] ^ patterns[:, None])).astype(np.int32)
     out = np.empty((*states.shape[:2], patterns.shape[1]), np.int32)

@@ -18,7 +18,7 @@ from hopinion.pulse import DONE, STOP
 from hopinion.runs import memory
 
 _TOGETHER = 256  # states in one matrix product
-_STILL = {4: 1e-5, 8: 1e-9}  # by the bytes of a float: a move that is none, as a share of the largest value
+_STILL = {4: 1e-5, 8: 1e-9}  # by the bytes of a float: a smaller move, relative to the largest value, is none
 _FEW_SIGNIFICANT = 1 / 20  # the share of the products below which a sparse matrix of them is quicker
 _MANY_PRODUCTS = 2**14  # which repay making one
 _NEAR = 0.01  # a pattern is stable if it ends within this share of its length
@@ -131,7 +131,7 @@ class ContinuousNetwork:
 
     def overlaps(self, rows: np.ndarray) -> np.ndarray:
         """Cosines, as the overlaps of ±1 states are."""
-        memory.require(2 * rows.itemsize * len(rows) * len(self.rows), "the overlaps with every pattern")
+        memory.require(2 * rows.itemsize * len(rows) * len(self.rows), "working out the overlaps")
         products = rows @ self.rows.T
         lengths = np.sqrt(self._squares) * np.linalg.norm(rows, axis=1, keepdims=True)
         return np.divide(products, lengths, out=products, where=lengths > 0)

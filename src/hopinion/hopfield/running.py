@@ -70,6 +70,6 @@ def _allocate(net: AnyNetwork, cues: Cues, turns: int, options: RunOptions) -> T
 
 
 def _without_repeats(schedule: np.ndarray) -> Any:
-    """Of the last temperature."""
+    """The schedule up to where its last temperature begins, as `Dynamics` takes it."""
     changes = np.flatnonzero(schedule != schedule[-1])
     return schedule[: changes[-1] + 2] if changes.size else (float(schedule[0]),)

@@ -19,7 +19,7 @@ _UNLISTED = {
 
 
 class BatchRunner:
-    """Room for so many states and steps, which may be used again and again."""
+    """The arrays and records for so many states and steps. It may run one batch after another."""
 
     def __init__(
         self, weights: Weights, cutoffs: np.ndarray, dynamics: Dynamics, count: int, most_steps: int
@@ -56,7 +56,7 @@ class BatchRunner:
         begin(self.batch, seed, numbers.start)
 
     def run(self, runs: Trajectories, together: int, pulse: np.ndarray) -> None:
-        """Fill the trajectories. So many of them count as one in a report of progress."""
+        """Fill the trajectories. In a report of progress, `together` of them count as one."""
         batch, self.updater.clamped = self.batch, runs.clamped
         # The table of visited states holds bits, and would take an unknown neuron for −1.
         batch.share, batch.visited_from = 1 / together, max(batch.cold_from, runs.has_unknown)

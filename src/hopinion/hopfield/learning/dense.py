@@ -44,4 +44,4 @@ class DenseRule(LearningRule):
         return theory.dense_capacity(neurons, self.power) / neurons if self.power else None
 
     def working_bytes(self, count: int, neurons: int) -> int:
-        return 8 * neurons * (bits.words_for(count) + 8) + 16 * count
+        return 8 * neurons * (bits.words_for(count) + 8) + 24 * count

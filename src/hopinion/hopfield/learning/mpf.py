@@ -50,7 +50,7 @@ class MinimumFlow(MatrixRule):
         return GivenWeights(weights, offsets=thresholds)
 
     def stable_load(self, neurons: int) -> float | None:
-        """No weights can hold more."""
+        """Gardner's limit: no weights can hold more."""
         return 2
 
     def working_bytes(self, count: int, neurons: int) -> int:

@@ -77,15 +77,15 @@ class Weights(ABC):
 
     @cached_property
     def couplings(self) -> Any:
-        """The whole numbers as a sparse matrix, if a neuron has few."""
+        """w × divisor as a sparse matrix of whole numbers; None unless each neuron has few weights."""
         return None
 
     def _stacked(self, values: np.ndarray) -> np.ndarray:
-        """Rows, or states, by network."""
+        """Rows or states, with a first axis of networks."""
         return values.reshape(self.networks, -1, values.shape[-1])
 
     def _updater_sums(self, states: np.ndarray, dtype: Any, *, exact: bool = True) -> np.ndarray:
-        """Unless they are exact, only their signs count."""
+        """The sums as the updater works them out. Unless they are to be `exact`, only their signs count."""
         updater, sums = self.updater(len(states)), np.empty(states.shape, dtype)
         updater.states[:, : self.neurons], updater.temperature = states, float(exact)
         self.enter_tallies(updater, states)

@@ -64,7 +64,8 @@ class MatrixWeights(PairwiseWeights):
     def of(cls, weights: np.ndarray, precision: float = 2.0**-52, *, symmetric: bool = True) -> Self:
         """As whole numbers, from float64 weights that are each known to this relative precision."""
         neurons, exact = len(weights), common_divisor(weights, len(weights), precision)
-        divisor = exact or finest_divisor(max(np.abs(piece).sum(1).max() for piece in _pieces(weights)))
+        largest_sums = (np.abs(weights[rows]).sum(1).max() for rows in bits.blocks(neurons, neurons))
+        divisor = exact or finest_divisor(max(largest_sums))
         outgoing = bits.padded_zeros(neurons, neurons, np.int16 if exact and neurons > SMALL else np.float64)
         incoming, moved = outgoing[:, :neurons] if symmetric else outgoing[:, :neurons].T, 0.0
         for rows in bits.blocks(neurons, neurons):

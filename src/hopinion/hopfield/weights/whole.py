@@ -1,11 +1,13 @@
 """Given weights as whole numbers, so that sums are exact however many flips have been entered."""
 
+import math
 from typing import Any
 
 import numpy as np
 
 from hopinion.hopfield import bits
 
+_SMALLEST_IN_UNITS = np.arange(1.0, 101)  # what is tried
 _SCREENED = 16  # values that rule out most divisors
 
 
@@ -16,14 +18,12 @@ def common_divisor(weights: np.ndarray, terms: int, precision: float) -> float |
     """
     sizes = np.abs(weights).ravel()
     largest = float(sizes.max(initial=0))
-    if largest == 0:
-        return 1.0
+    if largest < 1e-300:  # a divisor could overflow
+        return None if largest else 1.0
     residue = 2.0**-48 * largest  # what adding up floats leaves of a zero
     smallest = float(sizes.min(where=sizes > residue, initial=largest))
-    mosts = np.rint(largest / smallest * np.arange(1, 101))  # if the smallest is 1 to 100 units
-    with np.errstate(over="ignore"):
-        divisors = mosts[(mosts < 2**15) & (mosts * terms < 2**31)] / largest
-    divisors = divisors[np.isfinite(divisors)]
+    largest_in_units = np.rint(largest / smallest * _SMALLEST_IN_UNITS)
+    divisors = largest_in_units[largest_in_units < min(2**15, 2**31 / terms)] / largest
 
     def whole(part: np.ndarray, divisor: Any) -> np.ndarray:
         multiples = part * divisor
@@ -38,7 +38,7 @@ def common_divisor(weights: np.ndarray, terms: int, precision: float) -> float |
 
 def finest_divisor(largest_sum: float) -> float:
     """The power of two that makes the largest possible sum just fit the 53 bits of a float64."""
-    return 2.0 ** min(51 - int(np.frexp(largest_sum)[1]), 1000)
+    return 2.0 ** min(51 - math.frexp(largest_sum)[1], 1000)
 
 
 def rounding_of(moved: float) -> float:
