@@ -1,18 +1,20 @@
 """A fitted mind's couplings with their intervals, and two groups' couplings beside each other."""
 
 import os
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from pydantic import Field
 
-from hopinion.analysis.groups import GroupComparison
 from hopinion.errors import InputError
 from hopinion.hopfield import Hopfield
 from hopinion.parameters import Count, Parameters
 from hopinion.plot import style
+
+if TYPE_CHECKING:  # it imports the code for fitting, which would slow the start of every picture
+    from hopinion.analysis.groups import GroupComparison
 
 _INCHES_PER_ROW = 0.19
 
@@ -35,7 +37,7 @@ def couplings(fitted: Any, *, most: int = 45, ax: Axes | None = None) -> Axes:
     >>> hp.plot.couplings(hp.Hopfield.fit(table, bootstrap=100, seed=1))
     """
     most = _Rows(most=most).most
-    if isinstance(fitted, GroupComparison):
+    if hasattr(fitted, "minds"):
         return _differences(fitted, most, ax)
     network = Hopfield.load(fitted) if isinstance(fitted, str | os.PathLike) else fitted
     if not (report := getattr(network, "report", None)) or report.resamples < 2 or len(report.labels) < 2:
@@ -50,7 +52,7 @@ def couplings(fitted: Any, *, most: int = 45, ax: Axes | None = None) -> Axes:
     return ax
 
 
-def _differences(comparison: GroupComparison, most: int, ax: Axes | None) -> Axes:
+def _differences(comparison: "GroupComparison", most: int, ax: Axes | None) -> Axes:
     table = comparison.couplings
     shown = table.sort_values(["p", "p_uncorrected"], kind="stable")[:most][::-1]
     ax, rows = _rows(ax, shown, len(table), "the most different"), np.arange(len(shown))
