@@ -8,7 +8,7 @@ from matplotlib.colors import to_rgba
 from PIL import Image
 
 import hopinion as hp
-from hopinion.plot.network import film_of_network
+from hopinion.plot.network import moving_network
 from hopinion.plot.style import COLOURS
 from hopinion.ties.layout import layout, moving_layout
 
@@ -93,7 +93,7 @@ def test_the_picture_that_fits(tmp_path):
     assert hp.plot.auto(stopped).get_title() == f"step {stopped.stop_step[0].item():.0f}"
     unkept = run(record_every=5, record="opinion")
     assert "step" not in hp.plot.auto(unkept).get_title()
-    with pytest.raises(hp.InputError, match="a film needs record_ties"):
+    with pytest.raises(hp.InputError, match="an animation needs record_ties"):
         hp.plot.animate(unkept, tmp_path / "a.gif")
 
 
@@ -107,9 +107,9 @@ def test_the_command_draws_a_point_of_a_sweep_without_opinions(cli, tmp_path):
     assert legend(hp.plot.auto(result.sel(unfollow=1))) == ["opinion not recorded"]
 
 
-def test_a_film_draws_the_camps_apart_in_small_moves():
+def test_an_animation_draws_the_camps_apart_in_small_moves():
     result = run(steps=80, record_ties="0:80:2", record_every=2, record="opinion")
-    ax, steps, show = film_of_network(result, 0)
+    ax, steps, show = moving_network(result, 0)
     frames = []
     for step in steps:
         show(step)

@@ -58,7 +58,7 @@ def test_the_collapse_uses_the_side_of_the_lattice(averaged, cli):
             hp.plot.scaling(averaged, **options)
 
 
-def test_pictures_and_films_end_where_the_sample_stopped():
+def test_pictures_and_animations_end_where_the_sample_stopped():
     society = hp.Society(people=3, neurons=64)
     options = {"steps": 50, "samples": 2, "seed": 1, "until": "consensus", "record_every": 1}
     result = hp.simulate(

@@ -55,7 +55,7 @@ def test_a_point_of_a_sweep_shows_the_ties_and_zealots_of_its_own_sample_and_ste
     assert not people(hp.plot.network(point, sample=2, step=3))[1]
 
 
-def test_the_command_draws_a_picture_and_a_film(cli, tmp_path):
+def test_the_command_draws_a_picture_and_an_animation(cli, tmp_path):
     model = hp.classic.Axelrod(ties="lattice(4)")
     hp.save(
         hp.simulate(model, steps=4, samples=1, seed=1, record_every=2, record="culture"), tmp_path / "a.nc"

@@ -10,7 +10,7 @@ from toy import Toy
 
 import hopinion as hp
 from hopinion.plot import gif, recordings
-from hopinion.plot.network import film_of_network
+from hopinion.plot.network import moving_network
 from hopinion.plot.selection import at
 
 P = np.linspace(1, 0, 8)
@@ -175,8 +175,8 @@ def test_a_long_legend_stays_in_the_picture():
     assert ax.get_legend().get_window_extent().width < ax.figure.bbox.width
 
 
-@pytest.mark.parametrize("make", [recordings.film_of_states, film_of_network])
-def test_a_frame_of_a_film_is_the_picture_of_its_step(make):
+@pytest.mark.parametrize("make", [recordings.moving_states, moving_network])
+def test_a_frame_of_an_animation_is_the_picture_of_its_step(make):
     society = hp.Society(ties="ring(9)", neurons=64, zealots=1, memory_noise=0.2, plasticity=0.2)
     options = {
         "record_every": 2,
@@ -191,7 +191,7 @@ def test_a_frame_of_a_film_is_the_picture_of_its_step(make):
         np.testing.assert_array_equal(frame, np.asarray(film.ax.figure.canvas.buffer_rgba())[..., :3])
         frames.append(frame.tobytes())
     assert len(set(frames)) == 3
-    if make is recordings.film_of_states:
+    if make is recordings.moving_states:
         film.show(2)
         ax = hp.plot.states(result, step=2)
         np.testing.assert_array_equal(*([image.get_array() for image in one.images] for one in (film.ax, ax)))
@@ -226,7 +226,7 @@ def test_a_legend_of_two_rows_leaves_room_for_the_title():
     result = hp.simulate(
         society, steps=240, samples=1, seed=1, record_at=steps, record="opinion", record_ties=steps
     )
-    film = film_of_network(result, 0)
+    film = moving_network(result, 0)
     assert np.asarray(next(gif._frames(film)))[0].min() == 255
     assert film.ax.title.get_window_extent().y1 < film.ax.figure.bbox.y1
 

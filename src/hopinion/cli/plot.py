@@ -11,7 +11,7 @@ from hopinion.grammar import parse
 from hopinion.runs.writing import unused
 
 _OF_SCALING = ("size", "nu", "beta", "gamma", "critical", "dimensions")
-_OF_FILMS = ("sample", "belief")
+_OF_ANIMATIONS = ("sample", "belief")
 # For each kind of picture, the flags that it takes.
 _KINDS = {
     "auto": ("outcome", "sample"),
@@ -83,13 +83,13 @@ def command(file: Path, out: str | None, kind: str | None, at: tuple[str, ...], 
     implied["step"] = "states" if selection.has_neurons(result) else "network"
     implied = dict.fromkeys(_OF_SCALING, "scaling") | implied
     kind = kind or next((implied[name] for name in implied if name in options), "auto")
-    is_film = out.lower().endswith(".gif")
-    if needless := [name for name in options if name not in (_OF_FILMS if is_film else _KINDS[kind])]:
-        raise InputError(f"--{needless[0]} has no meaning for {'a film' if is_film else kind}")
+    is_gif = out.lower().endswith(".gif")
+    if needless := [name for name in options if name not in (_OF_ANIMATIONS if is_gif else _KINDS[kind])]:
+        raise InputError(f"--{needless[0]} has no meaning for {'an animation' if is_gif else kind}")
     if "compare" in options:
         axes = {name: selection.values_of(result, name) for name in selection.parameters_of(result)}
         options |= baseline_of(options.pop("compare"), axes)
-    if is_film:
+    if is_gif:
         plot.animate(result, out, kind=kind, **options)
     else:
         plot.save(getattr(plot, kind)(result, **options), out)

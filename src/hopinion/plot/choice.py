@@ -1,4 +1,4 @@
-"""Choose a picture or a film that fits a result."""
+"""Choose a picture or an animation that fits a result."""
 
 import itertools
 import math
@@ -19,8 +19,8 @@ from hopinion.plot.designs import scatter
 from hopinion.plot.estimates import MOST_CURVES, curves, heatmap, outcomes
 from hopinion.plot.gif import Animation, frames_of, require_gif
 from hopinion.plot.measures import scaling, scaling_axis, survival
-from hopinion.plot.network import film_of_network, last_picture, network, recorded_network
-from hopinion.plot.recordings import film_of_states, film_of_trajectories, states, trajectories
+from hopinion.plot.network import last_picture, moving_network, network, recorded_network
+from hopinion.plot.recordings import moving_states, moving_trajectories, states, trajectories
 from hopinion.plot.selection import at, caption, has_neurons, parameters_of, values_of
 from hopinion.runs.progress import reporting
 from hopinion.runs.summary import require_samples, summary_of
@@ -30,10 +30,10 @@ from hopinion.sweeps.repeats import pooled
 _FEW = 6  # curves that are easily told apart
 _MOST_PANELS = 12
 _MOST_SURVIVALS = 14
-_FILMS: dict[str, Any] = {
-    "states": film_of_states,
-    "network": film_of_network,
-    "trajectories": film_of_trajectories,
+_ANIMATIONS: dict[str, Any] = {
+    "states": moving_states,
+    "network": moving_network,
+    "trajectories": moving_trajectories,
 }
 
 
@@ -141,7 +141,7 @@ def animate(
     belief: str | int | None = None,
     progress: Progress | bool = True,
 ) -> Animation:
-    """A film of one sample: its recorded "states", its "network" or its "trajectories" as they unfold.
+    """An animation of one sample: its recorded "states", its "network" or its "trajectories" as they unfold.
 
     A notebook shows it, and with a `path` it is written as a GIF. `progress` is as in `simulate`.
     By default the `kind` is the first of these that was recorded. `belief` is as in `network`.
@@ -151,26 +151,26 @@ def animate(
     >>> result = hp.simulate(society, steps=2, samples=1, seed=1, record_states=[0, 1, 2])
     >>> hp.plot.animate(result, "talk.gif")
     """
-    require_samples(result := pooled(result), "a film")
+    require_samples(result := pooled(result), "an animation")
     if path is not None:
         require_gif(path)
     if not isinstance(fps, Real) or not 0 < fps <= 50:
         raise InputError(f"fps must be above 0 and at most 50, not {fps!r}")
     if kind == "auto":
-        kind = "network" if belief is not None else _kind_of_film(result)
-    if kind not in _FILMS:
-        raise unknown("kind of film", kind, _FILMS)
+        kind = "network" if belief is not None else _kind_of_animation(result)
+    if kind not in _ANIMATIONS:
+        raise unknown("kind of animation", kind, _ANIMATIONS)
     if belief is not None and kind != "network":
-        raise InputError(f"belief is for a film of a network of beliefs, not of {kind}")
-    film = _FILMS[kind](result, sample) if belief is None else film_of_network(result, sample, belief)
+        raise InputError(f"belief is for an animation of a network of beliefs, not of {kind}")
+    picture = _ANIMATIONS[kind](result, sample) if belief is None else moving_network(result, sample, belief)
     with reporting(progress, "Drawing") as report:
-        animation = Animation(frames_of(film, report), 1000 / fps)
+        animation = Animation(frames_of(picture, report), 1000 / fps)
     if path is not None:
         animation.save(path)
     return animation
 
 
-def _kind_of_film(result: xr.Dataset) -> str:
+def _kind_of_animation(result: xr.Dataset) -> str:
     if has_neurons(result):
         return "states"
     has_overlaps = result.attrs.get("model") in ("society", "hopfield")

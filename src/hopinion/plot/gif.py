@@ -1,4 +1,4 @@
-"""Writing a film as a GIF. What holds still is drawn only once."""
+"""Writing an animation as a GIF. What holds still is drawn only once."""
 
 import io
 import os
@@ -20,7 +20,7 @@ from hopinion.runs.writing import PICTURE, replacing, require_writable
 MOST_FRAMES = 200
 
 
-class Film(NamedTuple):
+class MovingPicture(NamedTuple):
     """A picture of the last step, which can be turned to the others."""
 
     ax: Axes
@@ -29,7 +29,7 @@ class Film(NamedTuple):
 
 
 class Animation:
-    """A film that a notebook shows. `gif` holds the bytes of its file."""
+    """An animation that a notebook shows. `gif` holds the bytes of its file."""
 
     def __init__(self, frames: Iterator[Image.Image], milliseconds: float | list[int]) -> None:
         file = io.BytesIO()
@@ -50,35 +50,35 @@ class Animation:
 
 
 def require_gif(path: str | os.PathLike) -> None:
-    """Raise unless a film can be written there."""
+    """Raise unless an animation can be written there."""
     if Path(path).suffix.lower() != ".gif":
-        raise InputError(f"cannot write {path}: the name of a film ends in .gif")
+        raise InputError(f"cannot write {path}: the name of an animation ends in .gif")
     require_writable(path, PICTURE)
 
 
-def frames_of(film: Film, progress: Progress | None) -> Iterator[Image.Image]:
+def frames_of(picture: MovingPicture, progress: Progress | None) -> Iterator[Image.Image]:
     """A frame for each step, in the colours of a GIF."""
-    for done, frame in enumerate(_frames(film), 1):
+    for done, frame in enumerate(_frames(picture), 1):
         if progress:
-            progress(done / len(film.steps))
+            progress(done / len(picture.steps))
         # Pillow's own choice of colours, the median cut, takes longer than drawing the frame.
         yield frame.quantize(method=Image.Quantize.FASTOCTREE)
 
 
-def _frames(film: Film) -> Iterator[Image.Image]:
-    figure = film.ax.get_figure(root=True)
+def _frames(picture: MovingPicture) -> Iterator[Image.Image]:
+    figure = picture.ax.get_figure(root=True)
     assert figure is not None
     plt.close(figure)
     canvas = FigureCanvasAgg(figure)
     figure.draw_without_rendering()
-    figure.set_layout_engine("none")  # laid out once, for the last step, so that the film holds still
-    changing = [artist for artist in film.show(film.steps[-1]) if artist.get_visible()]
+    figure.set_layout_engine("none")  # laid out once, for the last step, so that the animation holds still
+    changing = [artist for artist in picture.show(picture.steps[-1]) if artist.get_visible()]
     plt.setp(changing, visible=False)
     canvas.draw()
     background = canvas.copy_from_bbox(figure.bbox)
     plt.setp(changing, visible=True)
-    for step in film.steps:
+    for step in picture.steps:
         canvas.restore_region(background)
-        for artist in film.show(step):
-            film.ax.draw_artist(artist)
+        for artist in picture.show(step):
+            picture.ax.draw_artist(artist)
         yield Image.fromarray(np.asarray(canvas.buffer_rgba())).convert("RGB")

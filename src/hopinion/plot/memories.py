@@ -20,7 +20,7 @@ from hopinion.plot.gif import MOST_FRAMES, Animation
 from hopinion.plot.selection import evenly
 
 MOST_TILES = 64
-_FILM_SIDE = 384
+_GIF_SIDE = 384
 _MOST_CELLS = 1024  # along a side of the weights; more are averaged
 _MOST_VALLEYS = 10
 _LEVELS = 24
@@ -215,7 +215,7 @@ def landscape(states: Landscape, *, ax: Axes | None = None) -> Axes:
 
 
 def animate_recall(result: Recall, path: str | os.PathLike | None = None) -> Animation:
-    """A film of the recorded states of one cue; of a long record, 200 that are evenly spread.
+    """An animation of the recorded states of one cue; of a long record, 200 that are evenly spread.
 
     A notebook shows it, and with a `path` it is written as a GIF.
 
@@ -225,7 +225,7 @@ def animate_recall(result: Recall, path: str | os.PathLike | None = None) -> Ani
     """
     _require_one(result)
     frames = result.states_at(evenly(list(range(len(result.times))), MOST_FRAMES))
-    pictures = [as_picture(frame, least_side=_FILM_SIDE) for frame in frames]
+    pictures = [as_picture(frame, least_side=_GIF_SIDE) for frame in frames]
     durations = [80] * len(pictures)
     durations[0], durations[-1] = 700, 1500
     animation = Animation(iter(pictures), durations)

@@ -11,7 +11,7 @@ from matplotlib.lines import Line2D
 
 from hopinion.errors import InputError
 from hopinion.plot import style
-from hopinion.plot.gif import MOST_FRAMES, Film
+from hopinion.plot.gif import MOST_FRAMES, MovingPicture
 from hopinion.plot.selection import evenly
 from hopinion.plot.tie_lines import contact_handles, draw_ties, hostile_handle
 from hopinion.plot.timeline import Timeline
@@ -55,7 +55,7 @@ def network(
 
 
 def recorded_network(result: xr.Dataset) -> bool:
-    """Whether opinions or ties were recorded over time, as a film of the network needs."""
+    """Whether opinions or ties were recorded over time, as an animation of the network needs."""
     histories = {"opinion_history", "culture_history", "leaning_history"} & result.keys()
     beliefs = "state" in result and "belief" in result["state"].dims
     return bool(histories) or beliefs or result.sizes.get("tie_step", 0) > 1
@@ -72,17 +72,17 @@ def last_picture(result: xr.Dataset, sample: int) -> int | None:
     return None
 
 
-def film_of_network(result: xr.Dataset, sample: int, belief: Any = None) -> Film:
+def moving_network(result: xr.Dataset, sample: int, belief: Any = None) -> MovingPicture:
     """The network at each recorded step."""
     timeline = Timeline(result, sample, belief)
     steps = timeline.steps()
     if any(map(timeline.has_moved, timeline.recorded)) and not any(map(timeline.has_moved, steps)):
-        raise InputError("the ties move, so a film needs record_ties at the opinions' steps")
+        raise InputError("the ties move, so an animation needs record_ties at the opinions' steps")
     if not steps:
         raise InputError(timeline.no_records)
     scene = _Scene(timeline, evenly(steps, MOST_FRAMES))
     ax = scene.draw(None)
-    return Film(ax, scene.steps, lambda step: scene.redraw(step, ax))
+    return MovingPicture(ax, scene.steps, lambda step: scene.redraw(step, ax))
 
 
 class _Scene:
@@ -152,7 +152,7 @@ class _Scene:
         if (met := self.timeline.contacts(step)) is not None:
             lines += draw_ties(ax, met, places, self.area, met=True)
         self._changing = [*lines, *self._people(ax, step, places), *self._labels(ax, places)]
-        ax.apply_aspect()  # new marks reset the limits, and a film draws them without their axes
+        ax.apply_aspect()  # new marks reset the limits, and an animation draws them without their axes
         return [*self._changing, ax.set_title(f"step {step:,}", fontsize="medium")]
 
     def _people(self, ax: Axes, step: int, places: np.ndarray) -> list[Any]:

@@ -13,7 +13,7 @@ from matplotlib.lines import Line2D
 from hopinion.errors import InputError
 from hopinion.plot import scales, style
 from hopinion.plot.colouring import has_real_opinions
-from hopinion.plot.gif import MOST_FRAMES, Film
+from hopinion.plot.gif import MOST_FRAMES, MovingPicture
 from hopinion.plot.selection import evenly, one_sample, require_step, shown
 
 _IN_A_ROW = 8  # people; more are shown at one step only
@@ -208,7 +208,7 @@ def _square(neurons: np.ndarray, pixels: int) -> np.ndarray:
     return square.reshape(side, side)[::stride, ::stride]
 
 
-def film_of_states(result: xr.Dataset, sample: int) -> Film:
+def moving_states(result: xr.Dataset, sample: int) -> MovingPicture:
     """The neurons at each recorded step."""
     state = _state(result, sample)
     steps = evenly(state["state_step"].values.tolist(), MOST_FRAMES)
@@ -225,10 +225,10 @@ def film_of_states(result: xr.Dataset, sample: int) -> Film:
             image.set_data(_square(values, image.get_size()[0]))
         return [*ax.images, *ax.collections, *headings]
 
-    return Film(ax, steps, show)
+    return MovingPicture(ax, steps, show)
 
 
-def film_of_trajectories(result: xr.Dataset, sample: int) -> Film:
+def moving_trajectories(result: xr.Dataset, sample: int) -> MovingPicture:
     """The trajectories, from which a curtain draws back."""
     ax = trajectories(result, sample=sample)
     steps = (_opinions if has_real_opinions(result) else _overlaps)(result, sample)["step"].values.tolist()
@@ -238,4 +238,4 @@ def film_of_trajectories(result: xr.Dataset, sample: int) -> Film:
         curtain.set_x(step)
         return [curtain, *ax.spines.values()]
 
-    return Film(ax, evenly(steps, MOST_FRAMES), show)
+    return MovingPicture(ax, evenly(steps, MOST_FRAMES), show)
