@@ -190,9 +190,7 @@ class Parameters(pydantic.BaseModel, metaclass=_ParametersType):
         return type(self) is type(other) and all(same(getattr(self, f), getattr(other, f)) for f in fields)
 
     def __hash__(self) -> int:
-        values = map(
-            vars(self).get, self.__pydantic_fields__
-        )  # `model_fields` takes longer than all the rest
+        values = map(vars(self).get, self.__pydantic_fields__)  # far quicker than `model_fields`
         return hash((type(self), *[value for value in values if isinstance(value, (str, int, float))]))
 
     def __str__(self) -> str:

@@ -43,10 +43,8 @@ def new_team(blocks: int, workers: int) -> Team:
     team = Team(blocks, tickets, aligned_zeros(_COUNTERS, dtype=np.int64))
     team.counters[_NEXT_TICKET] = tickets
     if workers > 1:
-        short_sleep = partial(time.sleep, 2e-5)
-        team.set(
-            posted=[short_sleep], short_sleep=short_sleep, sleep=partial(time.sleep, 4e-3)
-        )  # `_post` fills the one place
+        team.set(short_sleep=partial(time.sleep, 2e-5), sleep=partial(time.sleep, 4e-3))
+        team.posted = [team.short_sleep]  # only to make a place, which `_post` fills
     return team
 
 
