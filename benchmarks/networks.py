@@ -139,7 +139,7 @@ def living(graph: nx.Graph, peer: dict) -> None:
 def small(graph: nx.Graph, peer: dict) -> None:
     voter, uneven = hp.classic.Voter(ties=graph), hp.ties.erdos_renyi(PEOPLE, degree=DEGREE).build()
     for name, ties in (("regular", hp.ties.from_networkx(graph)), ("random", uneven)):
-        for neurons, temperature, most in ((32, 0, 5), (64, 0, 8), (32, 0.3, 10), (64, 0.3, 10), (65, 0, 24)):
+        for neurons, temperature, most in ((32, 0, 6), (64, 0, 6), (32, 0.3, 10), (64, 0.3, 10), (65, 0, 12)):
             society = hp.Society(ties=ties, neurons=neurons, p=P, temperature=temperature)
             times = faster(rates(voter, 1000), rates(society, 150))
             compare(f"{name}, N = {neurons}, T = {temperature}", times, most, "voter updates")

@@ -79,7 +79,7 @@ def race_the_listing(path):
 
     for people, side, values, target in [
         (2, 1000, TYPICAL, 350),
-        (100, 100, TYPICAL, 70),
+        (100, 100, TYPICAL, 80),
         (100, 100, [0.95], 45),
     ]:
         rates, ratios = np.transpose([race(people, side, p) for p in values])

@@ -93,9 +93,9 @@ def auto():
     """Around the size at which the choice changes, where it is hardest."""
     kinds = [{}, {"order": "synchronous"}, {"patterns": 5}, {"temperature": 0.5}, {"p": 0.5}, {"p": 0.97}]
     kinds += [{"rule": "sznajd"}, {"rule": "axelrod"}, {"ties": "ring"}]
-    worst = 0
     kinds += [{"rule": "majority(3)"}, {"tolerance": 0.5}]
-    for people, kind in itertools.product((2, 4, 7, 60), kinds):
+    worst = 0
+    for people, kind in itertools.product((2, 4, 6, 60), kinds):
         sizes = [hp.Society(people=people, p=0.3, neurons=2**power).replace(**kind) for power in range(3, 31)]
         able = [[name for name in EXACT if not ENGINES[name].obstacle(society)] for society in sizes]
         picks = [

@@ -48,12 +48,13 @@ def cases():
     yield "panel", (hp.classic.Voter(ties=SIGNED, rule="q_voter(2)", noise=0.1), "auto", "opinion")
     for rule in RULES:
         yield f"packed {rule} hub", society("packed", rule=rule, people=150, neurons=40, ties="star")
-    for count in (5, 30):
+    for count in (5, 30, 120):
         for temperature in (0, 0.3):
             yield (
                 f"packed {count} at {temperature}",
                 society("packed", patterns=count, temperature=temperature),
             )
+    yield "small words", society("small", neurons=150, temperature=0.4)
     yield "packed blocks", society("packed", people=2, neurons=40_000)
     for name, ties in TIES.items():
         yield f"voter {name}", (hp.classic.Voter(people=6, ties=ties), "auto", "opinion")

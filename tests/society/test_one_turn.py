@@ -165,11 +165,36 @@ def test_twin_strays_that_feel_only_the_leading_pattern_are_caught():
     assert strays_fit(5, 0.5, law={"bias": [0, 0, 0, 0, -0.02]}) < LEVEL / 32
 
 
+def mixture_fit(count, pushes, error=0.0):
+    """The least p-value among 101 kinds of neurons, in a warm mind that none of its many patterns leads."""
+    rng, kinds, copies = np.random.default_rng(count), 101, 5001
+    patterns, start = rng.choice([-1, 1], (count, kinds)), rng.choice([-1, 1], (1, kinds))
+    law = {"temperature": 3, "bias": np.pad(pushes, (count - len(pushes), 0))}
+    society = hp.Society(
+        patterns=np.tile(patterns.astype(np.int8), copies), start=np.tile(start, copies), **law
+    )
+    ups = (hp.Run(society, seed=1, engine="packed").advance().state > 0).reshape(copies, kinds).sum(0)
+    law["bias"][0] += error
+    each = stats.binom(copies, up_chance(start, 0, patterns, np.zeros((1, 1)), p=0, **law))
+    return np.minimum(each.cdf(ups), each.sf(ups - 1)).min()
+
+
+@pytest.mark.parametrize(
+    ("count", "pushes"), [(37, [0.0]), (60, [0.5, -0.2]), (60, [0.3] * 3), (130, [-0.4])]
+)
+def test_neurons_that_feel_many_patterns_have_their_chance(count, pushes):
+    assert mixture_fit(count, pushes) > LEVEL / 202
+
+
+def test_twin_a_small_error_in_one_of_many_patterns_is_caught():
+    assert mixture_fit(37, [0.0], error=0.15) < LEVEL / 202
+
+
 @settings(max_examples=200)
 @given(
     seed=st.integers(0, 10**6),
     neurons=st.sampled_from([1, 2, 6, 63, 64, 65, 513, 20_000]),
-    count=st.integers(1, 70),
+    count=st.integers(1, 70) | st.sampled_from([100, 101, 250]),
     pushes=st.lists(st.sampled_from([-300, -0.25, 0, 1 / 64, 0.5, 2]), max_size=9),
 )
 def test_thinking_alone_is_the_sign_of_the_field(seed, neurons, count, pushes):

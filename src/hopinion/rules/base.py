@@ -62,7 +62,7 @@ class WordTurn(NamedTuple):
     word: int
     bits: int  # that are neurons
     listeners: np.uint64
-    pool: Words  # see `kernels.pool`; only its `COIN_STREAM` for a kernel that goes neuron by neuron
+    stream: Words  # a `COIN_STREAM`
     seen: Words2
     tally: Words  # see `drawing.draw_in_word`
 
@@ -76,7 +76,7 @@ class WordTurns(NamedTuple):
     bits: int
     listeners: Words  # by turn
     thoughts: Words
-    pool: Words
+    stream: Words
     seen: Words2
     rows: Words2  # for the results; the same array as `seen`, but in synchronous order
     together: bool  # whether that is the order

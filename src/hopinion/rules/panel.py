@@ -11,9 +11,9 @@ from hopinion.compiling.calls import inline, kernel
 from hopinion.compiling.machine import local_words
 from hopinion.compiling.vectors.chunks import everywhere, fill, load, store
 from hopinion.compiling.views import Floats, Ints, Words2
+from hopinion.kernels.choices import toss_word
 from hopinion.kernels.coins import blend, toss
 from hopinion.kernels.neighbours import draw_tie
-from hopinion.kernels.pool import toss_word
 from hopinion.kernels.streams import draw_uniform
 from hopinion.kernels.tally import count, digits_below, exchanged, hear_one_of
 from hopinion.parameters import Count, Parameters, frozen
@@ -122,7 +122,7 @@ def _in_word(turn: WordTurn) -> np.uint64:
         for value in range(2):
             if table[value, ups]:
                 own = turn.seen[turn.person, turn.word] ^ np.uint64(value - 1)
-                taken |= cell & own & toss_word(turn.pool, table[value, ups], turn.bits)
+                taken |= cell & own & toss_word(turn.stream, table[value, ups], turn.bits)
     return taken
 
 

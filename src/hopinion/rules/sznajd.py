@@ -7,9 +7,9 @@ from hopinion.compiling.machine import local_floats
 from hopinion.compiling.vectors.chunks import everywhere, load, store, where
 from hopinion.compiling.vectors.small_integers import bytes_below, count_bits
 from hopinion.compiling.views import Floats, Ints
+from hopinion.kernels.choices import choose_bytes
 from hopinion.kernels.coins import blend
 from hopinion.kernels.neighbours import draw_second_tie, draw_tie, hears_more, is_hostile, weight
-from hopinion.kernels.pool import choose_bytes
 from hopinion.kernels.tally import count, exchanged, hear_one_of
 from hopinion.kernels.tournament import NOTES, enter, finish, open_tournament
 from hopinion.rules.base import Listening, ListeningRule, Neighbourhood, Turn, WordTurn, WordTurns
@@ -98,7 +98,7 @@ def _in_word(turn: WordTurn) -> np.uint64:
         return _by_neurons(turn)
     heard = draw_in_word(turn)
     rest = count_bits(count_bits(load(turn.tally, 0), nobody, own), nobody, heard)
-    second = bytes_below(choose_bytes(turn.pool, len(turn.seen) - 2, turn.bits), rest)
+    second = bytes_below(choose_bytes(turn.stream, len(turn.seen) - 2, turn.bits), rest)
     return heard ^ (heard ^ second) & (heard ^ own)
 
 

@@ -15,9 +15,9 @@ from hopinion.compiling.vectors.small_integers import (
     shorts_below,
     shorts_equal,
 )
+from hopinion.kernels.choices import MOST_CHOICES, choose_bytes
 from hopinion.kernels.neighbours import Neighbours, draw_tie, first_above, is_hostile
-from hopinion.kernels.pool import MOST_CHOICES, choose_bytes, take_chunk
-from hopinion.kernels.streams import STREAM, WIDE_STREAM, copy_stream, draw_uniform
+from hopinion.kernels.streams import STREAM, WIDE_STREAM, copy_stream, draw_chunk, draw_uniform
 from hopinion.rules.base import WordTurn, WordTurns
 
 
@@ -31,11 +31,11 @@ def word_across(ties: Neighbours, tie: int, turn: WordTurn) -> np.uint64:
 def take_each(turn: WordTurn, take: Any) -> np.uint64:
     """What the listeners take. For each, take(stream, turn, bit) gives a word that holds its bit."""
     narrow, left, taken = local_words(STREAM), turn.listeners, np.uint64(0)
-    copy_stream(turn.pool[WIDE_STREAM:], narrow)
+    copy_stream(turn.stream[WIDE_STREAM:], narrow)
     while left:
         bit = left & ~left + np.uint64(1)
         taken, left = taken | (take(narrow, turn, bit) & bit), left ^ bit
-    copy_stream(narrow, turn.pool[WIDE_STREAM:])
+    copy_stream(narrow, turn.stream[WIDE_STREAM:])
     return taken
 
 
@@ -58,7 +58,7 @@ def _draw_by_weight(turn: WordTurn) -> np.uint64:
     first, last = tolerated.first[turn.person], tolerated.last[turn.person] - 1
     cell = tolerated.cumulative[last] / 2**16
     for first_bit in range(0, turn.bits, 32):
-        shorts, tied, half = take_chunk(turn.pool), np.uint64(0), np.uint64(first_bit)
+        shorts, tied, half = draw_chunk(turn.stream), np.uint64(0), np.uint64(first_bit)
         taken = word_across(tolerated, last, turn) >> half
         for tie in range(last - 1, first - 1, -1):
             border = smaller(int(tolerated.cumulative[tie] / cell), 2**16 - 1)
@@ -66,7 +66,7 @@ def _draw_by_weight(turn: WordTurn) -> np.uint64:
             tied |= shorts_equal(shorts, border)
         while tied:
             lane = trailing_zeros(tied)
-            point = short_at(shorts, lane) + draw_uniform(turn.pool[WIDE_STREAM:])
+            point = short_at(shorts, lane) + draw_uniform(turn.stream[WIDE_STREAM:])
             seen = word_across(tolerated, first_above(tolerated.cumulative, first, last, point * cell), turn)
             taken ^= (taken ^ seen >> half) & np.uint64(1 << lane)
             tied &= tied - np.uint64(1)
@@ -83,13 +83,13 @@ def draw_in_word(turn: WordTurn) -> np.uint64:
     tolerated, heard, nobody = turn.listening.tolerated, np.uint64(0), np.uint64(0)
     if len(turn.tally):
         others = count_bits(load(turn.tally, 0), nobody, turn.seen[turn.person, turn.word])
-        return bytes_below(choose_bytes(turn.pool, len(turn.seen) - 1, turn.bits), others)
+        return bytes_below(choose_bytes(turn.stream, len(turn.seen) - 1, turn.bits), others)
     first, count = tolerated.first[turn.person], tolerated.last[turn.person] - tolerated.first[turn.person]
     if tolerated.clique or count > 3 * turn.bits + 16:  # so there are never more than `MOST_CHOICES`
         return draw_by_neurons(turn)
     if len(tolerated.weights):
         return _draw_by_weight(turn)
-    choices = choose_bytes(turn.pool, count, turn.bits)
+    choices = choose_bytes(turn.stream, count, turn.bits)
     for place in range(count):
         heard |= word_across(tolerated, first + place, turn) & bytes_equal(choices, 0)
         choices = count_bits(choices, nobody, ~nobody)
@@ -99,7 +99,7 @@ def draw_in_word(turn: WordTurn) -> np.uint64:
 @inline
 def listen_in_words(turns: WordTurns, hear: Any) -> None:
     """Make the turns, in each of which hear(turn) gives a word that holds what the listeners take."""
-    listening, people, word, bits, listeners, thoughts, pool, seen, rows, together = turns
+    listening, people, word, bits, listeners, thoughts, stream, seen, rows, together = turns
     tolerated, nobody = listening.tolerated, np.uint64(0)
     tallied = tolerated.clique and len(tolerated.sources) == len(seen) <= smaller(
         MOST_CHOICES, 16 * len(people)
@@ -112,7 +112,7 @@ def listen_in_words(turns: WordTurns, hear: Any) -> None:
     for turn in range(len(people)):
         person, value = people[turn], thoughts[turn]
         if tolerated.last[person] > tolerated.first[person]:
-            heard = hear(WordTurn(listening, person, word, bits, listeners[turn], pool, seen, tally))
+            heard = hear(WordTurn(listening, person, word, bits, listeners[turn], stream, seen, tally))
             value ^= (value ^ heard) & listeners[turn]
         if tallied and not together:
             store(tally, 0, count_bits(load(tally, 0), value, seen[person, word]))

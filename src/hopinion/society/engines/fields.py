@@ -1,4 +1,4 @@
-"""Thinking neuron by neuron, 16 at a time, for the packed and the small engine.
+"""Thinking neuron by neuron, 32 at a time, for the packed and the small engine.
 
 This is a floating-point filter. Fields are added up in single precision, with a bound on the error, and each
 neuron draws the first 16 binary digits of its uniform number. That nearly always decides whether it fires.
@@ -7,7 +7,7 @@ result is that of the exact calculation, on any processor.
 """
 
 import math
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -23,12 +23,10 @@ from hopinion.compiling.vectors.singles import (
 )
 from hopinion.compiling.vectors.small_integers import short_at
 from hopinion.compiling.views import Floats, Singles, Words, Words2
+from hopinion.kernels.choices import HALF
 from hopinion.kernels.firing import firing_chance
-from hopinion.kernels.pool import take_chunk
-from hopinion.kernels.streams import WIDE_STREAM, draw_uniform
+from hopinion.kernels.streams import WIDE_STREAM, draw_chunk, draw_uniform
 from hopinion.society.state import total_field
-
-_GROUP = np.uint64(16)
 
 
 class Thinker(NamedTuple):
@@ -39,7 +37,7 @@ class Thinker(NamedTuple):
     bias: Floats
     neurons: float
     temperature: float
-    pool: Words  # or only its `COIN_STREAM`, where `think_word` is not called
+    stream: Words  # a `COIN_STREAM`
     coefficients: Singles  # scratch, by pattern
 
 
@@ -84,32 +82,36 @@ def field_at(thinker: Thinker, word: int, bit: int) -> float:
 def _decide(thinker: Thinker, word: int, bit: int, digits: int) -> bool:
     """Whether a neuron fires, whose uniform number begins with these 16 binary digits."""
     rest = firing_chance(field_at(thinker, word, bit), thinker.temperature) * 2**16 - digits
-    return rest >= 1 or (rest > 0 and draw_uniform(thinker.pool[WIDE_STREAM:]) < rest)
+    return rest >= 1 or (rest > 0 and draw_uniform(thinker.stream[WIDE_STREAM:]) < rest)
+
+
+@inline
+def _fire_half(
+    thinker: Thinker, fields: Any, scale: float, margin: float, word: int, first: int
+) -> np.uint64:
+    """What 32 neurons become, from bit `first` of the word on."""
+    uniforms = repeat(0)
+    if thinker.temperature == 0:
+        fired, unsure = signs_and_doubts(fields, margin)
+    else:
+        uniforms = draw_chunk(thinker.stream)
+        fired, unsure = firings_and_doubts(fields, scale, uniforms, margin)
+    while unsure:
+        bit = trailing_zeros(unsure)
+        fires, mask = _decide(thinker, word, first + bit, short_at(uniforms, bit)), np.uint64(1 << bit)
+        fired, unsure = fired & ~mask | mask * np.uint64(fires), unsure ^ mask
+    return fired
 
 
 @inline
 def think_word(thinker: Thinker, prepared: tuple[float, float, float], word: int, bits: int) -> np.uint64:
     """What the lowest so many neurons of a word become. The other bits are arbitrary."""
-    (least, scale, margin), thought = prepared, np.uint64(0)
-    for first in range(0, bits, 32):
-        low, high, uniforms = singles(least), singles(least), repeat(0)
-        for pattern in range(len(thinker.patterns)):
-            signs, coefficient = (
-                thinker.patterns[pattern, word] >> np.uint64(first),
-                thinker.coefficients[pattern],
-            )
-            low, high = add_where(low, signs, coefficient), add_where(high, signs >> _GROUP, coefficient)
-        if thinker.temperature == 0:
-            (fired, unsure), (more, doubted) = signs_and_doubts(low, margin), signs_and_doubts(high, margin)
-        else:
-            uniforms = take_chunk(thinker.pool)
-            fired, unsure = firings_and_doubts(low, scale, uniforms, margin)
-            more, doubted = firings_and_doubts(high, scale, uniforms >> _GROUP, margin)
-        fired, unsure = fired | more << _GROUP, unsure | doubted << _GROUP
-        while unsure:
-            bit = trailing_zeros(unsure)
-            digits, mask = short_at(uniforms, 2 * (bit & 15) + (bit >> 4)), np.uint64(1 << bit)
-            fired = fired & ~mask | mask * np.uint64(_decide(thinker, word, first + bit, digits))
-            unsure &= unsure - np.uint64(1)
-        thought |= fired << np.uint64(first)
+    least, scale, margin = prepared
+    low = high = singles(least)
+    for pattern in range(len(thinker.patterns)):
+        signs, coefficient = thinker.patterns[pattern, word], thinker.coefficients[pattern]
+        low, high = add_where(low, signs, coefficient), add_where(high, signs >> HALF, coefficient)
+    thought = _fire_half(thinker, low, scale, margin, word, 0)
+    if bits > 32:
+        thought |= _fire_half(thinker, high, scale, margin, word, 32) << HALF
     return thought

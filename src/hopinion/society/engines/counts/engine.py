@@ -47,9 +47,9 @@ class CountsEngine(Engine):
         together, warm = society.order == "synchronous", is_warm(society)
         pairs = classes * (4**g if together else g * 2 ** (g - 1))
         binomials = min(pairs, g * society.neurons) * (1 if g > 2 or warm else 0.5)  # the others are certain
-        hearing = 2**g * (8 * comparisons(society) + 2 * (g - 1) * (society.listening_rule.draws - 1))
-        thinking = classes * (6.5 * society.pattern_count + 18 * warm)
-        return g * (240 + thinking + hearing) + pairs + binomials * (25 if together else 40)
+        hearing = 2**g * (3.7 * comparisons(society) + 0.7 * (g - 1) * (society.listening_rule.draws - 1))
+        thinking = 1.5 * classes * society.pattern_count
+        return g * (140 + thinking + hearing) + 0.3 * pairs + binomials * (18 if together else 28)
 
     @classmethod
     def working_bytes(cls, society: SocietyParameters) -> int:

@@ -13,6 +13,7 @@ from hopinion.society.engines.base import EVERYTHING_FINITE, Engine, comparisons
 from hopinion.society.engines.packed import blocks, hooks, thinking
 from hopinion.society.engines.packed.state import Blocks, PackedState
 from hopinion.society.engines.packed.team import assisted, new_team
+from hopinion.society.engines.packed.thinking import MOST_BY_CLASS
 from hopinion.society.memories import pattern_source
 from hopinion.society.parameters import SocietyParameters
 from hopinion.society.turns import hooks_from
@@ -33,9 +34,9 @@ def _tally_digits(members: int) -> int:
 
 
 def _scratch_rows(society: SocietyParameters) -> int:
-    """Two for each binary digit of a field, or for each round of two tournaments; and a panel's count."""
+    """One for each binary digit of a field, or two for each round of two tournaments; and a panel's count."""
     field = (society.neurons + 1) * society.pattern_count
-    return 2 * max(field.bit_length(), 2 * society.people.bit_length()) + 24
+    return max(field.bit_length(), 4 * society.people.bit_length()) + 24
 
 
 class PackedEngine(Engine):
@@ -51,9 +52,10 @@ class PackedEngine(Engine):
     def step_cost(cls, society: SocietyParameters) -> float:
         count, chunks = society.pattern_count, Blocks(society.neurons).chunks
         draws = society.listening_rule.draws - (society.talkers <= 2)  # one neighbour leaves no choice
-        thinking = count * (35 + 13 * chunks) + is_warm(society) * 2 ** min(count, 4) * (30 + 8 * chunks)
-        hearing = draws * (180 + 11 * chunks) + comparisons(society) * (13 + 3 * chunks)
-        return 200 + society.talkers * (25 + thinking + hearing)
+        thinking = count * (4 + 1.5 * chunks) + (count > MOST_BY_CLASS) * 36 * chunks
+        noise = is_warm(society) * 2 ** min(count, 4) * (17 + 3.5 * chunks)
+        hearing = draws * (75 + 10 * chunks) + comparisons(society) * (4.5 + 1.5 * chunks)
+        return 350 + society.talkers * (10 + thinking + noise + hearing)
 
     @classmethod
     def working_bytes(cls, society: SocietyParameters) -> int:

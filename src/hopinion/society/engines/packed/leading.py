@@ -28,7 +28,7 @@ def _coefficient(thinker: Thinker, pattern: int) -> float:
 @kernel
 def _flip_by_heat(thinker: Thinker, most: float, out: Words, chunks: int) -> None:
     """Flip each neuron with its own chance, which is at most `most`."""
-    narrow, rate = thinker.pool[WIDE_STREAM:], -math.log1p(-most)
+    narrow, rate = thinker.stream[WIDE_STREAM:], -math.log1p(-most)
     neuron = draw_gap(narrow, rate)
     while neuron < chunks * BITS:
         chance = firing_chance(-abs(field_at(thinker, neuron >> 6, neuron & 63)), thinker.temperature)

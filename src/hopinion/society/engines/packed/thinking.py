@@ -2,26 +2,28 @@
 
 There are four ways, all exact, and the fastest that applies is taken: by the leading pattern if it outweighs
 the others, by classes if there are few patterns, by adding the fields at T = 0, and else neuron by neuron.
+For that last way, very many patterns are added up first.
 """
 
 import numpy as np
 
 from hopinion.compiling.calls import inline, kernel
-from hopinion.compiling.machine import local_words
+from hopinion.compiling.machine import local_floats, local_words
 from hopinion.compiling.vectors.chunks import LANES, copy, everywhere, fill, load, store, where
 from hopinion.compiling.views import Words, Words2
 from hopinion.kernels.coins import MOST_WORDS, toss
 from hopinion.kernels.firing import firing_chance
-from hopinion.kernels.pool import POOL, close_pool, open_pool
 from hopinion.society.engines.fields import Thinker, prepare_fields, think_word
-from hopinion.society.engines.packed.adding import add_patterns, at_least
+from hopinion.society.engines.packed.adding import MOST_DIGITS, add_patterns, at_least
 from hopinion.society.engines.packed.leading import think_by_leader
 from hopinion.society.engines.packed.state import SPARE, THOUGHT, PackedState, chunks_in, patterns_of
 from hopinion.society.state import bias_of, class_field, class_sign, total_field
 
-_MOST_BY_CLASS = 3  # up to so many patterns, it is fastest to go through their 2^P classes
+MOST_BY_CLASS = 3  # up to so many patterns, it is fastest to go through their 2^P classes
 _MOST_FLIPS_BY_CLASS, _MOST_FLIPS = 0.002, 0.02  # the share of neurons that it pays to visit one by one
 _MOST_BIASED = 2  # patterns with a bias, whose classes each need a comparison with the added fields
+_MOST_ONE_BY_ONE = 36  # with more patterns, it pays to add them up first
+_MOST_ROWS = MOST_DIGITS + 1 + _MOST_BIASED
 
 
 @kernel
@@ -38,7 +40,7 @@ def _think_by_class(thinker: Thinker, out: Words, chunks: int) -> None:
         chance, tied = firing_chance(-field, thinker.temperature), field == 0 and thinker.temperature == 0
         if chance == 0:
             continue
-        toss(thinker.pool, chance, flips, chunks)
+        toss(thinker.stream, chance, flips, chunks)
         for index in range(chunks):
             mirrored = ~load(patterns[0], index)
             flipped = mirrored if tied else load(flips, index)
@@ -79,14 +81,29 @@ def _think_by_adding(thinker: Thinker, out: Words, chunks: int, spare: Words2, b
 
 @kernel
 def _think_each(thinker: Thinker, out: Words, chunks: int) -> None:
-    patterns, sums, bias, neurons, temperature, stream, coefficients = thinker
-    pool = local_words(POOL)
-    open_pool(stream, pool)
-    pooled = Thinker(patterns, sums, bias, neurons, temperature, pool, coefficients)
-    prepared = prepare_fields(pooled)
+    prepared = prepare_fields(thinker)
     for word in range(chunks * LANES):
-        out[word] = think_word(pooled, prepared, word, 64) if 64 * word < neurons else np.uint64(0)
-    close_pool(pool, stream)
+        out[word] = think_word(thinker, prepared, word, 64) if 64 * word < thinker.neurons else np.uint64(0)
+
+
+@kernel
+def _think_by_digits(thinker: Thinker, out: Words, chunks: int, spare: Words2) -> None:
+    """Neuron by neuron, but the few digits of `adding.py` stand in for the many patterns.
+
+    Read as ±1, digit d adds 2^d to 2A − Σ|M|. A row of ones adds the constant that is left, and each pattern
+    with a bias is kept for that bias alone.
+    """
+    total_size, length = add_patterns(thinker.patterns, thinker.sums, spare, chunks)
+    sums, bias = local_floats(_MOST_ROWS), local_floats(_MOST_ROWS)
+    for digit in range(length):
+        sums[digit], bias[digit] = 1 << digit, 0
+    fill(spare[length], True, chunks)
+    sums[length], bias[length], count = (1 << length) - 1 - total_size, 0, length + 1
+    for pattern in range(len(thinker.bias)):
+        if thinker.bias[pattern]:
+            copy(thinker.patterns[pattern], spare[count], chunks)
+            sums[count], bias[count], count = 0, thinker.bias[pattern], count + 1
+    _think_each(Thinker(spare[:count], sums, bias, *thinker[3:]), out, chunks)
 
 
 @inline
@@ -104,7 +121,7 @@ def _think(
         patterns, sums, bias, state.setting.neurons, temperature, state.streams[block], coefficients
     )
     out, chunks, biased = state.scratch[worker, THOUGHT], chunks_in(state, block), 0
-    by_class = len(patterns) <= _MOST_BY_CLASS
+    by_class = len(patterns) <= MOST_BY_CLASS
     if think_by_leader(thinker, _MOST_FLIPS_BY_CLASS if by_class else _MOST_FLIPS, out, chunks):
         return
     if by_class:
@@ -114,6 +131,8 @@ def _think(
         biased += value != 0
     if temperature == 0 and biased <= _MOST_BIASED:
         _think_by_adding(thinker, out, chunks, state.scratch[worker][SPARE:], biased)
+    elif len(patterns) > _MOST_ONE_BY_ONE and biased <= _MOST_BIASED:
+        _think_by_digits(thinker, out, chunks, state.scratch[worker][SPARE:])
     else:
         _think_each(thinker, out, chunks)
 

@@ -4,7 +4,8 @@ import numpy as np
 
 from hopinion.compiling.records import aligned_zeros
 from hopinion.compiling.vectors.chunks import BITS, LANES
-from hopinion.kernels.pool import MOST_CHOICES, POOL
+from hopinion.kernels.choices import MOST_CHOICES
+from hopinion.kernels.coins import COIN_STREAM
 from hopinion.rules.base import ListeningRule
 from hopinion.society.engines.base import EVERYTHING_FINITE, Engine, comparisons, is_warm
 from hopinion.society.engines.small import hooks, tables, turns
@@ -36,9 +37,10 @@ class SmallEngine(Engine):
     def step_cost(cls, society: SocietyParameters) -> float:
         rule, complete = society.listening_rule, society.ties.kind == "complete"
         tallied = complete and society.talkers <= MOST_CHOICES
-        alone = rule.draws_alone(tallied and society.talkers > 2) or (complete and not tallied)
-        each_word = 48 * rule.draws + 9 * society.pattern_count + 34 * is_warm(society) + 140 * alone
-        return 350 + society.talkers * (32 + each_word * -(-society.neurons // 64) + 9 * comparisons(society))
+        alone = 2 if complete and not tallied else rule.draws_alone(tallied and society.talkers > 2)
+        thinking = 2.5 * society.pattern_count * (society.pattern_count > 2) + 7 * is_warm(society)
+        neurons = -(-society.neurons // 64) * (thinking + rule.draws * (14 + 31 * alone))
+        return 300 + society.talkers * (12 + neurons + 3.5 * comparisons(society))
 
     @classmethod
     def working_bytes(cls, society: SocietyParameters) -> int:
@@ -65,7 +67,7 @@ class SmallEngine(Engine):
             thoughts=aligned_zeros(words, turns.BATCH),
             listeners=aligned_zeros(turns.BATCH),
             thinker=aligned_zeros(1, dtype=np.int64),
-            pool=aligned_zeros(POOL),
+            stream=aligned_zeros(COIN_STREAM),
             terms=aligned_zeros(0 if society.self_coupling else count + 1, words),
             own_sums=aligned_zeros(count + 1, dtype=float),
             own_bias=aligned_zeros(count + 1, dtype=float),
@@ -94,7 +96,7 @@ class SmallEngine(Engine):
         self.memories_differ &= not self.at_start
         self.memories_differ |= society.has_own_memories
         alike = not self.memories_differ and len(state.temperature) == len(setting.bias) == 1
-        if alike and society.pattern_count <= 2 and society.neurons <= 64 and society.self_coupling:
+        if alike and society.pattern_count <= 2 and society.self_coupling:
             if not len(state.reach):
                 state.set(table=np.zeros((4, 2 * society.neurons + 1)), reach=np.zeros(4, np.int64))
             state.think = tables.think_warm if state.temperature[0] else tables.think_cold

@@ -8,9 +8,17 @@ import numpy as np
 from hopinion.compiling.calls import inline, kernel
 from hopinion.compiling.machine import popcount, smaller
 from hopinion.compiling.views import Floats, Floats2, Ints, Singles, Words, Words2, Words3
+from hopinion.kernels.choices import toss_word, used
 from hopinion.kernels.neighbours import is_hostile
-from hopinion.kernels.pool import seed_pool, toss_word
-from hopinion.kernels.streams import NOISE, PATTERNS, PERTURBATIONS, START, WIDE_STREAM, draw_word
+from hopinion.kernels.streams import (
+    NOISE,
+    PATTERNS,
+    PERTURBATIONS,
+    START,
+    WIDE_STREAM,
+    draw_word,
+    seed_stream,
+)
 from hopinion.rules.base import WordTurns
 from hopinion.society.state import SocietyState, ties_of_outcomes
 
@@ -30,7 +38,7 @@ class SmallState(SocietyState):
     drawn: Words2  # (P, a chunk), scratch for it
     p: Floats  # by person, or one for all, which keeps them out of the cache
     temperature: Floats  # likewise
-    pool: Words
+    stream: Words
     think: Callable[[Any, Ints], None]
     thoughts: Words2  # (W, a batch of turns)
     table: Floats2  # see `tables.py`: the chance to fire, by class and distance
@@ -57,12 +65,7 @@ def bits_in(state: SmallState, word: int) -> int:
 
 
 @inline
-def used(bits: int) -> np.uint64:
-    return ~np.uint64(0) >> np.uint64(64 - bits)
-
-
-@inline
-def _unlike(one: np.ndarray, other: np.ndarray) -> int:
+def count_unlike(one: np.ndarray, other: np.ndarray) -> int:
     count = popcount(one[0] ^ other[0])
     if len(one) > 1:
         for word in range(1, len(one)):
@@ -74,7 +77,7 @@ def _unlike(one: np.ndarray, other: np.ndarray) -> int:
 def add_up(state: SmallState, person: int, sums: np.ndarray) -> None:
     patterns = own(state.patterns, person)
     for pattern in range(len(patterns)):
-        sums[pattern] = state.setting.neurons - 2 * _unlike(state.rows[person], patterns[pattern])
+        sums[pattern] = state.setting.neurons - 2 * count_unlike(state.rows[person], patterns[pattern])
 
 
 @inline
@@ -85,11 +88,11 @@ def _adopted(state: SmallState, person: int, opinion: int, word: int) -> np.uint
 
 @kernel
 def _copy_patterns(state: SmallState) -> None:
-    seed_pool(state.pool, state.seed, state.sample, PERTURBATIONS, 0)
+    seed_stream(state.stream, state.seed, state.sample, PERTURBATIONS, 0)
     for person in range(len(state.rows)):
         for pattern in range(state.sums.shape[1]):
             for word in range(state.rows.shape[1]):
-                flipped = toss_word(state.pool, state.memory_noise, bits_in(state, word))
+                flipped = toss_word(state.stream, state.memory_noise, bits_in(state, word))
                 state.patterns[person, pattern, word] = own(state.sources, person)[pattern, word] ^ flipped
 
 
@@ -97,34 +100,36 @@ def _copy_patterns(state: SmallState) -> None:
 def _flip_start(state: SmallState) -> None:
     for person in range(len(state.rows)):
         for word in range(state.rows.shape[1]):
-            state.rows[person, word] ^= toss_word(state.pool, state.setting.start_noise, bits_in(state, word))
+            state.rows[person, word] ^= toss_word(
+                state.stream, state.setting.start_noise, bits_in(state, word)
+            )
 
 
 @kernel
 def start(state: SmallState) -> None:
-    setting, pool, (people, words) = state.setting, state.pool, state.rows.shape
+    setting, stream, (people, words) = state.setting, state.stream, state.rows.shape
     for draw in state.draw:
-        seed_pool(pool, state.seed, state.sample, PATTERNS, 0)
-        draw(pool, state.drawn, state.draw_number, 1)
+        seed_stream(stream, state.seed, state.sample, PATTERNS, 0)
+        draw(stream, state.drawn, state.draw_number, 1)
         for pattern in range(len(state.drawn)):
             for word in range(words):
                 state.sources[0, pattern, word] = state.drawn[pattern, word] & used(bits_in(state, word))
     if state.copied:
         _copy_patterns(state)
-    seed_pool(pool, state.seed, state.sample, START, 0)
+    seed_stream(stream, state.seed, state.sample, START, 0)
     for person in range(people):
         for word in range(words):
             # It is drawn even if unused, so that the others' starts stay paired.
-            value = draw_word(pool[WIDE_STREAM:]) & used(bits_in(state, word))
+            value = draw_word(stream[WIDE_STREAM:]) & used(bits_in(state, word))
             if len(state.given_start):
                 value = state.given_start[person, word]
             elif state.starts[person]:
                 value = _adopted(state, person, state.starts[person], word)
             state.rows[person, word] = value
     if setting.start_noise:
-        seed_pool(pool, state.seed, state.sample, START, 1)
+        seed_stream(stream, state.seed, state.sample, START, 1)
         _flip_start(state)
-    seed_pool(pool, state.seed, state.sample, NOISE, 0)
+    seed_stream(stream, state.seed, state.sample, NOISE, 0)
 
 
 @kernel
@@ -139,7 +144,7 @@ def hold(state: SmallState) -> None:
 
 @kernel
 def distance(state: SmallState, one: int, other: int, hostile: bool, enough: float) -> float:
-    unlike = _unlike(state.seen[one], state.seen[other])
+    unlike = count_unlike(state.seen[one], state.seen[other])
     return state.setting.neurons - unlike if hostile else 1.0 * unlike
 
 
@@ -147,7 +152,7 @@ def distance(state: SmallState, one: int, other: int, hostile: bool, enough: flo
 def fill_viewed(state: SmallState) -> None:
     patterns, row = state.patterns[state.viewer], state.rows[state.viewed]
     for pattern in range(len(patterns)):
-        state.viewed_sums[pattern] = state.setting.neurons - 2 * _unlike(row, patterns[pattern])
+        state.viewed_sums[pattern] = state.setting.neurons - 2 * count_unlike(row, patterns[pattern])
 
 
 @inline
@@ -170,6 +175,6 @@ def align(state: SmallState) -> None:
             continue
         for person in range(len(state.rows)):
             for tie in range(ties.first[person], ties.last[person]):
-                apart = _unlike(_row(state, person, row), _row(state, ties.sources[tie], row))
+                apart = count_unlike(_row(state, person, row), _row(state, ties.sources[tie], row))
                 unlike += neurons - apart if is_hostile(ties, tie) and not state.aligns_memories else apart
     state.aligned = 1 - 2 * unlike / (listed * (listed - 1.0 if ties.clique else 1.0) * rows * neurons)

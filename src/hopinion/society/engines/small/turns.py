@@ -6,13 +6,13 @@ from hopinion.compiling.calls import inline, kernel
 from hopinion.compiling.machine import fetch, popcount
 from hopinion.compiling.vectors.chunks import LANES
 from hopinion.compiling.views import Ints
+from hopinion.kernels.choices import toss_word, used
 from hopinion.kernels.coins import toss
-from hopinion.kernels.pool import toss_word
 from hopinion.kernels.pulse import abandoned
 from hopinion.people.orders import SYNCHRONOUS
 from hopinion.rules.base import WordTurns
 from hopinion.society.engines.fields import Thinker, prepare_fields, think_word
-from hopinion.society.engines.small.hooks import SmallState, add_up, bits_in, own, used
+from hopinion.society.engines.small.hooks import SmallState, add_up, bits_in, own
 from hopinion.society.memories.learning import learning_pattern
 from hopinion.society.state import bias_of
 
@@ -34,7 +34,7 @@ def _thinker(state: SmallState, person: int) -> Thinker:
         patterns, bias = state.terms, state.own_bias
     temperature = own(state.temperature, person)
     return Thinker(
-        patterns, state.own_sums, bias, state.setting.neurons, temperature, state.pool, state.coefficients
+        patterns, state.own_sums, bias, state.setting.neurons, temperature, state.stream, state.coefficients
     )
 
 
@@ -71,7 +71,7 @@ def _fetch_ties(state: SmallState, people: np.ndarray) -> None:
 @kernel
 def take_turns(state: SmallState, first: int, last: int) -> None:
     # A thought depends on the person alone, so a batch of turns can think first, and then listen in order.
-    listeners, pool, together = state.listeners, state.pool, state.setting.order == SYNCHRONOUS
+    listeners, stream, together = state.listeners, state.stream, state.setting.order == SYNCHRONOUS
     listening, seen, rows = state.listening, state.seen, state.rows
     for start in range(first, last, BATCH):
         people = state.turns[:last][start : start + BATCH]
@@ -83,14 +83,14 @@ def take_turns(state: SmallState, first: int, last: int) -> None:
         for word in range(state.rows.shape[1]):
             bits, thoughts = bits_in(state, word), state.thoughts[word]
             if len(state.p) == 1 and len(people) > BATCH // 2:
-                toss(pool, state.p[0], listeners, BATCH // LANES)
+                toss(stream, state.p[0], listeners, BATCH // LANES)
                 for turn in range(BATCH):
                     listeners[turn] &= used(bits)
             else:
                 for turn in range(len(people)):
-                    listeners[turn] = toss_word(pool, own(state.p, people[turn]), bits)
+                    listeners[turn] = toss_word(stream, own(state.p, people[turn]), bits)
             state.listen(
-                WordTurns(listening, people, word, bits, listeners, thoughts, pool, seen, rows, together)
+                WordTurns(listening, people, word, bits, listeners, thoughts, stream, seen, rows, together)
             )
 
 
@@ -100,7 +100,7 @@ def _learn(state: SmallState, person: int) -> None:
     if leader >= 0:
         pattern, opposed = state.patterns[person, leader], np.uint64(-(state.sums[person, leader] < 0))
         for word in range(len(pattern)):
-            taught = toss_word(state.pool, state.setting.plasticity, bits_in(state, word))
+            taught = toss_word(state.stream, state.setting.plasticity, bits_in(state, word))
             pattern[word] ^= (pattern[word] ^ state.rows[person, word] ^ opposed) & taught
         add_up(state, person, state.sums[person])
 
@@ -108,11 +108,13 @@ def _learn(state: SmallState, person: int) -> None:
 @kernel
 def finish_turns(state: SmallState, count: int) -> None:
     rows, sums, patterns = state.rows, state.sums, state.patterns
-    if count == len(rows) and rows.shape[1] == 1 and len(patterns) == 1:  # all in a row, without looking up
+    if count == len(rows) and len(patterns) == 1:  # all in a row, without looking up
         for pattern in range(sums.shape[1]):
-            word = patterns[0, pattern, 0]
-            for person in range(count):
-                sums[person, pattern] = state.setting.neurons - 2 * popcount(rows[person, 0] ^ word)
+            for word in range(rows.shape[1]):
+                bits = patterns[0, pattern, word]
+                for person in range(count):
+                    so_far = sums[person, pattern] if word else state.setting.neurons
+                    sums[person, pattern] = so_far - 2 * popcount(rows[person, word] ^ bits)
     else:
         for person in state.turns[:count]:
             add_up(state, person, sums[person])
