@@ -24,7 +24,6 @@ from hopinion.runs.model import Model
 from hopinion.runs.progress import reporting
 from hopinion.runs.provenance import encode
 from hopinion.runs.simulate import make_plan
-from hopinion.runs.storing import with_held_changes
 from hopinion.runs.summary_files import SUMMARIES
 from hopinion.runs.threads import Progress, check_progress
 from hopinion.runs.writing import ANYTHING, discard, require_writable
@@ -119,7 +118,6 @@ def calibrate(
         record_at=observations.values.index.tolist(),
         record=observations.recorded,
     )
-    plan = with_held_changes(plan, model)
     job = model.prepare(plan)
     observations.places_in(job)
     known = read_priors(priors, Template(model, plan))

@@ -15,7 +15,6 @@ from hopinion.calibration.simulator import Simulator
 from hopinion.runs.given import given_variable
 from hopinion.runs.model import Model, Plan
 from hopinion.runs.results import provenance
-from hopinion.runs.tables import trimmed
 
 _LEVELS = (np.arange(200) + 0.5) / 200
 
@@ -25,7 +24,7 @@ def before_the_draws(
 ) -> xr.Dataset:
     """All that was given: the model, the priors and the observations."""
     given: dict[str, np.ndarray] = {}
-    attrs = provenance(trimmed(model, [model]), trimmed(plan, [model]), given)
+    attrs = provenance(model, plan, given)
     attrs["calibration"] = json.dumps({"priors": {name: prior.text for name, prior in priors.items()}})
     quantiles = [prior.values(special.ndtri(_LEVELS)) for prior in priors.values()]
     values, errors = observations

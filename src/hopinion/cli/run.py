@@ -13,13 +13,11 @@ import numpy as np
 from hopinion.cli.options import ModelCommand, neurons_of_side, plan_flags
 from hopinion.errors import InputError, counted
 from hopinion.grammar import files_named, parse
-from hopinion.runs.equal_rows import repeated_outcomes
 from hopinion.runs.model import Job, Model
 from hopinion.runs.provenance import encode, versions
 from hopinion.runs.sharing import shareable
 from hopinion.runs.simulate import Effort, collect, make_plan
-from hopinion.runs.storing import with_held_changes
-from hopinion.runs.summary import Estimate, estimate, footnotes, row_names, unreached_text
+from hopinion.runs.summary import Estimate, estimate, footnotes, repeated_outcomes, row_names, unreached_text
 from hopinion.runs.writing import ANYTHING, require_writable
 from hopinion.ties.report import describe
 
@@ -55,7 +53,7 @@ def command(
     options = {name: parse(text) for name, text in flags.items() if text is not None}
     effort = Effort(**{name: options.pop(name) for name in Effort.model_fields if name in options})
     chosen = model(**values)
-    plan = with_held_changes(make_plan(chosen, **options), chosen)
+    plan = make_plan(chosen, **options)
     job = chosen.prepare(plan)
     keeps_samples = out is not None and _require_out(out, overwrite, files_named([values, options]))
     if not keeps_samples and (plan.record_count or plan.record_states or plan.record_ties):

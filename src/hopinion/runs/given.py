@@ -25,7 +25,7 @@ def given_variable(arrays: Mapping[str, np.ndarray]) -> dict[str, Any]:
     packed = np.concatenate([piece for pair in padded for piece in pair])
     packed.flags.writeable = False
     about = {"description": "the number of arrays among the parameters", "packed": packed}
-    return {"given": ((), len(arrays), about)}
+    return {"given": ((), np.array(len(arrays)), about)}
 
 
 def given_arrays(result: xr.Dataset) -> dict[str, np.ndarray]:

@@ -74,9 +74,8 @@ class RunSchedule(Record):
     stop_times: Floats
     average_from: int
     averages: list[Measurement]  # their floats are sums
-    magnetizations: list[
-        Measurement
-    ]  # none, or one, whose floats are the sums of M, M², M⁴, and of M in half one
+    # None, or one. Its floats are the sums of M, M² and M⁴, and that of M in the first half of the window.
+    magnetizations: list[Measurement]
 
 
 @inline

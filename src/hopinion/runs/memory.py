@@ -1,11 +1,14 @@
 """Refuse work that cannot fit in memory, before anything is allocated."""
 
+import os
+
 import psutil
 
 from hopinion.errors import InputError
 from hopinion.runs.cgroups import memory_limits
 
 _SURELY_FITS = 2**26
+_MOST_THREADS = max(256, os.cpu_count() or 1)  # each needs a stack, and the system allows only so many
 
 
 def available() -> int:
@@ -31,7 +34,8 @@ def require(size: float, what: str, advice: str = "") -> None:
 
 
 def workers_that_fit(workers: int, each: int, shared: int) -> int:
-    """How many of the workers can hold `each` bytes beside `shared` ones; at least one."""
+    """How many of so many threads can hold `each` bytes beside `shared` ones; at least one."""
+    workers = min(workers, _MOST_THREADS)
     if shared + workers * each <= _SURELY_FITS:
         return workers
     return max(1, min(workers, (available() - shared) // max(each, 1)))

@@ -18,6 +18,7 @@ from hopinion.runs.model import MODELS, model_class
 from hopinion.version import STREAM_VERSION, __version__
 
 LIBRARIES = ("numpy", "numba", "networkx")  # some draws come from them
+SCALAR = int | float | str | None
 
 
 @cache
@@ -37,11 +38,13 @@ def encode(value: Any, arrays: dict[str, np.ndarray]) -> Any:
         value = value.item()
     if isinstance(value, float) and not math.isfinite(value):
         return {"$": "float", "value": str(value)}
-    if value is None or isinstance(value, str | int | float):
+    if isinstance(value, SCALAR):
         return value
     if isinstance(value, Parameters):
-        fields = {name: encode(getattr(value, name), arrays) for name in type(value).model_fields}
-        return {"$": value.kind} | {name: field for name, field in fields.items() if field is not None}
+        fields = {name: getattr(value, name) for name in value.__pydantic_fields__}
+        return {"$": value.kind} | {
+            name: encode(part, arrays) for name, part in fields.items() if part is not None
+        }
     if isinstance(value, np.ndarray) and value.dtype.kind in "biuf":
         digest = hashlib.sha256(f"{value.dtype.name}{value.shape}".encode())
         digest.update(np.ascontiguousarray(value).data)

@@ -1,6 +1,7 @@
 """Outcomes as an xarray Dataset that says how it was made."""
 
 import json
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -9,8 +10,7 @@ import xarray as xr
 from hopinion.runs.given import given_variable
 from hopinion.runs.model import Job, Model, Plan
 from hopinion.runs.provenance import decode, encode, versions
-from hopinion.runs.storing import with_held_changes
-from hopinion.runs.tables import trimmed
+from hopinion.runs.trimming import trimmed
 
 FORMAT = 2  # of results and their files; raised when an older hopinion would misread them
 JSON_ATTRS = ("parameters", "plan", "versions")
@@ -22,22 +22,19 @@ _EMPTY_RESULTS: dict[Any, xr.Dataset] = {}
 def as_dataset(model: Model, plan: Plan, job: Job, outcomes: dict[str, np.ndarray]) -> xr.Dataset:
     """The result of `simulate`."""
     given: dict[str, np.ndarray] = {}
-    kept = trimmed(model, [model]), trimmed(with_held_changes(plan, model), [model])
-    attrs = provenance(*kept, given) | anchoring_attrs(model.anchorings(), given) | {"engine": job.engine}
+    attrs = (
+        provenance(model, plan, given) | anchoring_attrs(model.anchorings(), given) | {"engine": job.engine}
+    )
     if report := model.report_ties(plan.seed):
         attrs["ties"] = json.dumps(report, ensure_ascii=False)
-    used = {dim for variable in job.variables.values() for dim in variable.dims}
+    variables = {
+        name: (("sample", *variable.dims), outcomes[name], variable_attrs(variable))
+        for name, variable in job.variables.items()
+    }
+    used = {dim for dims, *_ in variables.values() for dim in dims}
     coords = {dim: labels for dim, labels in job.coords().items() if dim in used}
     coords["sample"] = np.arange(len(next(iter(outcomes.values()))))
-    variables: dict[str, Any] = {
-        name: (("sample", *variable.dims), outcomes[name]) for name, variable in job.variables.items()
-    }
-    about = {name: variable_attrs(variable) for name, variable in job.variables.items()}
-    for name, (dims, count, packed) in given_variable(given).items():
-        variables[name], about[name] = (dims, np.array(count)), packed
-    result = _dataset(variables, coords)
-    for key, variable in result.data_vars.variables.items():
-        variable.attrs = about[str(key)]
+    result = _dataset(variables | given_variable(given), coords)
     result.attrs = attrs
     return result
 
@@ -47,17 +44,17 @@ def _dataset(variables: dict[str, tuple], coords: dict[str, Any]) -> xr.Dataset:
     labels = {dim: np.asarray(along) for dim, along in coords.items()}
     if any(along.size > _MOST_SHARED_LABELS for along in labels.values()):
         return xr.Dataset(variables, coords)
-    shapes = tuple((name, tuple(dims), array.shape) for name, (dims, array) in variables.items())
-    key = (
-        shapes,
-        repr([(dim, type(coords[dim]), along.dtype, along.tolist()) for dim, along in labels.items()]),
-    )
-    if (empty := _EMPTY_RESULTS.get(key)) is None:
+    shapes = tuple((name, tuple(dims), array.shape) for name, (dims, array, _) in variables.items())
+    axes = [(dim, type(coords[dim]), along.dtype.str, along.tolist()) for dim, along in labels.items()]
+    if (empty := _EMPTY_RESULTS.get(key := (shapes, repr(axes)))) is None:
         if len(_EMPTY_RESULTS) > 32:
             _EMPTY_RESULTS.clear()
         zeros = {name: (dims, np.broadcast_to(0, shape)) for name, dims, shape in shapes}
         empty = _EMPTY_RESULTS[key] = xr.Dataset(zeros, coords)
-    return empty.copy(data={name: array for name, (_, array) in variables.items()})
+    result = empty.copy(data={name: array for name, (_, array, _) in variables.items()})
+    for name, (*_, attrs) in variables.items():
+        result.variables[name].attrs = attrs
+    return result
 
 
 def variable_attrs(variable: Any) -> dict[str, Any]:
@@ -70,8 +67,14 @@ def variable_attrs(variable: Any) -> dict[str, Any]:
     return attrs
 
 
-def provenance(model: Model, plan: Plan, given: dict[str, np.ndarray]) -> dict[str, Any]:
-    """The attributes from which a run can be repeated. The arrays that they name are added to `given`."""
+def provenance(
+    model: Model, plan: Plan, given: dict[str, np.ndarray], models: Sequence[Model] = ()
+) -> dict[str, Any]:
+    """The attributes from which a run can be repeated. The arrays that they name are added to `given`.
+
+    A table keeps only the rows of the people in `models`, or else in the model itself.
+    """
+    model, plan = trimmed(model, models or [model]), trimmed(plan, models or [model])
     return {
         "hopinion_format": FORMAT,
         "model": model.kind,

@@ -11,6 +11,7 @@ from hopinion.parameters import Count, Parameters
 from hopinion.runs import memory
 from hopinion.runs.model import MEASURING, Job, Model, Plan
 from hopinion.runs.progress import reporting
+from hopinion.runs.storing import with_held_changes
 from hopinion.runs.threads import Progress, allowed_cores, spread
 
 if TYPE_CHECKING:
@@ -115,14 +116,17 @@ def new_seed() -> int:
 
 
 def make_plan(model: Model, *, steps: int | None = None, seed: int | None = None, **options: Any) -> Plan:
-    """A plan with the model's default length, and a fresh seed, where none is given."""
+    """A plan with the model's default length, and a fresh seed, where none is given.
+
+    Files that its changes name are read now, and only once.
+    """
     if not isinstance(model, Model):
         raise InputError(f"expected a model such as Society(...), not {type(model).__name__}")
     steps = model.usual_steps if steps is None else steps
     plan = Plan(steps=steps, seed=new_seed() if seed is None else seed, **options)
     if not model.measures:
         plan.refuse(model.kind, *MEASURING)
-    return plan
+    return with_held_changes(plan, model)
 
 
 def result_bytes(job: Job, samples: int) -> int:

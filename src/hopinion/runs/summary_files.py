@@ -3,7 +3,9 @@
 import csv
 import io
 import json
+import math
 import re
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -21,6 +23,8 @@ _NOT_IN_SUMMARY = ("sweep", "anchorings")  # among the attributes
 
 # Where semicolons separate cells, a spreadsheet ignores our quotes, and so a cell can start within a label.
 _FORMULA = re.compile(r"(^|[;\r\n])(?=\s*[=+\-@])")
+_NEEDS_QUOTES = re.compile(r'[,"\r\n]')
+_JSON = json.JSONEncoder(ensure_ascii=False)
 
 
 def _tidy(result: xr.Dataset) -> pd.DataFrame:
@@ -61,34 +65,53 @@ def summary_text(result: xr.Dataset, suffix: str) -> str:
 
 def csv_text(table: pd.DataFrame) -> str:
     """The columns of a table as CSV, in which text stays text."""
-    table = table.rename(columns=_inert)
-    for name in table.select_dtypes(exclude=["number", "bool"]):
-        table[name] = table[name].map(_inert)
-    # A cell is quoted only if it holds a character of the line ending, so that has to have both.
-    return table.to_csv(index=False, lineterminator="\r\n")
+    rows = [map(_csv_cell, table.columns), *_rows_as_text(table, _csv_cell)]
+    return "\r\n".join(map(",".join, rows)) + "\r\n"
 
 
-def _inert(label: Any) -> Any:
+def _rows_as_text(table: pd.DataFrame, spell: Callable[[Any], str]) -> Iterator[tuple[str, ...]]:
+    """Each value of a column is spelled only once. In the summary of a design, most of them repeat."""
+    columns = []
+    for _, column in table.items():
+        codes, values = pd.factorize(column)
+        texts = [*map(spell, values.tolist()), spell(None)]  # the code of a missing value is −1
+        columns.append(np.array(texts, object)[codes].tolist())
+    return zip(*columns, strict=True)
+
+
+def _csv_cell(value: Any) -> str:
     """A spreadsheet takes text for a formula if it starts like one, unless an apostrophe comes first."""
-    return _FORMULA.sub(r"\1'", label) if isinstance(label, str) else label
+    if value is None or isinstance(value, int | float):
+        return "" if value is None else str(value)
+    text = _FORMULA.sub(r"\1'", str(value))
+    return '"{}"'.format(text.replace('"', '""')) if _NEEDS_QUOTES.search(text) else text
+
+
+def _json_cell(value: Any) -> str:
+    """JSON has no infinity, so that becomes text."""
+    if isinstance(value, float):
+        return str(value) if math.isfinite(value) else f'"{value}"'
+    return _JSON.encode(value)
 
 
 def _as_json(result: xr.Dataset) -> str:
-    def strict(value: Any) -> Any:  # JSON has neither NaN nor infinity
-        if isinstance(value, float) and not np.isfinite(value):
-            return None if np.isnan(value) else str(value)
-        return value.item() if isinstance(value, np.generic) else value
-
-    records = _tidy(result).to_dict("records")
-    about = {name: strict(value) for name, value in result.attrs.items() if name not in _NOT_IN_SUMMARY}
+    """Each row has one line."""
+    about = {
+        name: value.item() if isinstance(value, np.generic) else value
+        for name, value in result.attrs.items()
+        if name not in _NOT_IN_SUMMARY
+    }
     about |= {name: json.loads(about[name]) for name in JSON_ATTRS}
     if "calibration" in about:
         about["calibration"] = _calibration_without_people(
             json.loads(about["calibration"]), about["parameters"]
         )
     about |= shareable(about["parameters"], about["plan"])
-    rows = [{name: strict(value) for name, value in record.items()} for record in records]
-    return json.dumps(about | {"rows": rows}, indent=1, ensure_ascii=False) + "\n"
+    table = _tidy(result)
+    form = "  {" + ", ".join(_JSON.encode(name).replace("%", "%%") + ": %s" for name in table) + "}"
+    rows = ",\n".join(form % row for row in _rows_as_text(table, _json_cell))
+    head = json.dumps(about, indent=1, ensure_ascii=False).removesuffix("\n}")
+    return f'{head},\n "rows": [\n{rows}\n ]\n}}\n'
 
 
 def _calibration_without_people(about: dict[str, Any], parameters: dict[str, Any]) -> dict[str, Any]:

@@ -17,7 +17,7 @@ from hopinion.errors import InputError
 from hopinion.pulse import ABANDON, DONE, STOP, new_pulse
 from hopinion.runs.cgroups import cpu_quotas
 
-Task = Callable[[range, np.ndarray], None]
+Work = Callable[[range, np.ndarray], None]  # is given some items, and the pulse of its thread
 Progress = Callable[[float], None]  # is told the share of the work that is done
 
 POLL_SECONDS = 0.1
@@ -54,7 +54,7 @@ class Pace:
 
 
 def spread(
-    task: Task, total: int, workers: int, progress: Progress | None = None, *, on_stop: int = ABANDON
+    task: Work, total: int, workers: int, progress: Progress | None = None, *, on_stop: int = ABANDON
 ) -> None:
     """Call task(items, pulse) on ranges that together cover range(total), on up to `workers` threads."""
     queue = _Queue(task, total, max(1, min(workers, total)), on_stop)
@@ -93,7 +93,7 @@ def uninterrupted(work: Callable[[], None]) -> None:
 class _Queue:
     """Hands out ranges to the threads."""
 
-    def __init__(self, task: Task, total: int, workers: int, on_stop: int) -> None:
+    def __init__(self, task: Work, total: int, workers: int, on_stop: int) -> None:
         self.task, self.total, self.on_stop = task, total, on_stop
         self.pulses = [new_pulse() for _ in range(workers)]
         self.errors: list[BaseException] = []

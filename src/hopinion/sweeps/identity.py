@@ -7,7 +7,7 @@ from typing import Any
 
 from hopinion.parameters import Parameters, same
 from hopinion.runs.provenance import encode
-from hopinion.runs.tables import ROW_FIELDS, is_column
+from hopinion.runs.trimming import ROW_FIELDS, is_column
 from hopinion.sweeps.functions import fingerprint
 
 

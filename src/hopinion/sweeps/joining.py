@@ -9,7 +9,7 @@ import numpy as np
 
 from hopinion.errors import InputError
 from hopinion.runs.results import anchoring_attrs, stored_anchorings
-from hopinion.runs.tables import with_rows_of
+from hopinion.runs.trimming import with_rows_of
 from hopinion.sweeps.grid import places_in
 from hopinion.sweeps.identity import has_function
 from hopinion.sweeps.manifest import ABSENT, Manifest, SweepTable

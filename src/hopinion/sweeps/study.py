@@ -10,12 +10,12 @@ import numpy as np
 
 from hopinion.errors import InputError
 from hopinion.runs import memory
-from hopinion.runs.model import MOST_STEPS, Model, Plan
+from hopinion.runs.model import MOST_STEPS, Model
 from hopinion.runs.provenance import encode
 from hopinion.runs.results import anchoring_attrs, provenance
 from hopinion.runs.simulate import make_plan
-from hopinion.runs.storing import held, with_held_changes
-from hopinion.runs.tables import rows_of, tables_in, trimmed
+from hopinion.runs.storing import held
+from hopinion.runs.trimming import rows_of, tables_in, trimmed
 from hopinion.sweeps.designs import LEFT_OUT, OF_PLAN, Design, as_design
 from hopinion.sweeps.grid import Grid, label_array
 from hopinion.sweeps.identity import at_default, canonical, digest
@@ -61,8 +61,6 @@ class Study:
         with naming(self.grid, 0):
             first_model = model.replace(**split_values(first)[0])
         plan = make_plan(first_model, **options | {name: first[name] for name in first.keys() & {"steps"}})
-        with naming(self.grid, 0):
-            plan = with_held_changes(plan, first_model)
         self._check(Template(model, plan, per_person, own_steps=self._has_own_steps()))
 
     def _has_own_steps(self) -> bool:
@@ -131,8 +129,7 @@ class Study:
     def _as_held(self, name: str, given: Any, others: dict[str, Any]) -> Any:
         """A file, name or graph as the model holds it: it is read once, and stored by its content."""
         if name == "changes":
-            plan = Plan(steps=MOST_STEPS, seed=0, changes=given)
-            return with_held_changes(plan, self.model.replace(**others)).changes
+            return make_plan(self.model.replace(**others), steps=MOST_STEPS, changes=given).changes
         if isinstance(given, int | float) or name not in type(self.model).model_fields:
             return given
         return held(self.model.replace(**others | {name: given}), name, given)
@@ -199,7 +196,7 @@ class Study:
         """The fields of the manifest from which the study can be run again."""
         base, models = self._stored_model(), [model for model, _ in networks.values()]
         given: dict[str, Any] = {}
-        attrs = provenance(trimmed(base, models), trimmed(self.points.template.plan, models), given)
+        attrs = provenance(base, self.points.template.plan, given, models)
         attrs |= anchoring_attrs(self.points.anchorings, given)
         if "steps" in self.values or self.points.template.own_steps:
             del attrs["steps"]

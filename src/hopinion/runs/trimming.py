@@ -1,4 +1,4 @@
-"""Tables with a row for each person. A result keeps only its own people's rows: others may be private."""
+"""A result keeps only its own people's rows of a table of people, as the other rows may be private."""
 
 import json
 from collections.abc import Iterator, Mapping, Sequence
@@ -9,16 +9,14 @@ import numpy as np
 
 from hopinion.errors import InputError
 from hopinion.parameters import Parameters
-from hopinion.runs.provenance import decode, encode
+from hopinion.runs.provenance import SCALAR, decode, encode
 
 ROW_FIELDS = ("cells", "trimmed")
-
-_SCALAR = int | float | str | None
 
 
 def is_column(value: Any) -> bool:
     """Whether it is a `ties.column`, which stands above this module."""
-    return hasattr(value, "needed_by")
+    return hasattr(type(value), "needed_by")
 
 
 def tables_in(value: Any) -> Iterator[Any]:
@@ -28,14 +26,14 @@ def tables_in(value: Any) -> Iterator[Any]:
             yield value
     elif isinstance(value, Parameters | Mapping):
         for part in _parts(value).values():
-            if not isinstance(part, _SCALAR):  # a mapping may have a million
+            if not isinstance(part, SCALAR):  # a mapping may have a million
                 yield from tables_in(part)
 
 
 def _parts(value: Any) -> Mapping[Any, Any]:
     if isinstance(value, Mapping):
         return value
-    return {name: vars(value)[name] for name in type(value).model_fields}
+    return {name: vars(value)[name] for name in value.__pydantic_fields__}
 
 
 def trimmed(value: Any, models: Sequence[Any]) -> Any:
