@@ -1,11 +1,16 @@
 import os
+import threading
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+import hopinion as hp
+from hopinion.pulse import IN_PYTHON, new_pulse
 from hopinion.runs import cgroups
-from hopinion.runs.threads import Pace, allowed_cores
+from hopinion.runs.memory import workers_that_fit
+from hopinion.runs.simulate import allocate, make_plan
+from hopinion.runs.threads import Pace, allowed_cores, spread
 
 V1 = "4:memory:/job\n3:cpu,cpuacct:/job/step\n0::/"
 PERIOD = {"cpu/job/cpu.cfs_period_us": "100000"}
@@ -49,3 +54,30 @@ def test_batches_cover_the_work_in_few_calls_and_none_takes_long(total, workers,
         sizes.append(size)
     assert sum(sizes) == total and max(sizes) * seconds_each <= 0.1001
     assert len(sizes) < 1.1 * total * seconds_each / 0.1 + 12 * workers
+
+
+def test_a_typo_in_workers_starts_no_more_threads_than_the_system_allows():
+    assert workers_that_fit(10**12, 0, 0) <= max(256, os.cpu_count())
+
+
+def test_work_that_spends_its_time_in_python_goes_on_with_one_thread(monkeypatch):
+    def work(items, pulse):
+        batches.append((threading.get_ident(), items))
+        pulse[IN_PYTHON] = 1e3
+
+    batches = []
+    monkeypatch.setattr("hopinion.runs.threads._TRUSTED_SECONDS", 1e3)
+    spread(work, 10**6, 4)
+    assert sum(len(items) for _, items in batches) == 10**6
+    assert len({thread for thread, items in batches if len(items) > 1}) == 1
+
+
+def test_a_job_reports_the_time_that_its_changes_take_in_python():
+    def reported(**options):
+        job = voters.prepare(make_plan(voters, steps=2, **options))
+        job.run(range(2000), allocate(job, 2000), pulse := new_pulse())
+        return pulse[IN_PYTHON]
+
+    voters, changes = hp.classic.Voter(people=5), {1: {"noise": 0.5}}
+    assert reported(changes=changes) > 0
+    assert reported() == reported(changes=changes, observe={"own": lambda _: 0}) == 0

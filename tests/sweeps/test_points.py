@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 
 import hopinion as hp
 from hopinion.runs.model import MODELS, model_class
+from hopinion.runs.threads import UsefulThreads
 from hopinion.sweeps.points import split_values
 from hopinion.sweeps.schedule import Schedule
 from hopinion.sweeps.sweep import Sweep
@@ -103,14 +104,24 @@ def test_a_bad_number_among_good_ones_is_found_before_any_work(over, message):
         Sweep(hp.classic.Voter(people=10), over)
 
 
-@pytest.mark.parametrize(("seconds_a_thread", "most"), [(1e3, 1), (1e-9, 6)])
-def test_points_that_are_too_quick_for_more_threads_use_one(seconds_a_thread, most, monkeypatch):
+@pytest.mark.parametrize(("in_python", "most"), [(1e3, 1), (0, 6)])
+def test_points_that_spend_their_time_in_python_use_one_thread(in_python, most, monkeypatch):
     def submit(schedule, claim):
         at_once.append(len(schedule.running) + 1)
         usual(schedule, claim)
 
-    at_once, usual = [], Schedule._submit
+    at_once, usual, note = [], Schedule._submit, UsefulThreads.note
     monkeypatch.setattr(Schedule, "_submit", submit)
-    monkeypatch.setattr("hopinion.sweeps.schedule._SECONDS_A_THREAD", seconds_a_thread)
+    monkeypatch.setattr(UsefulThreads, "note", lambda threads, cpu, _: note(threads, cpu, in_python))
     hp.sweep(hp.classic.Voter(people=5), {"noise": np.linspace(0.1, 0.9, 200)}, steps=2, samples=1, workers=3)
     assert max(at_once[6:]) == most  # the first tasks are sent before any is timed
+
+
+@pytest.mark.parametrize(
+    ("over", "message"),
+    [({"people": range(10**12)}, "the limit is 10,000,000"), ({"steps": [5, 1e8]}, "fewer recordings")],
+)
+def test_an_oversized_sweep_is_refused_before_it_is_laid_out(over, message, monkeypatch):
+    monkeypatch.setattr("hopinion.runs.memory.available", lambda: 8e9)
+    with pytest.raises(hp.InputError, match=message):
+        Sweep(hp.classic.Voter(people=10), over, record_every=1)

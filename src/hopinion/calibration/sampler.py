@@ -39,14 +39,14 @@ class _Stage:
         self.log_ratios = self.squares = np.empty(0)
 
     def add(self, scores: np.ndarray, squares: np.ndarray) -> None:
-        """Take in simulations, with the sums of their squared residuals."""
-        self.scores, self.squares = np.r_[self.scores, scores], np.r_[self.squares, np.nan_to_num(squares)]
-        impossible = np.where(np.isnan(squares), -np.inf, 0)  # the sample lacks an observed outcome
-        self.log_ratios = np.r_[self.log_ratios, self.proposal.log_prior_ratio(scores) + impossible]
+        """Take in simulations, with the sums of their squared residuals: NaN if they lack an outcome."""
+        self.scores, self.squares = np.r_[self.scores, scores], np.r_[self.squares, squares]
+        self.log_ratios = np.r_[self.log_ratios, self.proposal.log_prior_ratio(scores)]
 
     def weights(self, beta: float) -> np.ndarray:
-        logarithms = self.log_ratios - beta * self.squares / 2
-        weights = np.exp(logarithms - logarithms.max())
+        # With tiny errors even the least square is huge, and would round the ratios away.
+        logarithms = self.log_ratios - beta * (self.squares - np.nanmin(self.squares)) / 2
+        weights = np.nan_to_num(np.exp(logarithms - np.nanmax(logarithms)))
         return weights / weights.sum()
 
     def effective(self, beta: float) -> float:
@@ -102,7 +102,7 @@ class Sampler:
             self.simulator.expect(to_the_end + self.draws)
             scores = stage.proposal.draw(batch, self.rng)
             stage.add(scores, self.simulator.squares(scores, self.rng))
-            if np.isinf(stage.log_ratios).all():
+            if not np.isfinite(stage.squares).any():
                 raise InputError("no simulation has all the observed outcomes; one of them is always NaN")
 
     def _forecast(self, particles: np.ndarray, beta: float, efficiency: float) -> None:

@@ -224,7 +224,7 @@ class Job(Protocol):
         """Write sample samples[i] into row i of each array in `out`, which holds one for each variable.
 
         A sample depends on the model, the plan and its number alone. Several threads may call this at once,
-        and each call may use `threads` threads of its own. See `kernels.pulse` for the pulse.
+        and each call may use `threads` threads of its own. See `hopinion.pulse` for the pulse.
         """
 
 

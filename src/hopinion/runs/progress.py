@@ -4,27 +4,33 @@ import sys
 import threading
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
+from contextvars import ContextVar
 from html import escape
 from typing import Any
 
 from hopinion.runs.threads import Progress, check_progress
 
 QUIET_SECONDS = 2.0  # shorter work shows no bar
+_BARS_WANTED = ContextVar("bars_wanted", default=True)
 
 
 @contextmanager
 def reporting(progress: Progress | bool | None, label: str) -> Iterator[Progress | None]:
-    """Give the function to tell of progress: the user's own, or one that draws a bar, or None for False."""
+    """Give the function to tell of progress: the user's own, or one that draws a bar, or None for False.
+
+    Within work that is to show no bar, a part of it shows none either.
+    """
     check_progress(progress)
-    if progress is not None and progress is not True:
-        yield progress or None
+    if progress is None or progress is True:
+        with closing(Bar(label, QUIET_SECONDS)) as bar:
+            yield bar.show if _BARS_WANTED.get() else None
         return
-    bar = Bar(label, QUIET_SECONDS)
+    before = _BARS_WANTED.set(False)
     try:
-        yield bar.show
+        yield progress or None
     finally:
-        bar.close()
+        _BARS_WANTED.reset(before)
 
 
 def duration(seconds: float) -> str:

@@ -1,6 +1,7 @@
 """The one job of all stepped models: changes, records, observers, averages and stopping."""
 
 import math
+import time
 from abc import ABC, abstractmethod
 from bisect import bisect_left
 from collections.abc import Callable, Collection, Iterable, Mapping
@@ -11,11 +12,15 @@ import numpy as np
 
 from hopinion.compiling.records import Bound, aligned_zeros
 from hopinion.errors import unknown
+from hopinion.pulse import IN_PYTHON
 from hopinion.runs import loop, outcomes
 from hopinion.runs.conditions import read_condition
 from hopinion.runs.loop import NEVER, Measurement, Process, RunSchedule
 from hopinion.runs.model import Plan, Portion, Variable
 from hopinion.runs.outcomes import MOMENTS, STOP_STEP, Outcome
+
+# Seconds between two runs of the loop. What takes longer, such as drawing a network, is mostly compiled too.
+_MOST_IN_PYTHON = 2e-4
 
 
 class Stepper(ABC):
@@ -189,6 +194,8 @@ class SteppedJob(ABC):
                 for portion in portions:
                     sample_range.run(portion)
             sample_range.finish()
+            if not self.observers:  # which may wait for something, and then every thread helps
+                pulse[IN_PYTHON] += sample_range.in_python
         finally:
             # Its hooks refer back to it, which would keep the state until it is collected.
             del sample_range.schedule
@@ -208,6 +215,7 @@ class _SampleRange:
     def __init__(self, job: SteppedJob, stepper: Stepper, rows: int, out: dict[str, np.ndarray]) -> None:
         self.job, self.stepper, self.out, plan = job, stepper, out, job.plan
         self.process: Process = stepper.process
+        self.in_python, self._left_loop = 0.0, math.inf  # CPU seconds so far; and when the loop last returned
         self.snapshots = [each for each in job.snapshots if each.variables.keys() & out.keys()]
         for array in out.values():
             if plan.until and array.dtype.kind == "f":  # a sample that stops leaves its later records so
@@ -221,8 +229,8 @@ class _SampleRange:
             steps=plan.steps,
             may_skip=job.observers.keys().isdisjoint([*averaged, job.condition and job.condition.name]),
             pauses=np.array([*pauses, NEVER]),
-            pause=self._pause,
-            after_sample=[self._close] if self.snapshots else [],
+            pause=self._timed(self._pause),
+            after_sample=[self._timed(self._close)] if self.snapshots else [],
             finals=[self._measurement(name, out[name]) for name in job.final if name in out],
             records=np.append(plan.recorded_steps if histories else [], NEVER).astype(np.int64),
             histories=[self._measurement(name, out[f"{name}_history"]) for name in histories],
@@ -231,7 +239,7 @@ class _SampleRange:
         )
         self.tunes_each_sample = bool(job.varies or job.phases)
         if self.tunes_each_sample:
-            self.schedule.before_sample = [self._tune]
+            self.schedule.before_sample = [self._timed(self._tune)]
         self.tuned: Plan | None = None  # the plan of the last portion
         if asked := job.condition:
             self.schedule.set(place=asked.place, low=asked.low, high=asked.high, outside=asked.outside)
@@ -254,7 +262,20 @@ class _SampleRange:
             if not self.tunes_each_sample:
                 self.stepper.tune(job.model, samples.start)
         schedule.first_sample, schedule.samples, schedule.first_row = samples.start, len(samples), row
+        self._count_since(self._left_loop)
         loop.run(self.process, schedule)
+        self._left_loop = time.thread_time()
+
+    def _timed(self, hook: Callable[[], None]) -> Callable[[], None]:
+        def timed() -> None:
+            began = time.thread_time()
+            hook()
+            self._count_since(began)
+
+        return timed
+
+    def _count_since(self, began: float) -> None:
+        self.in_python += min(max(time.thread_time() - began, 0), _MOST_IN_PYTHON)
 
     def _tune(self) -> None:
         schedule = self.schedule

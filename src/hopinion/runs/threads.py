@@ -14,13 +14,14 @@ from collections.abc import Callable
 import numpy as np
 
 from hopinion.errors import InputError
-from hopinion.pulse import ABANDON, DONE, STOP, new_pulse
+from hopinion.pulse import ABANDON, DONE, IN_PYTHON, STOP, new_pulse
 from hopinion.runs.cgroups import cpu_quotas
 
 Work = Callable[[range, np.ndarray], None]  # is given some items, and the pulse of its thread
 Progress = Callable[[float], None]  # is told the share of the work that is done
 
 POLL_SECONDS = 0.1
+_TRUSTED_SECONDS = 1.0  # if no batch ends for so long, the work has become slower than the last one showed
 _GROWTH = 16  # a few quick items do not prove that all are quick
 
 
@@ -53,14 +54,35 @@ class Pace:
         return min(left, max(1, int(min(self.usual, fair, _GROWTH * self.done))))
 
 
+class UsefulThreads:
+    """How many threads the work can keep busy, as far as its last batch shows.
+
+    Only one thread at a time runs Python, and passing the GIL on is slow. So work that spends a third of its
+    time in Python has use for three threads, and more would slow it down.
+    """
+
+    def __init__(self) -> None:
+        self._count, self._noted = math.inf, 0.0
+
+    def note(self, cpu_seconds: float, in_python: float) -> None:
+        """Take in the time of one thread's batch, and the part of it that its pulse has at `IN_PYTHON`."""
+        self._count = max(cpu_seconds // in_python, 1) if in_python > 0 else math.inf
+        self._noted = time.monotonic()
+
+    @property
+    def count(self) -> float:
+        """The number of threads, or infinity."""
+        return self._count if time.monotonic() < self._noted + _TRUSTED_SECONDS else math.inf
+
+
 def spread(
     task: Work, total: int, workers: int, progress: Progress | None = None, *, on_stop: int = ABANDON
 ) -> None:
     """Call task(items, pulse) on ranges that together cover range(total), on up to `workers` threads."""
     queue = _Queue(task, total, max(1, min(workers, total)), on_stop)
     try:
-        for pulse in queue.pulses:
-            threading.Thread(target=queue.work, args=(pulse,), daemon=True).start()
+        for place in range(len(queue.pulses)):
+            threading.Thread(target=queue.work, args=(place,), daemon=True).start()
         while not queue.finished.wait(POLL_SECONDS):
             if progress:
                 progress(queue.share_done())
@@ -98,33 +120,40 @@ class _Queue:
         self.pulses = [new_pulse() for _ in range(workers)]
         self.errors: list[BaseException] = []
         self.finished = threading.Event()
-        self._lock = threading.Lock()
+        self._lock = threading.Condition()  # is notified when a thread ends
+        self._useful = UsefulThreads()
         self._claimed = self._done = 0
         self._working = workers
 
-    def work(self, pulse: np.ndarray) -> None:
-        pace = Pace()
+    def work(self, place: int) -> None:
+        pace, pulse = Pace(), self.pulses[place]
         try:
-            while not pulse[STOP] and (items := self._claim(pace)):
-                began = time.perf_counter()
+            while items := self._claim(place, pace):
+                began, cpu = time.perf_counter(), time.thread_time()
                 self.task(items, pulse)
                 pace.note(len(items), time.perf_counter() - began)
                 with self._lock:
                     self._done += len(items)
-                    pulse[DONE] = 0
+                    self._useful.note(time.thread_time() - cpu, pulse[IN_PYTHON])
+                    pulse[DONE] = pulse[IN_PYTHON] = 0
         except BaseException as error:
             self.errors.append(error)
             self.stop()
         with self._lock:
+            self._lock.notify_all()
             self._working -= 1
             if not self._working:
                 self.finished.set()
 
-    def _claim(self, pace: Pace) -> range:
+    def _claim(self, place: int, pace: Pace) -> range:
+        """The next items of a thread, which waits for as long as it is of no use."""
         with self._lock:
-            first = self._claimed
-            self._claimed += pace.batch(self.total - first, len(self.pulses))
-            return range(first, self._claimed)
+            while (first := self._claimed) < self.total and not self.pulses[place][STOP]:
+                if place < self._useful.count:
+                    self._claimed += pace.batch(self.total - first, len(self.pulses))
+                    return range(first, self._claimed)
+                self._lock.wait(POLL_SECONDS)
+        return range(0)
 
     def stop(self) -> None:
         for pulse in self.pulses:

@@ -6,8 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from hopinion.errors import InputError, unknown
-from hopinion.sweeps.grid import require_size
-from hopinion.sweeps.labels import choices
+from hopinion.sweeps.labels import choices, require_size
 
 OF_PLAN = ("steps", "changes")  # the options of `simulate` that can be swept
 LEFT_OUT = object()  # the value of a parameter at a listed point that does not name it

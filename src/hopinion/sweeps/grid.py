@@ -10,8 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from hopinion.errors import InputError
-from hopinion.sweeps.labels import MOST_POINTS, Label, plain, united
+from hopinion.sweeps.labels import Label, plain, require_size, united
 
 _AT_ONCE = 2**16  # points whose labels are turned into text
 
@@ -91,12 +90,6 @@ class Grid:
             return Grid({name: other.labels[name] for name in ours}, listed=True)
         both = {name: label_array(ours[name] + [theirs[name][row] for row in new]) for name in ours}
         return Grid(both, listed=True)
-
-
-def require_size(shape: Iterable[int]) -> None:
-    """Raise if a grid of this shape has too many points."""
-    if (count := math.prod(shape)) > MOST_POINTS:
-        raise InputError(f"the sweep has {count:,} points; the limit is {MOST_POINTS:,}")
 
 
 def label_array(labels: Sequence[Label] | np.ndarray) -> np.ndarray:

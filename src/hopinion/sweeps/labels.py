@@ -2,11 +2,13 @@
 
 import itertools
 import json
+import math
 import os
 import re
 from collections import Counter
 from collections.abc import Iterable, Mapping
 from numbers import Real
+from operator import length_hint
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -82,6 +84,12 @@ def _spelled(value: Any) -> Any:
     return value
 
 
+def require_size(shape: Iterable[int]) -> None:
+    """Raise if a grid of this shape has too many points."""
+    if (count := math.prod(shape)) > MOST_POINTS:
+        raise InputError(f"the sweep has {count:,} points; the limit is {MOST_POINTS:,}")
+
+
 def choices(name: str, values: Any) -> list[Named]:
     """The values of one axis, each with its name if it has one."""
     if isinstance(values, Mapping):
@@ -90,6 +98,7 @@ def choices(name: str, values: Any) -> list[Named]:
             raise InputError(f"the names of the values of {name} must be text or numbers")
         pairs = list(map(Named, names, map(plain, values.values())))
     elif isinstance(values, Iterable) and not _is_one_value(values):
+        require_size([length_hint(values)])
         pairs = list(map(named, itertools.islice(values, MOST_POINTS + 1)))
     else:
         raise InputError(f"the values of {name} must be a list, or a mapping of names to values")

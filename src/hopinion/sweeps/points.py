@@ -23,6 +23,8 @@ from hopinion.sweeps.grid import Grid, codes_of, distinct_rows
 from hopinion.sweeps.labels import Label
 from hopinion.sweeps.pieces import Schema
 
+_LABEL_BYTES = 200  # for a recorded step, while schemas are made and joined
+
 
 def split_values(values: Mapping[str, Any]) -> tuple[dict[str, Any], dict[str, Any]]:
     """Those of the model, and those of the plan."""
@@ -69,7 +71,7 @@ class Points:
     """Checked points, none of which can turn out invalid in the night.
 
     `values` has the value behind each label, unless the label is a number that stands for itself. Anchorings
-    are found on so many `threads`, with a progress `bar` if that is wanted.
+    are found on so many `threads`.
     """
 
     def __init__(
@@ -79,14 +81,13 @@ class Points:
         values: Mapping[str, Mapping[Label, Any]],
         seeds: np.ndarray,
         threads: int = 1,
-        bar: bool = False,
     ) -> None:
         self.template, self.grid, self.values, self.seeds = template, grid, values, seeds
         self.working_bytes, self.largest = 0, 0  # of one sample, and the row that needs them
         self.anchorings: dict[str, np.ndarray] = {}  # of all points
         self._anchored_on: set[str] = set()  # each value of these needs an anchoring, and so a job
         self.tuned = [name for name in grid.labels if self._can_tune(name)]
-        self._anchor_on_threads(threads, bar)
+        self._anchor_on_threads(threads)
         while not self._form_groups() or self._anchored_on.intersection(self.tuned):
             others = [name for name in self.tuned if name not in self._anchored_on]
             self.tuned = others if others != self.tuned else []
@@ -107,10 +108,10 @@ class Points:
         with naming(self.grid, 0):
             return self.model_and_plan(0)[0].can_tune(changed)
 
-    def _anchor_on_threads(self, threads: int, bar: bool) -> None:
+    def _anchor_on_threads(self, threads: int) -> None:
         """Find the anchorings side by side. Otherwise the check of each point would find them in turn."""
         with naming(self.grid, 0):
-            names = self.model_and_plan(0)[0].anchored_on if threads > 1 or bar else ()
+            names = self.model_and_plan(0)[0].anchored_on
         if not (columns := [own for name, own in self.grid.columns.items() if name.split(".")[0] in names]):
             return
         rows = np.unique(distinct_rows(columns, len(self.grid)), return_index=True)[1].tolist()
@@ -123,7 +124,7 @@ class Points:
                     self.anchorings.update(model.anchorings())
 
         self._check(0)  # a mistake in the plan shows at once
-        with reporting(bar, "Anchoring") as report:
+        with reporting(True, "Anchoring") as report:
             spread(anchor, len(rows), memory.workers_that_fit(threads, 2 * self.working_bytes, 0), report)
         self.template = self.template._replace(model=self.template.model.knowing(self.anchorings))
 
@@ -149,8 +150,8 @@ class Points:
         with naming(self.grid, row):
             model, plan = self.model_and_plan(row)
             job = self.template.job(model, plan)
-            # Before its schema is made, which holds a label for each recorded step.
-            memory.require(result_bytes(job, 1), "the result of one sample", "ask for fewer recordings")
+            size = result_bytes(job, 1) + _LABEL_BYTES * plan.record_count  # before its schema is made
+            memory.require(size, "the result of one sample", "ask for fewer recordings")
         self.anchorings |= model.anchorings()
         self._anchored_on.update(model.anchored_on)
         if job.working_bytes > self.working_bytes:

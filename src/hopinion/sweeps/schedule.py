@@ -1,6 +1,5 @@
 """Hand samples to workers, a few tasks at a time, and take in what they return."""
 
-import math
 import secrets
 from collections import deque
 from collections.abc import Callable
@@ -12,7 +11,7 @@ import numpy as np
 
 from hopinion.pulse import ABANDON, DONE, STOP
 from hopinion.runs.provenance import encode
-from hopinion.runs.threads import POLL_SECONDS, Pace, Progress
+from hopinion.runs.threads import POLL_SECONDS, Pace, Progress, UsefulThreads
 from hopinion.sweeps.grid import occurrences
 from hopinion.sweeps.pieces import Piece, Spans
 from hopinion.sweeps.points import Points
@@ -21,9 +20,6 @@ from hopinion.sweeps.workers import Workers
 
 _TASK_BYTES = 2**21  # of outcomes
 _TASK_SPANS, _TASK_GROUPS = 2**15, 500
-# Threads take turns in Python between two points, and passing the GIL on costs more than a quick point. So
-# one more thread helps only for each so many seconds that a point takes.
-_SECONDS_A_THREAD = 2e-4
 _LARGE_BYTES = 2**16  # a smaller value goes with every task
 _MOST_VISITS, _LEAST_VISIT = 8, 256  # to one group of points; and the samples that make one worth its job
 
@@ -37,7 +33,7 @@ class Schedule:
         self.running: dict[Future, tuple[Task, Spans]] = {}
         self.large_names: dict[int, str | None] = {}  # by the id of a value, its name if it is large
         self.owed = workers.slots()  # so many of the next tasks carry their large values
-        self.useful_threads = math.inf
+        self.useful_threads = UsefulThreads()
 
     def run(self, work: Spans, take: Callable[[list[Piece]], Any], progress: Progress | None = None) -> None:
         """Compute everything. `take` is given the new pieces, if any, at least ten times a second."""
@@ -49,8 +45,8 @@ class Schedule:
             while self.waiting or self.running:
                 slots = self.workers.slots()
                 at_once = 2 * slots  # each worker has one more to turn to
-                if self.useful_threads < slots:
-                    at_once = slots = int(self.useful_threads)
+                if (useful := self.useful_threads.count) < slots:
+                    at_once = slots = int(useful)
                 while self.waiting and len(self.running) < at_once:
                     self._submit(self._claim(slots))
                 finished, _ = wait(self.running, POLL_SECONDS, FIRST_COMPLETED)
@@ -135,8 +131,8 @@ class Schedule:
         if not result.samples:
             return []
         self.pace.note(result.samples, result.seconds)
-        if self.workers.are_threads and self.points.tuned and not self.points.template.plan.observe:
-            self.useful_threads = max(result.cpu_seconds / len(done) / _SECONDS_A_THREAD, 1)
+        if self.workers.are_threads:
+            self.useful_threads.note(*result.cpu_seconds)
         pieces = []
         for spans, arrays in zip(self._by_group(done), result.outcomes, strict=True):
             _, schema = self.points.layouts[self.points.groups[spans.rows[0]]]

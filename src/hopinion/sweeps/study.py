@@ -44,7 +44,6 @@ class Study:
         paired: bool,
         per_person: bool,
         threads: int = 1,
-        bar: bool = False,
         **options: Any,
     ) -> None:
         self._steps = options.get("steps")
@@ -53,7 +52,7 @@ class Study:
         if "changes" in design.columns and options.get("changes"):
             raise InputError("changes is given twice: put the changes of all points into each swept value")
         self.model, self.samples, self.paired = model, samples, paired
-        self._threads, self._bar = threads, bar
+        self._threads = threads
         self._of_network = [name for name in design.columns if name.split(".")[0] in ("ties", "people")]
         self.values: dict[str, dict[Label, Any]] = {name: {} for name in design.columns}
         self.grid = Grid({name: self._labels(design, name) for name in design.columns}, design.listed)
@@ -82,7 +81,7 @@ class Study:
     def _labels(self, design: Design, name: str) -> np.ndarray:
         """Take in the values of one parameter, and return their labels."""
         column = design.columns[name]
-        if isinstance(column, np.ndarray):
+        if isinstance(column, np.ndarray) or set(map(type, column)) <= {int, float}:
             return label_array(column)
         labels, seen = list[Label](), dict[Any, Label]()
         for row, cell in enumerate(column):
@@ -137,7 +136,7 @@ class Study:
     def _check(self, template: Template) -> None:
         """Check every point, and work out the manifest."""
         seeds, digests = self.grid.seeds_and_digests(template.plan.seed, self.paired)
-        self.points = points = Points(template, self.grid, self.values, seeds, self._threads, self._bar)
+        self.points = points = Points(template, self.grid, self.values, seeds, self._threads)
         schema, schemas = Schema((), ()), dict.fromkeys(own for _, own in points.layouts)
         for own in schemas:
             require_room(len(self.grid), self.samples, schema := schema | own)

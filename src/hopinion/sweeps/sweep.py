@@ -78,7 +78,7 @@ def sweep(
     arguments = dict(locals())
     del arguments["progress"], arguments["options"]
     with reporting(progress, "Sweeping") as report:
-        return unblanked(as_dataset(Sweep(**arguments, **options, bar=progress is True).run(report)))
+        return unblanked(as_dataset(Sweep(**arguments, **options).run(report)))
 
 
 def _as_shard(value: Any) -> tuple[int, int]:
@@ -101,7 +101,7 @@ class SweepOptions(Effort):
 class Sweep:
     """A checked study, with its output and its workers. It takes the arguments of `sweep`.
 
-    `inputs` are the files that the study came from. `bar` shows the progress of anchoring.
+    `inputs` are the files that the study came from.
     """
 
     def __init__(
@@ -112,7 +112,6 @@ class Sweep:
         out: Any = None,
         executor: Any = None,
         inputs: Iterable[Any] = (),
-        bar: bool = True,
         **options: Any,
     ):
         chosen = {name: options.pop(name, None) for name in SweepOptions.model_fields}
@@ -131,7 +130,7 @@ class Sweep:
         self.draws_seed = options.get("seed") is None
         self.computed = 0  # the number of samples that `run` had to compute
         kept = self.settings.model_dump(include={"samples", "paired", "per_person"})
-        kept |= {"threads": min(self.settings.threads, allowed_cores()), "bar": bar}
+        kept["threads"] = min(self.settings.threads, allowed_cores())
         self.study = Study(model, read_design(over) if is_design(over) else over, **kept, **options)
         if executor is None:
             self.study.require_memory()

@@ -13,7 +13,7 @@ import numpy as np
 
 from hopinion.errors import InputError
 from hopinion.parameters import with_numbers
-from hopinion.pulse import DONE, STOP, new_pulse
+from hopinion.pulse import DONE, IN_PYTHON, STOP, new_pulse
 from hopinion.runs import memory
 from hopinion.runs.model import Model, Plan, Portion
 from hopinion.runs.simulate import allocate
@@ -61,7 +61,7 @@ class TaskResult(NamedTuple):
     outcomes: list[dict[str, np.ndarray]]
     samples: int
     seconds: float
-    cpu_seconds: float  # of its own thread
+    cpu_seconds: tuple[float, float] = (0, 0)  # of its own thread: in all, and in Python
     lacks_value: bool = False
 
 
@@ -77,7 +77,7 @@ def perform(task: Task) -> TaskResult:
             template = _opened(task.template)
             values = {name: _opened(value) for name, value in assignment.values.items()}
         except KeyError:
-            return TaskResult(outcomes, count, time.perf_counter() - began, 0, lacks_value=True)
+            return TaskResult(outcomes, count, time.perf_counter() - began, lacks_value=True)
         model, plan = template.at(values, int(assignment.seeds[0]))
         job = template.job(model, plan)
         memory.require(job.working_bytes, f"one sample on the {job.engine} engine")
@@ -96,7 +96,9 @@ def perform(task: Task) -> TaskResult:
         )
         if portions.must_end():
             break
-    return TaskResult(outcomes, count, time.perf_counter() - began, time.thread_time() - cpu)
+    return TaskResult(
+        outcomes, count, time.perf_counter() - began, (time.thread_time() - cpu, pulse[IN_PYTHON])
+    )
 
 
 def _opened(value: Any) -> Any:
