@@ -18,7 +18,7 @@ from hopinion.surveys.estimator import RIDGE, FitOptions
 from hopinion.surveys.fit import warn_of_omissions
 from hopinion.surveys.permutation import permutation_test
 from hopinion.surveys.reading import read_groups
-from hopinion.surveys.report import as_text
+from hopinion.surveys.report import aligned
 from hopinion.surveys.respondents import Respondents
 
 PERMUTATIONS = 1000
@@ -62,7 +62,7 @@ class GroupComparison:
         shown = table.sort_values(["p", "p_uncorrected"], kind="stable")[: max(differing, _LISTED)]
         if len(shown) < len(table):
             lines.append(f"the {len(shown):,} with the least p are:")
-        return "\n".join([*lines, as_text(shown)])
+        return "\n".join([*lines, aligned(shown)])
 
     def __repr__(self) -> str:
         return str(self)
@@ -112,7 +112,7 @@ def compare_answers(
     one, other = groups.values()
     if (beliefs := len(one.labels)) < 2:
         raise InputError("to compare couplings, the survey needs at least two beliefs")
-    memory.require(25 * count * beliefs**2, f"{count:,} permutations")
+    memory.require(count * (300 + 25 * beliefs**2), f"{count:,} permutations")
     minds = {group: _fitted(group, answers, options) for group, answers in groups.items()}
     found = permutation_test(Respondents.of(one), Respondents.of(other), count, options)
     if found.unconverged:

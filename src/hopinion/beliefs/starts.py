@@ -20,5 +20,5 @@ def draw_start(model: Any, seed: int, sample: int) -> np.ndarray:
     draws, answers = generator(seed, sample, START), model.answers
     if answers is None:
         return boltzmann_of(model.mind).draw(model.people, draws)
-    rows = draws.choice(answers.rows, model.people, p=answers.totals / answers.total)
+    rows = answers.draw(model.people, draws)
     return rows if rows.all() else boltzmann_of(model.mind).fill(rows, draws)

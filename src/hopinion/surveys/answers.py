@@ -1,5 +1,6 @@
 """A survey's answers as yes, no and gaps."""
 
+from functools import cached_property
 from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 import numpy as np
@@ -68,6 +69,14 @@ class Answers(Parameters):
         """For how many respondents each row counts, with the weights scaled to a mean of 1."""
         weighted = self.counts * (1.0 if self.weights is None else self.weights)
         return weighted * (self.total / weighted.sum())
+
+    def draw(self, count: int, draws: np.random.Generator) -> np.ndarray:
+        """So many rows, each in proportion to its weight."""
+        return self.rows[self._cumulative[:-1].searchsorted(draws.random(count), side="right")]
+
+    @cached_property
+    def _cumulative(self) -> np.ndarray:
+        return self.totals.cumsum() / self.total
 
     def merged(self) -> Self:
         """Each distinct row once, with the mean of its weights. A single weight may tell who answered."""

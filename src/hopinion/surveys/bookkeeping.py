@@ -3,6 +3,9 @@
 from collections.abc import Iterable
 from typing import Any
 
+from hopinion.surveys.coding import GAP
+from hopinion.surveys.meanings import code
+from hopinion.surveys.options import ColumnOptions
 from hopinion.surveys.questions import Question
 from hopinion.tables.cells import is_id_name
 
@@ -29,14 +32,19 @@ def recorded_by_program(names: Iterable[Any]) -> set[Any]:
     return {name for own in _EXPORTS.values() if len(own & names) > 3 for name in own & names}
 
 
-def why_no_belief(question: Question, readable: bool) -> str:
-    """Says that a column is an id or a time, or nothing. A `readable` one has no unclear values."""
+def why_no_belief(question: Question, options: ColumnOptions) -> str:
+    """Says that a column is an id, a time or empty; or nothing."""
     name, values = question.name, [value for value in question.values if value != ""]
-    all_differ = len(values) == len(question.places)
-    many = all_differ or len(values) > _LONGEST_SCALE  # party_id, with a few values, is a question
-    if isinstance(name, str) and is_id_name(name) and (many or name.casefold() == "id"):
+    all_differ, named = len(values) == len(question.places), isinstance(name, str) and is_id_name(name)
+    if named and len(values) > _LONGEST_SCALE:  # party_id, with a few values, is a question
         return "is an id"
-    if readable:
+    coding = code(question, options)
+    meanings = {*map(coding.meaning, question.values)}
+    if meanings == {GAP}:
+        return "has no answers"
+    if named and not coding.plain and (all_differ or name.casefold() == "id"):
+        return "is an id"
+    if None not in meanings:
         return ""
     if str(name).casefold() in _TIMES:
         return "is a time"

@@ -56,8 +56,9 @@ def fit(answers: Answers, options: FitOptions, bootstrap: int = 0) -> Report:
     bootstrap, people = _Resamples(bootstrap=bootstrap).bootstrap, Respondents.of(answers)
     count = len(answers.labels)
     require_support(people, answers.labels)
-    size = count**2 * (400 + 30 * bootstrap + 40 * count * options.sparse) + count * 20 * len(people.rows)
+    size = count**2 * (400 + 40 * count * options.sparse) + count * 20 * len(people.rows)
     memory.require(size, f"a fit of {count:,} beliefs")
+    memory.require(size + bootstrap * (400 + 30 * count**2), f"a bootstrap of {bootstrap:,} resamples")
     with reporting(not bootstrap and options.progress, "Fitting") as report:  # resamples take far longer
         estimator = Estimator(people, options, report)
     point, moments, converged = estimator.estimate

@@ -78,9 +78,12 @@ class SurveyTable(NamedTuple):
         except TypeError:
             raise InputError(f"column {name!r} must hold words or numbers") from None
         cells = distinct.tolist() + [""] * bool((places < 0).any())  # NaN and None have the place −1
-        texts = [cell.strip() for cell in cells if isinstance(cell, str)]
-        written = dict(zip(texts, numbers(texts, f"column {name!r}"), strict=True))
-        values = [as_value(cell if (number := _written(cell, written)) is None else number) for cell in cells]
+        written = numbers(
+            [cell.strip() if isinstance(cell, str) else "" for cell in cells], f"column {name!r}"
+        )
+        values = [
+            as_value(cell if number is None else number) for cell, number in zip(cells, written, strict=True)
+        ]
         spellings: dict[Value, Value] = {}
         values = [spellings.setdefault(key_of(value), value) for value in values]
         order = {value: place for place, value in enumerate(spellings.values())}
@@ -88,10 +91,6 @@ class SurveyTable(NamedTuple):
         labels, ranges = self.codebooks.get(name, ({}, []))
         labels = {as_value(code): str(as_value(label)) for code, label in labels.items()}
         return Question(name, list(order), places, labels, _within(ranges, [*order, *labels]))
-
-
-def _written(cell: Any, numbers: dict[str, float | None]) -> float | None:
-    return numbers[cell.strip()] if isinstance(cell, str) else None
 
 
 def _within(ranges: list[tuple[Any, Any]], values: list[Value]) -> tuple[Value, ...]:

@@ -9,7 +9,7 @@ import numpy as np
 from hopinion.errors import InputError
 from hopinion.surveys.answers import Answers
 from hopinion.surveys.bookkeeping import recorded_by_program, why_no_belief
-from hopinion.surveys.coding import GAP, BeliefCoding, Coding
+from hopinion.surveys.coding import BeliefCoding, Coding
 from hopinion.surveys.meanings import code, code_as, unread
 from hopinion.surveys.options import SurveyOptions, find_columns, listed
 from hopinion.surveys.questions import Question, open_survey
@@ -205,7 +205,7 @@ class Reading:
                 skipped.append(name)
                 continue
             question = self.survey.question(name)
-            if not is_wanted and (reason := self._why_left_out(question)):
+            if not is_wanted and (reason := why_no_belief(question, self.options.of(name))):
                 self.notes.append(f"column {name or 1!r} {reason}, and was left out")
             else:
                 questions.append(question)
@@ -214,13 +214,6 @@ class Reading:
         if not questions:
             raise InputError("; ".join(["the table has no column of answers", *self.notes[:5]]))
         return questions
-
-    def _why_left_out(self, question: Question) -> str:
-        coding = self._code(question, self.options)
-        meanings = {*map(coding.meaning, question.values)}
-        if meanings == {GAP}:
-            return "has no answers"
-        return "" if coding.plain else why_no_belief(question, readable=None not in meanings)
 
     def _require_header(self) -> None:
         """Raise if the names of the columns are a respondent's answers."""

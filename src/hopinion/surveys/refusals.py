@@ -1,13 +1,14 @@
 """The refusal of columns that cannot be read: it shows their values, and the options to paste."""
 
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
+from itertools import chain
 from typing import Any
 
 from hopinion.errors import InputError
 from hopinion.surveys.coding import BeliefCoding
 from hopinion.surveys.meanings import unread
-from hopinion.surveys.options import OTHERS, SurveyOptions
+from hopinion.surveys.options import OTHERS, SurveyOptions, listed
 from hopinion.surveys.proposals import Proposal, propose, rank_of
 from hopinion.surveys.questions import Question
 from hopinion.surveys.values import in_order, is_word, shown
@@ -17,7 +18,7 @@ _WEIGHT = re.compile(r"(?i)wei?ght|wgt|(\b|_)wt|wt(\b|_)|gewicht")
 _MOST_NAMED = 12  # columns
 _HOW_TO_READ = "To read a column, give it a scale and a cut, or name its values in yes, no and missing"
 
-Meanings = list[int | None]
+Further = dict[Any, dict[str, Any]]  # options to add, by column
 
 
 class Refusal:
@@ -82,76 +83,70 @@ class Refusal:
             return Proposal({"weights": question.name}, f"if {question.name!r} holds survey weights")
 
         def reads(further: dict[str, Any]) -> bool:
-            return None not in self._meanings(question, self._by_column({question.name: further}))
+            return None not in self._meanings(question, {question.name: further})
 
         return propose(question, self.options.of(question.name), self.code(question, self.options), reads)
 
-    def _meanings(self, question: Question, changes: dict[str, Any]) -> Meanings:
+    def _meanings(self, question: Question, further: Further) -> list[int | None]:
         try:
-            return [*map(self.code(question, self.options.replace(**changes)).meaning, question.values)]
+            return [
+                *map(
+                    self.code(question, self.options.replace(**self._added(further))).meaning, question.values
+                )
+            ]
         except InputError:
             return [None]
 
     def _options_for(self, alike: list[Any], proposals: dict[Any, Any]) -> dict[str, Any]:
         """Options for the whole table if they read no column otherwise than its own would; else by column."""
-        own = {name: proposal.options for name, proposal in proposals.items() if proposal}
-        if "weights" in own[alike[0]]:
-            return own[alike[0]]
-        shared = self._shared([own[name] for name in alike])
+        if "weights" in proposals[alike[0]].options:
+            return proposals[alike[0]].options
+        own = {
+            name: each.options for name, each in proposals.items() if each and "weights" not in each.options
+        }
+        shared = {OTHERS: _covering([own[name] for name in alike])}
         for question in self.questions:
-            got = self._meanings(question, shared)
-            if None in got and question.name in proposals and question.name not in alike:
+            name, got = question.name, self._meanings(question, shared)
+            if None in got and name in proposals and name not in alike:
                 continue
-            further = {name: value for name, value in own.get(question.name, {}).items() if name != "weights"}
-            if None in got or got != self._meanings(question, self._by_column({question.name: further})):
-                return self._by_column({name: own[name] for name in alike[:_MOST_NAMED]})
-        return {option: value for option, value in shared.items() if value != getattr(self.options, option)}
+            if None in got or got != self._meanings(question, {name: own.get(name, {})}):
+                return self._added({name: own[name] for name in alike[:_MOST_NAMED]})
+        return self._added(shared)
 
-    def _shared(self, proposed: list[dict[str, Any]]) -> dict[str, Any]:
-        changes = {}
-        for option in dict.fromkeys(option for options in proposed for option in options):
-            given = getattr(self.options, option)
-            usual = given.get(OTHERS) if isinstance(given, Mapping) else given
-            value = _joined(option, usual, [options[option] for options in proposed if option in options])
-            changes[option] = {**given, OTHERS: value} if isinstance(given, Mapping) else value
-        return _as_lists(changes)
-
-    def _by_column(self, proposed: dict[Any, dict[str, Any]]) -> dict[str, Any]:
-        changes: dict[str, Any] = {}
-        for name, options in proposed.items():
+    def _added(self, further: Further) -> dict[str, Any]:
+        """The options that change if these are added to the given ones, as users write them."""
+        changes: dict[str, dict[Any, Any]] = {}
+        for name, options in further.items():
             for option, value in options.items():
-                if option == "cut" and value == self.options.of(name).cut:
-                    continue
-                kept = self.options.of(name).missing if option == "missing" else None
-                changes.setdefault(option, self.options.by_column(option))[name] = _joined(
-                    option, kept, [value]
-                )
-        return _as_lists(changes)
+                given = getattr(self.options.of(name), option)
+                if option == "missing" or (option in ("yes", "no") and name == OTHERS):
+                    value = tuple(dict.fromkeys((*given, *value)))
+                if option != "cut" or value != given:
+                    changes.setdefault(option, self.options.by_column(option))[name] = value
+        return {option: _written(option, by_column) for option, by_column in changes.items()}
 
 
-def _joined(option: str, given: Any, proposed: list[Any]) -> Any:
-    """One value of an option that covers the proposed ones. A list also keeps the values that were given."""
-    if option == "cut":
-        return proposed[0]
-    values = list(dict.fromkeys(value for some in proposed for value in some))
-    if option == "scale" and any(map(is_word, values)):
-        return sorted(values, key=lambda word: rank_of(word) or 0)
-    if option == "scale":
-        return min(values), max(values)
-    if option == "missing":
-        values.sort(key=in_order)
-    return list(dict.fromkeys([*(given or ()), *values]))
+def _covering(proposed: list[dict[str, Any]]) -> dict[str, Any]:
+    """One value of each option, which covers all the proposed ones."""
+    covering: dict[str, Any] = {}
+    for option in dict.fromkeys(chain(*proposed)):
+        values = [*dict.fromkeys(chain(*(listed(each[option]) for each in proposed if option in each)))]
+        if option == "cut":
+            covering[option] = values[0]
+        elif option != "scale":
+            covering[option] = sorted(values, key=in_order) if option == "missing" else values
+        elif any(map(is_word, values)):
+            covering[option] = sorted(values, key=lambda word: rank_of(word) or 0)
+        else:
+            covering[option] = min(values), max(values)
+    return covering
 
 
-def _as_lists(changes: dict[str, Any]) -> dict[str, Any]:
-    """As users write them: only the two ends of a scale are a tuple."""
-
-    def listed(option: str, value: Any) -> Any:
-        if isinstance(value, dict):
-            return {name: listed(option, item) for name, item in value.items()}
-        return list(value) if isinstance(value, tuple) and option != "scale" else value
-
-    return {option: listed(option, value) for option, value in changes.items()}
+def _written(option: str, by_column: dict[Any, Any]) -> Any:
+    """With lists for values, and no mapping if one value holds for all columns."""
+    if option in ("yes", "no", "missing"):
+        by_column = {name: list(values) for name, values in by_column.items()}
+    return by_column[OTHERS] if [*by_column] == [OTHERS] else by_column
 
 
 def _names(names: list[Any]) -> str:

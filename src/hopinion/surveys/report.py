@@ -132,7 +132,7 @@ class Report:
 
     def _match(self) -> list[str]:
         means, pairs = self.means, self.correlations
-        lines = [as_text(means.rename_axis("mean, from -1 to 1")), "", _differences("means", means)]
+        lines = [aligned(means.rename_axis("mean, from -1 to 1")), "", _differences("means", means)]
         if len(pairs):
             lines.append(_differences("correlations", pairs))
         lines.append(f"chance alone moves the survey's own values by about {self.effective_rows**-0.5:.3f}")
@@ -154,7 +154,7 @@ class Report:
             lines.append(f"the fits of {self.unconverged:,} of them did not converge")
         if len(table) > _LISTED:
             lines.append(f"the {_LISTED} strongest are:")
-        return [*lines, as_text(table.sort_values("weight", key=abs, ascending=False)[:_LISTED])]
+        return [*lines, aligned(table.sort_values("weight", key=abs, ascending=False)[:_LISTED])]
 
 
 def by_belief(labels: tuple[Any, ...], **columns: np.ndarray) -> "pd.DataFrame":
@@ -179,8 +179,8 @@ def label_of(key: Any) -> str:
     return " with ".join(map(str, key)) if isinstance(key, tuple) else str(key)
 
 
-def as_text(table: "pd.DataFrame") -> str:
-    """Aligned columns with three decimals."""
+def aligned(table: "pd.DataFrame") -> str:
+    """The table as text, with three decimals."""
     names = [table.index.name or "coupling", *map(label_of, table.index)]
     width, sizes = max(map(len, names)), [max(7, len(str(column))) for column in table.columns]
     cells = [table.columns, *([f"{value:z.3f}" for value in row] for row in table.to_numpy())]

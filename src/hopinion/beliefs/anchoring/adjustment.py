@@ -28,7 +28,7 @@ _GAIN, _DAMPING = 0.1, 0.3  # shares of Newton's step: one that stays, and one t
 _LEAST_ROUNDS, _MOST_RUNS = 32, 6
 _LEFT_OVER = 0.005  # the largest error of a moment, on average over a run
 _STRAYED = 0.017  # of a share; the promise is 0.02
-_FINEST = 0.0012  # the standard error of a share at which the check gives up
+_FINE, _ROUGH = 0.0012, 0.0025  # standard errors of a share at which the check gives up
 _RIDGE = 1e-3  # keeps Newton's step short for answers that hardly occur
 
 _Newton = Callable[[np.ndarray], np.ndarray]
@@ -49,8 +49,11 @@ class Adjustment:
         alone = Copies(type(model)(mind=model.mind, people=_PEOPLE // 2), 1)
         self.forgets_alone = self._steps_to_forget(alone, self._mind.point, MOST_STEPS)
 
-    def find(self, society: Any) -> np.ndarray | None:
-        """What to add to the mind's point in a society without interventions; None if nothing holds."""
+    def find(self, society: Any, rough: bool = False) -> np.ndarray | None:
+        """What to add to the mind's point in a society without interventions; None if nothing holds.
+
+        A `rough` search gives up sooner in a close case. What it finds, a full one finds too.
+        """
         pressure, _, p = society.personal_values(society.sample_ties())
         limit = min(_MOST_SLOWING * max(self.forgets_alone, 4) / max(1 - p.mean(), 0.01), MOST_STEPS)
         copies, draws = Copies(society, self._people), np.random.default_rng(0)
@@ -66,7 +69,8 @@ class Adjustment:
                 return None
             needed = forgets * max(3, _TURNS / copies.people)
             if steps >= 0.7 * needed and left_over < _LEFT_OVER:
-                return point - self._mind.point if self._holds(copies, point, forgets, draws) else None
+                holds = self._holds(copies, point, forgets, draws, _ROUGH if rough else _FINE)
+                return point - self._mind.point if holds else None
             steps = max(needed, 2 * steps)
         return None
 
@@ -83,7 +87,9 @@ class Adjustment:
                 return step
         return math.inf
 
-    def _holds(self, copies: Copies, point: np.ndarray, forgets: float, draws: np.random.Generator) -> bool:
+    def _holds(
+        self, copies: Copies, point: np.ndarray, forgets: float, draws: np.random.Generator, finest: float
+    ) -> bool:
         """Whether the shares stay near the mind's after a start that is drawn from it.
 
         They stray at first, as neighbours are not yet alike, and most within a third of the time that
@@ -102,7 +108,7 @@ class Adjustment:
             error = math.sqrt(amplified / (runs * copies.people)) / 2
             if strayed + 1.5 * error < _STRAYED:
                 return True
-            if strayed - 4 * error > _STRAYED or error < _FINEST:
+            if strayed - 4 * error > _STRAYED or error < finest:
                 return False
 
 

@@ -4,6 +4,7 @@ import hashlib
 import json
 import threading
 from collections.abc import Callable
+from itertools import count
 from typing import Any
 
 import numpy as np
@@ -11,7 +12,9 @@ import numpy as np
 from hopinion.beliefs.anchoring.adjustment import MOST_STEPS, Adjustment
 from hopinion.errors import InputError
 from hopinion.parameters import frozen
+from hopinion.runs.progress import reporting
 from hopinion.runs.provenance import encode
+from hopinion.runs.threads import Progress
 
 _MOST_KEPT = 4096
 _KEPT: dict[str, np.ndarray | str] = {}  # the anchoring or the refusal of each society, the newest last
@@ -39,8 +42,8 @@ def anchorings_of(model: Any, known: dict[str, np.ndarray]) -> dict[str, np.ndar
 
 
 def _anchoring_or_refusal(model: Any) -> np.ndarray | str:
-    own = {name: getattr(model, name) for name in model.anchored_on}
-    society, adjustment = type(model)(**own), Adjustment(model)
+    society = type(model)(**{name: getattr(model, name) for name in model.anchored_on})
+    adjustment = Adjustment(model)
     if adjustment.forgets_alone > MOST_STEPS:
         return (
             "this society cannot be anchored at any pressure or p but 0: the mind is so divided that people "
@@ -49,21 +52,29 @@ def _anchoring_or_refusal(model: Any) -> np.ndarray | str:
         )
     if (found := adjustment.find(society)) is not None:
         return frozen(found)
+    with reporting(True, "Anchoring failed; looking for a pressure that works") as report:
+        return _refusal(society, adjustment, report)
+
+
+def _refusal(society: Any, adjustment: Adjustment, report: Progress | None) -> str:
+    """Names about the largest pressure that works; or the largest p, if no pressure does."""
     pressure, _, p = society.personal_values(society.sample_ties())
     if pressure.any() and (not p.any() or adjustment.find(society.replace(pressure=0)) is not None):
         name, values, first = "pressure", pressure, 1 / adjustment.variance
     else:
         name, values, first, society = "p", p, 0.5, society.replace(pressure=0)
-    strongest = values[abs(values).argmax()]
+    strongest, shared, trials = values[abs(values).argmax()], np.isscalar(getattr(society, name)), count(1)
 
     def holds(size: float) -> bool:
+        if report:
+            report(1 - 0.7 ** next(trials))  # four or five are usual
         scaled: Any = np.copysign(size, strongest)
-        if not np.isscalar(getattr(society, name)):
+        if not shared:
             scaled = dict(zip(society.sample_ties().labels, values / abs(strongest) * size, strict=True))
-        return adjustment.find(society.replace(**{name: scaled})) is not None
+        return adjustment.find(society.replace(**{name: scaled}), rough=True) is not None
 
     limit = np.copysign(_largest(holds, abs(strongest), first), strongest) + 0.0
-    whose = "" if np.isscalar(own[name]) else " for the person with the strongest"
+    whose = "" if shared else " for the person with the strongest"
     without = ", even without pressure" if name == "p" and pressure.any() else ""
     return (
         f"this society cannot be anchored to its survey: its shares stray or tip{without}. The largest "
