@@ -41,3 +41,11 @@ def test_rewired_ties_are_drawn_as_they_stand_and_many_opinions_differ_in_colour
     assert len(np.unique(people.get_facecolors(), axis=0)) == len(np.unique(result.opinion)) > 8
     with pytest.raises(hp.InputError, match="run it with record_ties=True"):
         hp.plot.network(hp.simulate(model, samples=1))
+
+
+def test_the_shares_of_too_many_opinions_for_curves_become_a_heat_map():
+    result = hp.simulate(MultiVoter(people=60, opinions=40), steps=2, samples=3, seed=1, record_every=1)
+    (cells,) = hp.plot.auto(result).collections
+    np.testing.assert_allclose(
+        cells.get_array(), result.share_history.mean("sample").transpose("choice", "step")
+    )

@@ -98,3 +98,11 @@ def test_a_large_network_that_feels_only_a_sample_of_itself_still_parts_its_grou
     ties = hp.ties.from_networkx(nx.planted_partition_graph(2, 500, 0.02, 0.0005, seed=1))
     places = layout(ties, ties) @ [1, 1j]
     assert abs(places[:500].mean() - places[500:].mean()) > 2 * places[:500].std()
+
+
+def test_of_a_repeated_point_only_the_first_sample_is_drawn():
+    model = hp.classic.Voter(people=12, zealots=3)
+    repeats = hp.sweep(model, {"noise": [0.1, 0.1]}, steps=1, samples=2, seed=1, per_person=True)
+    assert people(hp.plot.network(repeats)) == people(hp.plot.network(repeats.isel(noise=0)))
+    with pytest.raises(hp.InputError, match="choose one of them with isel"):
+        hp.plot.network(repeats, sample=3)

@@ -100,7 +100,7 @@ def _one_model(result: xr.Dataset, outcome: str | None, sample: int, ax: Axes | 
     recorded = [str(name) for name, variable in result.data_vars.items() if variable.dims[-1:] == ("step",)]
     recorded += [name for name in ("share_history", "activity_history") if name in result]
     if recorded:
-        return curves(result, recorded[0], ax=ax)
+        return _over_time(result, recorded[0], ax)
     return survival(result, ax=ax) if "stop_step" in result else outcomes(result, ax=ax)
 
 
@@ -108,13 +108,22 @@ def _one_outcome(result: xr.Dataset, outcome: str, ax: Axes | None) -> Axes:
     """Over time if it was recorded, and else as best its kind allows."""
     name, variable = outcome_named(result, outcome)
     if f"{name}_history" in result:
-        return curves(result, outcome.replace(name, f"{name}_history", 1), ax=ax)
+        return _over_time(result, outcome.replace(name, f"{name}_history", 1), ax)
     if variable.attrs.get("summary") == "time":
         return survival(result, name, ax=ax)
     if variable.size > result.sizes["sample"]:
         return curves(result, outcome, ax=ax)
     only = variable.assign_attrs(summary=summary_of(result, name))
     return outcomes(result[[*{"done"} & result.keys()]].assign({outcome: only}), ax=ax)
+
+
+def _over_time(result: xr.Dataset, history: str, ax: Axes | None) -> Axes:
+    """A curve for each pattern, belief or the like, or a heat map if they are too many."""
+    own = outcome_named(result, history)[1].sizes
+    counts = [own[dim] for dim in own if dim not in ("sample", "step") and own[dim] > 1]
+    if len(counts) == 1 and counts[0] > MOST_CURVES and "step" in own:
+        return heatmap(result, history, x="step", ax=ax)
+    return curves(result, history, ax=ax)
 
 
 def _panels(result: xr.Dataset, outcome: str | None, names: list[str], draw: Any) -> Axes:

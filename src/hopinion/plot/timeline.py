@@ -16,6 +16,7 @@ from hopinion.plot.colouring import colouring_of
 from hopinion.plot.selection import one_sample, require_step
 from hopinion.runs.summary import require_samples
 from hopinion.society import people
+from hopinion.sweeps.repeats import pooled
 from hopinion.ties.network import Ties, offsets_of
 
 
@@ -23,7 +24,9 @@ class Timeline:
     """One sample. Ties are built again from the parameters, until people may have moved them."""
 
     def __init__(self, result: xr.Dataset, sample: int, belief: Any = None) -> None:
-        require_samples(result, "a picture")
+        require_samples(result := pooled(result), "a picture")
+        if "pooled" in result.attrs and sample:  # its seed, and so its ties, may be those of any repeat
+            raise InputError(f"this point has repeats; to draw sample {sample}, choose one of them with isel")
         if result.attrs.get("model") == "hopfield":
             raise InputError("the hopfield model has no people and ties to draw")
         self._sample, self.colouring = sample, colouring_of(result, belief)
