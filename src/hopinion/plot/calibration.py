@@ -97,5 +97,6 @@ def _draw_band(ax: Axes, fit: xr.Dataset, outcome: str, *, legend: bool) -> Axes
     ax.set(xlabel="step", ylabel=outcome_in_words(fit, outcome))
     ax.xaxis.get_major_locator().set_params(integer=True)  # type: ignore[call-arg]
     if legend:
-        ax.legend(frameon=False, fontsize="small", loc="lower left", bbox_to_anchor=(0, 1), ncols=3)
+        look: dict[str, Any] = {"fontsize": "small", "ncols": 3, "columnspacing": 1, "handletextpad": 0.4}
+        ax.legend(frameon=False, loc="lower left", bbox_to_anchor=(0, 1), **look)
     return ax

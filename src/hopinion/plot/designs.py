@@ -46,7 +46,9 @@ def _draw_panel(ax: Axes, table: pd.DataFrame, name: str, labels: list) -> None:
     places, ordered = scales.lay_out(ax, labels)
     points = pd.DataFrame({"place": table[name].map(places), "mean": table["mean"]})
     dots = points.sample(min(len(points), _MOST_DOTS), random_state=0)
-    ax.scatter(dots["place"], dots["mean"], s=6, color=style.COLOURS[0], alpha=0.3, lw=0)
+    ax.scatter(
+        dots["place"], dots["mean"], s=6 if len(dots) > 500 else 20, color=style.COLOURS[0], alpha=0.3, lw=0
+    )
     binned = ordered and len(labels) > _BINS
     bins = pd.qcut(points["place"], _BINS, labels=False, duplicates="drop") if binned else points["place"]
     means = points.groupby(bins.to_numpy()).mean()

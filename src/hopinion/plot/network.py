@@ -98,11 +98,7 @@ class _Scene:
         self.moves = any(map(timeline.has_moved, steps))
         self.ties = {step: timeline.ties(step) for step in steps}
         self.places = np.broadcast_to(self._places(positions), (len(steps), first.people, 2))
-        opinions = timeline.opinions(steps)
-        self.values = np.array(list(opinions.values()))
-        self.colours = (
-            dict(zip(opinions, timeline.colouring.colours(self.values), strict=True)) if opinions else {}
-        )
+        self.colours: dict[int, np.ndarray] = {}  # for the steps whose opinions are known
         self.area = 0.0  # of a person's mark, in square points
         self._changing: list[Any] = []
         self._ties_hold = not self.moves and len(set(map(id, self.ties.values()))) == 1
@@ -136,7 +132,7 @@ class _Scene:
         ax.margins(0)
         ax.set_aspect("equal", "datalim")  # around a box that shrinks, the layout can clip the title
         ax.set_axis_off()
-        if handles := self._legend(ax):
+        if handles := self._paint(ax) + self._legend():
             style.legend_below(ax, handles, 0, ncols=4, fontsize="small", handletextpad=0.1, columnspacing=1)
         if self._ties_hold and not self._as_image:
             draw_ties(ax, self.ties[self.steps[0]], self.places[0], self.area)
@@ -182,8 +178,16 @@ class _Scene:
             for label, place in zip(self.timeline.first.labels, places, strict=True)
         ]
 
-    def _legend(self, ax: Axes) -> list[Line2D]:
-        handles = self.timeline.colouring.explain(self.values, ax)
+    def _paint(self, ax: Axes) -> list[Line2D]:
+        """Choose the colours for all steps together, and return their entries in the legend."""
+        if not (opinions := self.timeline.opinions(self.steps)):
+            return []
+        colours, handles = self.timeline.colouring.paint(np.array(list(opinions.values())), ax)
+        self.colours = dict(zip(opinions, colours, strict=True))
+        return handles
+
+    def _legend(self) -> list[Line2D]:
+        handles = []
         hollow: dict[str, Any] = {"ls": "", "mfc": "white", "mec": "black"}
         if len(self.colours) < len(self.steps):
             handles.append(Line2D([], [], marker="o", label="opinion not recorded", **hollow))

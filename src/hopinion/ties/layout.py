@@ -178,7 +178,9 @@ def _rounds(
     gravity: float,
     inertia: float,
 ) -> None:
+    """Move the places, whose rows are x and y. `force` is room to work in, and the ties are in CSR form."""
     x, y, people = places[0], places[1], places.shape[1]
+    weight = np.float32((people - 1) / max(shifts.shape[1], 1))  # the people for whom each felt one stands
     for turn in range(len(strides)):
         for axis in range(2):
             centre = 0.0
@@ -188,7 +190,6 @@ def _rounds(
                 force[axis, one] = gravity * (centre - places[axis, one])
                 force[axis, one] += inertia * (start[axis, one] - places[axis, one])
         for shift in shifts[turn]:
-            weight = np.float32((people - 1) / shifts.shape[1])  # the number of people for whom one stands
             _repel(places, force, 0, people - shift, shift, weight)
             _repel(places, force, people - shift, people, shift - people, weight)
         for one in range(people):
@@ -204,7 +205,7 @@ def _rounds(
 
 
 @inline
-def _repel(places: Singles2, force: Singles2, first: int, last: int, shift: int, weight: float) -> None:
+def _repel(places: Singles2, force: Singles2, first: int, last: int, shift: int, weight: np.float32) -> None:
     for one in range(first, last):
         across, up = places[0, one] - places[0, one + shift], places[1, one] - places[1, one + shift]
         push = weight / (across * across + up * up + np.float32(0.01))
