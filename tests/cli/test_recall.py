@@ -70,6 +70,11 @@ def test_patterns_from_an_array(cli, flags):
     assert "Found pattern 1 of abc.npy, exactly." in out
 
 
+def test_more_patterns_than_neurons_are_sent_to_a_dense_memory(cli):
+    np.save("many.npy", np.random.default_rng(1).random((100, 16)) < 0.5)
+    assert "For more, give --degree." in cli("recall", "--store", "many.npy", "--seed", 1)[1]
+
+
 def test_real_patterns_and_a_sequence(cli):
     np.save("real.npy", np.random.default_rng(1).normal(size=(5, 50)))
     assert (

@@ -253,6 +253,8 @@ def _stored_report(net: Any, stable: Any) -> str:
     kept = stable.sum()
     state = "followed by the next" if net.learning == "sequence" else "stable"
     report = f"Stored {what} {how}; {kept:,} of {count:,} {'is' if kept == 1 else 'are'} {state}."
+    if kept < count and net.learning == "pseudo-inverse" and count >= net.neurons:
+        return f"{report}\nThis rule holds fewer patterns than there are neurons. For more, give --degree."
     if kept == count or net.learning in ("pseudo-inverse", "sequence"):
         return report
     remedy = "a higher --degree or --beta" if hasattr(net, "beta") else "--learning pseudo-inverse"

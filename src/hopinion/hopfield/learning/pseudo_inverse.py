@@ -23,19 +23,25 @@ class PseudoInverse(LearningRule):
     self_coupling: StrictBool = False
 
     def learn(self, patterns: np.ndarray, neurons: int, check_stop: StopCheck) -> Weights:
-        # Gram and Schmidt's method, as it can be left between blocks. A dependent pattern becomes zeros.
-        basis = unpack_spins(patterns, neurons) / np.sqrt(neurons)
-        for first in range(0, basis.shape[1], _BLOCK):
+        # Gram and Schmidt's method, as it can be left between blocks. The basis grows in place of the
+        # patterns. A dependent pattern becomes zeros, and is dropped if it does so in all networks.
+        vectors, rank = unpack_spins(patterns, neurons) / np.sqrt(neurons), 0
+        for first in range(0, vectors.shape[1], _BLOCK):
             check_stop()
-            block = basis[:, first : first + _BLOCK]
-            if first:
-                _take_out(basis[:, :first], block)
+            block = vectors[:, first : first + _BLOCK]
+            if rank:
+                _take_out(vectors[:, :rank], block)
             for index in range(block.shape[1]):
                 vector = block[:, index : index + 1]
                 lengths = np.sqrt(_take_out(block[:, :index], vector))
                 vector *= np.divide(1, lengths, np.zeros_like(lengths), where=lengths > _DEPENDENT)[..., None]
-        used = basis.any((0, 2))
-        return FactoredWeights(basis if used.all() else basis[:, used], self.self_coupling)
+            new = np.flatnonzero(block.any((0, 2)))
+            if rank + len(new) < first + block.shape[1]:
+                vectors[:, rank : rank + len(new)] = block[:, new]
+            rank += len(new)
+            if rank == neurons and len(vectors) == 1:  # all further patterns are dependent
+                break
+        return FactoredWeights(vectors[:, :rank], self.self_coupling)
 
     def stable_load(self, neurons: int) -> float | None:
         return None if self.self_coupling else 1
