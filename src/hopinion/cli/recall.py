@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 _DEMO = "HOPFIELD"
 _USUAL_NOISE = 0.25
 _MOST_TESTED = 10_000  # patterns; testing whether each is stable takes time in the square of their number
-_FIGURE, _FILM = Path("recall.png"), Path("recall.gif")
+_FIGURE, _ANIMATION = Path("recall.png"), Path("recall.gif")
 _FILE = click.Path(path_type=Path)
 
 
@@ -111,9 +111,9 @@ class _Command(click.Command):
     "--gif",
     type=_FILE,
     is_flag=False,
-    flag_value=_FILM,
+    flag_value=_ANIMATION,
     metavar="[FILE]",
-    help=f"Also write a film.  [default FILE: {_FILM}, with a number if that exists]",
+    help=f"Also write an animation.  [default FILE: {_ANIMATION}, with a number if that exists]",
 )
 def command(
     store: tuple[Path, ...],
@@ -155,7 +155,7 @@ def command(
 
     files = [file for path in store for file in pictures_in(path)]
     out = out or unused(_FIGURE)
-    gif = unused(_FILM) if gif == _FILM else gif
+    gif = unused(_ANIMATION) if gif == _ANIMATION else gif
     _check_outputs([*files, *filter(None, [cue, unknown])], out, result, gif)
     stored, names = _read_stored(files, size)
     start = _read_cue(cue, stored.shape[1:]) if cue else stored[0]
