@@ -201,19 +201,16 @@ def durations(model: Model, steps: int) -> Iterator[float]:
 
 def contact_file(folder: Path) -> None:
     path = folder / "contacts.txt"
-    for people, in_window, dated in (
-        (100, 1, False),
-        (300, 100, False),
-        (10**6, 100, False),
-        (300, 100, True),
-    ):
-        table = random_contacts(people, in_window, 10**3 if people == 100 else 10**5)
-        if dated:
-            table["t"] = np.datetime_as_string(table["t"].to_numpy("datetime64[s]"))
+    for people, in_words in ((100, False), (300, False), (10**6, False), (3000, True)):
+        table = random_contacts(people, 100, 10 if people == 100 else 10**5)
+        if in_words:  # at its hardest, as each contact has a time of its own
+            table["t"] = np.datetime_as_string(np.datetime64("2024-01-01T00:00:00") + np.arange(len(table)))
+            names = np.array([f"person{number}" for number in range(people)], object)
+            table["i"], table["j"] = names[table["i"]], names[table["j"]]
         table.to_csv(path, sep=" ", header=False, index=False)
         took, size = first_step(f"contacts({path},window=300)")
         if people > 100:  # the first only compiles
-            work = f"{len(table):,} contacts of {people:,} people{', dated' * dated}"
+            work = f"{len(table):,} contacts of {people:,} people{', names and dates' * in_words}"
             show(work, f"{took:.1f} s, {size:.2f} GB", "15 s", took <= 15)
 
 
