@@ -11,8 +11,9 @@ from scipy import stats
 
 import hopinion as hp
 from hopinion.calibration import simulator
+from hopinion.calibration.mixture import NormalMixture
 from hopinion.calibration.observations import read_observations
-from hopinion.calibration.sampler import Sampler
+from hopinion.calibration.sampler import Sampler, _Stage
 
 PEOPLE, WAVES = 20, [2, 5, 10]
 VOTERS = hp.classic.Voter(people=PEOPLE, start=1)
@@ -81,8 +82,8 @@ def test_a_count_is_drawn_whole_with_both_ends():
 
 
 def test_a_budget_that_cannot_suffice_is_refused_early(monkeypatch):
-    spent, simulate = [], simulator.simulate_points
-    monkeypatch.setattr(simulator, "simulate_points", lambda *a: spent.append(len(a[3])) or simulate(*a))
+    spent, simulate = [], simulator.one_sample_each
+    monkeypatch.setattr(simulator, "one_sample_each", lambda *a: spent.append(len(a[1])) or simulate(*a))
     polls = pd.DataFrame({"magnetization": [0.8, 0.4, 0.5, 0.1, 0.3]}, [2, 5, 10, 15, 20])
     with pytest.raises(hp.InputError, match=r"not reached.*at 5 of the observations. Use a larger society"):
         hp.calibrate(VOTERS.replace(people=50), polls, priors={"noise": (0, 0.5)}, error=0.02, seed=1)
@@ -149,8 +150,8 @@ def test_it_continues_from_its_checkpoints(fit, damage, tmp_path, monkeypatch):
     with pytest.raises(hp.InputError, match="holds another calibration"):
         hp.calibrate(VOTERS, POLLS + 0.01, **QUICK, out=out)
 
-    spent, simulate = [], simulator.simulate_points
-    monkeypatch.setattr(simulator, "simulate_points", lambda *a: spent.append(len(a[3])) or simulate(*a))
+    spent, simulate = [], simulator.one_sample_each
+    monkeypatch.setattr(simulator, "one_sample_each", lambda *a: spent.append(len(a[1])) or simulate(*a))
     for _ in range(2):
         xr.testing.assert_identical(hp.calibrate(VOTERS, POLLS, **QUICK | {"seed": None}, out=out), fit)
     assert sum(spent) < json.loads(fit.calibration)["simulations"] and not checkpoint.exists()
@@ -267,3 +268,18 @@ def test_the_command(fit, cli, tmp_path, monkeypatch):
     assert cli("plot", "study.nc")[0] == 0
     assert cli("sweep", "--model", "voter", "--design", "study.nc", "--steps", 1, "--samples", 1)[0] == 0
     assert hp.load("sweep.nc").noise.values.tolist() == fit.noise.values.tolist()
+
+
+def test_a_prior_may_change_the_shape_of_an_observed_outcome():
+    """At step 0 each of n opinions has a share of about 1/n, and with two opinions there is no third."""
+    voters, observed = hp.classic.MultiVoter(people=2000), {"share[3]": {0: 0.25}}
+    fit = hp.calibrate(
+        voters, observed, priors={"opinions": (2, 4)}, error=0.01, draws=100, seed=1, workers=1
+    )
+    assert (fit.opinions == 4).all()
+
+
+def test_a_tiny_error_leaves_the_weights_of_equally_near_simulations_apart():
+    stage = _Stage(NormalMixture(np.ones(1), np.ones((1, 1)), np.ones((1, 1, 1))), 1.0)
+    stage.add(np.array([[0.0], [1.0], [2.0]]), np.array([1e22, 1e22, np.nan]))
+    np.testing.assert_allclose(stage.weights(1), [np.e / (1 + np.e), 1 / (1 + np.e), 0])

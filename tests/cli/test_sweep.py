@@ -69,6 +69,15 @@ def test_a_flag_of_another_model_says_which(cli):
     assert "--up needs --model voter or sznajd" in cli("sweep", "--up", "0.1,0.2")[2]
 
 
+def test_a_study_or_a_result_brings_the_flags_of_its_model(cli):
+    Path("study.toml").write_text('model = "voter"\nsteps = 2\nsamples = 2')
+    assert "--up" in cli("calibrate", "study.toml", "--help")[1]
+    assert "2 points (up)" in cli("sweep", "--paired", "study.toml", "--up=0.1,0.2")[1]
+    assert "computed 2 samples" in cli("sweep", "study.nc", "--up", "0.1,0.2,0.3")[1]
+    assert "needs --model voter" in cli("sweep", "--out", "study.nc", "--up", "0.1,0.2")[2]
+    assert "its model is voter, not sznajd" in cli("sweep", "study.toml", "--model=sznajd")[2]
+
+
 def test_a_result_is_known_by_its_content(cli):
     assert "1 point (p)" in cli("sweep", "--model=toy", "--p=0.5,", "--samples=2", "--out=curve")[1]
     assert "computed 1 sample\n" in cli("sweep", "curve", "--samples=3")[1]

@@ -12,9 +12,9 @@ from hypothesis import strategies as st
 from toy import COMPUTED, Toy
 
 import hopinion as hp
-from hopinion.runs.simulate import make_plan
-from hopinion.sweeps.batches import simulate_points
 from hopinion.sweeps.repeats import pooled
+from hopinion.sweeps.schedule import one_sample_each
+from hopinion.sweeps.sweep import Sweep
 from hopinion.sweeps.workers import start_workers
 
 same = xr.testing.assert_identical
@@ -157,16 +157,15 @@ def test_no_label_shows_what_a_function_is_bound_to():
     assert "Ann" not in str(result.attrs) + str(result.changes.values)
 
 
-def test_a_batch_of_points_gives_plain_arrays():
-    plan = make_plan(voters := hp.classic.Voter(people=20), steps=6, record_at=[2, 6])
-    noise, seeds = np.array([0.3, 0, 0.3, 0.7], np.float32), np.array([5, 6, 7, 8])
+def test_one_sample_at_each_point_gives_plain_arrays():
+    voters, options = hp.classic.Voter(people=20), {"steps": 6, "record_at": [2, 6]}
+    study = Sweep(voters, pd.DataFrame({"noise": [0.3, 0, 0.3, 0.7]}), seed=1, **options).study
     with start_workers(None, 2) as workers:
-        found = simulate_points(voters, plan, {"noise": noise}, seeds, ["magnetization_history"], workers)
+        found = one_sample_each(study.points, np.arange(4), study.manifest.schema, workers)
     for row, history in enumerate(found["magnetization_history"]):
-        alone = hp.simulate(
-            voters.replace(noise=noise[row]), steps=6, record_at=[2, 6], seed=seeds[row], samples=1
-        )
-        np.testing.assert_array_equal(history, alone.magnetization_history[0])
+        model, plan = study.points.model_and_plan(row)
+        alone = hp.simulate(model, seed=plan.seed, samples=4, **options)
+        np.testing.assert_array_equal(history, alone.magnetization_history[row])
 
 
 def test_a_design_is_drawn_as_a_dot_for_each_point_against_each_parameter():

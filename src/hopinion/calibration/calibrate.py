@@ -25,7 +25,7 @@ from hopinion.runs.progress import reporting
 from hopinion.runs.provenance import encode
 from hopinion.runs.simulate import make_plan
 from hopinion.runs.summary_files import SUMMARIES
-from hopinion.runs.threads import Progress, check_progress
+from hopinion.runs.threads import Progress
 from hopinion.runs.writing import ANYTHING, discard, require_writable
 from hopinion.sweeps.identity import canonical, digest
 from hopinion.sweeps.output import load
@@ -105,7 +105,6 @@ def calibrate(
     >>> hp.calibrate(model, polls, priors={"noise": (0, 0.3)}, error=0.05, draws=100, seed=1)
     """
     options = _CalibrationOptions(draws=draws, budget=budget, workers=workers, overwrite=overwrite)
-    check_progress(progress)
     observations = read_observations(observed, error, encoding)
     output = None if out is None else _Output(out, [observed, *inputs], options.overwrite)
     plan = make_plan(
@@ -118,7 +117,8 @@ def calibrate(
         record_at=observations.values.index.tolist(),
         record=observations.recorded,
     )
-    job = model.prepare(plan)
+    with reporting(progress, "Calibrating"):  # preparing a model may show a bar of its own
+        job = model.prepare(plan)
     observations.places_in(job)
     known = read_priors(priors, Template(model, plan))
     result = posterior.before_the_draws(model, plan, known, observations)

@@ -9,9 +9,11 @@ from hopinion.calibration.checkpoint import CheckpointFile
 from hopinion.calibration.observations import Observations
 from hopinion.calibration.priors import Prior
 from hopinion.runs.model import Model, Plan
-from hopinion.runs.simulate import result_bytes
 from hopinion.runs.threads import Progress
-from hopinion.sweeps.batches import simulate_points
+from hopinion.sweeps.grid import Grid, label_array
+from hopinion.sweeps.pieces import Schema
+from hopinion.sweeps.points import Points, Template
+from hopinion.sweeps.schedule import one_sample_each
 from hopinion.sweeps.workers import Workers
 
 _TASKS_IN_PIECE = 7  # for each worker: about 2 s on threads, and 10 s on a cluster
@@ -72,29 +74,37 @@ class Simulator:
     ) -> np.ndarray:
         """A row for each sample, with what `keep` makes of its outcomes."""
         seeds = rng.integers(2**63, size=len(scores))
-        most = max(_MOST_BYTES // result_bytes(self.model.prepare(plan), 1), 1)
+        template = Template(self.model, plan, outcomes=tuple(name for name, _ in self.places))
+        # That of the given model, so that `places` also hold where a parameter changes an outcome's shape.
+        schema = Schema.of(template.job(self.model, plan))
+        most = max(_MOST_BYTES // schema.nbytes, 1)
         pieces, done = [], 0
         while done < len(scores):
             if (piece := self.checkpoint.read(scores[done:], seeds[done:])) is None:
                 rows = slice(done, done + min(max(self._piece, self.workers.slots()), most))
-                piece = keep(self._simulate(plan, scores[rows], seeds[rows])).reshape(len(seeds[rows]), -1)
+                outcomes = self._simulate(template, schema, scores[rows], seeds[rows])
+                piece = keep(outcomes).reshape(len(outcomes), -1)
                 self.checkpoint.write(scores[rows], seeds[rows], piece)
             pieces.append(piece)
             done, self.spent = done + len(piece), self.spent + len(piece)
             self._report(0)
         return np.concatenate(pieces)
 
-    def _simulate(self, plan: Plan, scores: np.ndarray, seeds: np.ndarray) -> np.ndarray:
+    def _simulate(
+        self, template: Template, schema: Schema, scores: np.ndarray, seeds: np.ndarray
+    ) -> np.ndarray:
         """The outcomes by sample, step and column. The time that they take sizes the next piece."""
-        began, count, names = time.monotonic(), len(seeds), list(dict(self.places))
-        arguments = self.model, plan, self.values(scores), seeds, names, self.workers
-        found = simulate_points(*arguments, lambda share: self._report(share * count))
+        began, count = time.monotonic(), len(seeds)
+        grid = Grid({name: label_array(column) for name, column in self.values(scores).items()}, listed=True)
+        points = Points(template, grid, {name: {} for name in self.priors}, seeds)
+        found = one_sample_each(
+            points, np.zeros(count, int), schema, self.workers, lambda share: self._report(share * count)
+        )
         pace = count / max(time.monotonic() - began, 1e-6)
         self._piece = int(min(pace * _TASKS_IN_PIECE * self.workers.task_seconds, 30 * count))
-        shape = count, plan.record_count, -1
-        return np.stack(
-            [found[name].reshape(shape)[..., place] for name, place in self.places], -1, dtype=float
-        )
+        shape = count, template.plan.record_count, -1
+        columns = [found[name].reshape(shape)[..., place] for name, place in self.places]
+        return np.stack(columns, -1, dtype=float)
 
     def _report(self, running: float) -> None:
         self._share = max(self._share, min((self.spent + running) / self._total, 0.99))

@@ -7,7 +7,7 @@ from typing import Any
 
 import click
 
-from hopinion.cli.options import ModelCommand, naming, neurons_of_side
+from hopinion.cli.options import ModelCommand, naming, parsed, require_model_of_study
 from hopinion.errors import InputError
 from hopinion.grammar import files_named, parse
 from hopinion.runs.model import Model
@@ -63,10 +63,7 @@ def command(
     kind, fixed, options = (
         _from_study(studies[0], model) if studies else (model, {}, {"out": "calibration.nc"})
     )
-    fixed |= {name: parse(text) for name, text in parameters.items()}
-    if "side" in fixed:
-        fixed["neurons"] = neurons_of_side(fixed.pop("side"), fixed)
-    options |= {name: parse(text) for name, text in flags.items() if text is not None}
+    fixed, options = fixed | parsed(parameters), options | parsed(flags)
     options["priors"] = options.get("priors", {}) | dict(map(_prior, prior))
     if not options["priors"]:
         raise InputError("there is nothing to calibrate: give a prior, as in --prior p=0.4,0.95")
@@ -86,8 +83,7 @@ def _from_study(study: Path, chosen: type[Model]) -> tuple[type[Model], dict[str
         kind, parameters, options = read_study(study, _KEYS)
         if options.keys() & {"over", "design"}:
             raise InputError("a calibration sweeps nothing; give the ranges under [priors]")
-        if chosen.kind not in (kind.kind, "society"):
-            raise InputError(f"its model is {kind.kind}, not {chosen.kind}")
+        require_model_of_study(chosen, kind)
         if not isinstance(priors := options.get("priors", {}), dict):
             raise InputError("priors must be a table, which starts with the line [priors]")
     return kind, parameters, options | {"priors": _dotted(priors)}

@@ -1,16 +1,22 @@
 """The flags of any model, made from its parameters."""
 
-from collections.abc import Callable, Iterator
+import os
+import re
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
+from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
 import click
 
 from hopinion.errors import InputError
+from hopinion.grammar import parse
 from hopinion.parameters import whole
-from hopinion.runs.model import MODELS, TYPED_PLAN, Plan, model_class
+from hopinion.runs.model import MODELS, TYPED_PLAN, Model, Plan, model_class
 from hopinion.runs.simulate import DEFAULT_SAMPLES
+
+HDF_SIGNATURE = b"\x89HDF"  # with which a result begins
 
 
 class ModelCommand(click.Command):
@@ -20,10 +26,7 @@ class ModelCommand(click.Command):
     """
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
-        kind = "society"
-        for flag, following in zip(args, [*args[1:], kind], strict=False):
-            if flag == "--model" or flag.startswith("--model="):
-                kind = flag.partition("=")[2] or following
+        kind = self._model_among(args)
         if kind in MODELS and kind not in typed_models():
             raise InputError(f"the {kind} model is made of Python functions, so it runs only from Python")
         ctx.meta["model"] = model_class(kind)
@@ -36,6 +39,15 @@ class ModelCommand(click.Command):
                 raise InputError(f"{error.option_name} needs --model {' or '.join(others)}") from None
             raise
 
+    def _model_among(self, args: list[str]) -> str:
+        """That of --model, or else that of a study among the arguments. It decides which flags there are."""
+        switches = [name for param in self.params if getattr(param, "is_flag", False) for name in param.opts]
+        words = [word for arg in args for word in (arg.split("=", 1) if arg.startswith("--") else [arg])]
+        pairs = list(pairwise(["", *words]))
+        named = [word for before, word in pairs if before == "--model"]
+        files = [word for before, word in pairs if not before.startswith("--") or before in switches]
+        return named[-1] if named else next(filter(None, map(_model_of_study, files)), "society")
+
     def get_params(self, ctx: click.Context) -> list[click.Parameter]:
         return [*ctx.meta.get("flags", ()), *super().get_params(ctx)]
 
@@ -46,6 +58,28 @@ class ModelCommand(click.Command):
             name: text for name, text in typed.items() if text is not None and name != "model"
         }
         return super().invoke(ctx)
+
+
+def _model_of_study(name: str) -> str | None:
+    """The model that a study file or a result names. Whatever is wrong with the file is told later."""
+    if not os.path.isfile(name):  # noqa: PTH113, as Path raises on a long name
+        return None
+    kind = None
+    with suppress(OSError, ValueError, KeyError), Path(name).open("rb") as file:
+        if (start := file.read(2**16)).startswith(HDF_SIGNATURE):
+            import h5netcdf
+
+            with h5netcdf.File(file, "r") as result:
+                kind = str(result.attrs["model"])
+        elif found := re.search(r"""(?m)^\s*model\s*=\s*["'](\w+)""", start.decode("utf-8-sig", "replace")):
+            kind = found[1]
+    return kind if kind in MODELS else None
+
+
+def require_model_of_study(chosen: type[Model], own: type[Model]) -> None:
+    """Raise if --model contradicts a study."""
+    if chosen.kind not in (own.kind, "society"):
+        raise InputError(f"its model is {own.kind}, not {chosen.kind}")
 
 
 def typed_models() -> list[str]:
@@ -78,6 +112,14 @@ def naming(study: Path | None) -> Iterator[None]:
         raise InputError(f"{study or 'a flag'}: its values are nested too deeply") from None
     except InputError as error:
         raise error if not study or str(study) in str(error) else InputError(f"{study}: {error}") from None
+
+
+def parsed(typed: Mapping[str, str | None]) -> dict[str, Any]:
+    """The values of the flags that were given, with `neurons` for --side."""
+    values = {name: parse(text) for name, text in typed.items() if text is not None}
+    if "side" in values:
+        values["neurons"] = neurons_of_side(values.pop("side"), values)
+    return values
 
 
 def neurons_of_side(side: Any, others: Any) -> int:

@@ -10,9 +10,9 @@ from typing import Any
 import click
 import numpy as np
 
-from hopinion.cli.options import ModelCommand, neurons_of_side, plan_flags
+from hopinion.cli.options import ModelCommand, parsed, plan_flags
 from hopinion.errors import InputError, counted
-from hopinion.grammar import files_named, parse
+from hopinion.grammar import files_named
 from hopinion.runs.model import Job, Model
 from hopinion.runs.provenance import encode, versions
 from hopinion.runs.sharing import shareable
@@ -47,10 +47,7 @@ def command(
     \b
     hopinion run --people 2 --neurons 1e11 --p 0.97 --samples 1000 --seed 1
     """
-    values = {name: parse(text) for name, text in parameters.items()}
-    if "side" in values:
-        values["neurons"] = neurons_of_side(values.pop("side"), values)
-    options = {name: parse(text) for name, text in flags.items() if text is not None}
+    values, options = parsed(parameters), parsed(flags)
     effort = Effort(**{name: options.pop(name) for name in Effort.model_fields if name in options})
     chosen = model(**values)
     plan = make_plan(chosen, **options)

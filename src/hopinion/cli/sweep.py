@@ -7,15 +7,23 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from hopinion.cli.compare import baseline_of, print_comparisons
-from hopinion.cli.options import ModelCommand, naming, neurons_of_side, plan_flags
+from hopinion.cli.options import (
+    HDF_SIGNATURE,
+    ModelCommand,
+    naming,
+    neurons_of_side,
+    plan_flags,
+    require_model_of_study,
+)
 from hopinion.errors import InputError, counted
 from hopinion.grammar import expand_range, expand_ranges, files_named, parse, split
 from hopinion.runs.memory import describe
 from hopinion.runs.model import Model
 from hopinion.runs.writing import ANYTHING, Kind, require_writable
+from hopinion.sweeps.designfile import is_design, read_design
 from hopinion.sweeps.designs import Design
 from hopinion.sweeps.labels import plain
-from hopinion.sweeps.studyfile import first_model, is_design, read_design, read_study
+from hopinion.sweeps.studyfile import first_model, read_study
 from hopinion.ties.report import describe as describe_ties
 
 if TYPE_CHECKING:
@@ -58,8 +66,8 @@ def command(
     hopinion sweep study.toml --scheduler tcp://HOST:8786
     """
     from hopinion.cli.progress import working
-    from hopinion.runs.files import save, unblanked
-    from hopinion.sweeps.dataset import as_dataset
+    from hopinion.runs.files import save
+    from hopinion.sweeps.dataset import as_result
 
     sweep, inputs = _checked(study, typed)
     assert sweep.output
@@ -85,10 +93,10 @@ def command(
     click.echo(f"Saved in {sweep.output.name}")
     if summary:
         _check_summary(summary, sweep, inputs)  # it may have been edited meanwhile
-        save(unblanked(as_dataset(table)), summary, overwrite=True)
+        save(as_result(table), summary, overwrite=True)
         click.echo(f"Summary in {summary}")
     if baseline:
-        print_comparisons(unblanked(as_dataset(table)), **baseline)
+        print_comparisons(as_result(table), **baseline)
 
 
 def _checked(study: Path | None, typed: dict[str, Any]) -> tuple["Sweep", list[Any]]:
@@ -105,8 +113,7 @@ def _checked(study: Path | None, typed: dict[str, Any]) -> tuple["Sweep", list[A
         parameters: dict[str, Any] = {}
         if study:
             chosen, (kind, parameters, stored) = kind, _from_file(study, anew="out" in options)
-            if chosen.kind not in (kind.kind, "society"):
-                raise InputError(f"its model is {kind.kind}, not {chosen.kind}")
+            require_model_of_study(chosen, kind)
         if design := design or stored.get("design"):
             stored["over"] = read_design(design)
         stored.pop("design", None)
@@ -135,7 +142,7 @@ def _overruled(points: Any, swept: dict[str, Any], fixed: set[str]) -> Any:
 
 def _from_file(path: Path, *, anew: bool) -> tuple[type[Model], dict[str, Any], dict[str, Any]]:
     with path.open("rb") as file:
-        if path.suffix.lower() != ".nc" and file.read(4) != b"\x89HDF":
+        if path.suffix.lower() != ".nc" and file.read(4) != HDF_SIGNATURE:
             return read_study(path)
     from hopinion.runs.given import given_arrays
     from hopinion.runs.results import stored_anchorings
@@ -190,15 +197,14 @@ def _values(text: str) -> list[Any]:
 
 
 def _check_summary(summary: str, sweep: "Sweep", inputs: list[Any]) -> None:
-    from hopinion.runs.files import unblanked
     from hopinion.runs.summary_files import SUMMARIES, is_summary_of
-    from hopinion.sweeps.dataset import as_dataset
+    from hopinion.sweeps.dataset import as_result
 
     if Path(summary).suffix.lower() not in SUMMARIES:
         raise InputError(f"cannot write {summary}: the name of a summary ends in {' or '.join(SUMMARIES)}")
     untouched = Kind(
         "an untouched summary of this study",
-        lambda path: is_summary_of(unblanked(as_dataset(sweep.gather())), path),
+        lambda path: is_summary_of(as_result(sweep.gather()), path),
         "choose another name, or pass --overwrite",
     )
     require_writable(summary, ANYTHING if sweep.settings.overwrite else untouched, inputs)

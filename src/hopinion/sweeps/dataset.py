@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import xarray as xr
 
-from hopinion.runs.files import coordinate
+from hopinion.runs.files import coordinate, unblanked
 from hopinion.runs.given import given_arrays, given_variable
 from hopinion.runs.results import variable_attrs
 from hopinion.runs.storing import tupled
@@ -25,7 +25,12 @@ _OF_POINTS = {
 }
 
 
-def as_dataset(table: SweepTable) -> xr.Dataset:
+def as_result(table: SweepTable) -> xr.Dataset:
+    """The table as users get it."""
+    return unblanked(as_stored(table))
+
+
+def as_stored(table: SweepTable) -> xr.Dataset:
     """The table as it is stored, sharing its arrays. An integer outcome with blanks has a `_FillValue`."""
     manifest, grid = table.manifest, table.manifest.grid
     present = manifest.keys != ABSENT["key"]
@@ -119,7 +124,7 @@ def _labels_along(result: xr.Dataset, name: str) -> tuple:
 
 
 def as_table(stored: xr.Dataset) -> SweepTable:
-    """The table that `as_dataset` was given."""
+    """The table that `as_stored` was given."""
     study, grid = stored_study(stored), grid_of(stored)
     samples = stored.sizes["sample"]
     if _labels_along(stored, "sample") != tuple(range(samples)):
@@ -159,11 +164,11 @@ def as_table(stored: xr.Dataset) -> SweepTable:
         {name: plain(value) for name, value in stored.attrs.items() if name not in _NOT_OF_MANIFEST},
         given_arrays(stored),
     )
-    arrays = {name: _as_stored(by_row(name, "sample", *dims), dtype) for name, dims, dtype, *_ in outcomes}
+    arrays = {name: _with_blanks(by_row(name, "sample", *dims), dtype) for name, dims, dtype, *_ in outcomes}
     table = SweepTable(manifest, arrays)
     table.done = by_row("done", "sample")
     return table
 
 
-def _as_stored(array: np.ndarray, dtype: str) -> np.ndarray:
+def _with_blanks(array: np.ndarray, dtype: str) -> np.ndarray:
     return array.view(np.int8) if array.dtype == bool else array.astype(storage(dtype), copy=False)

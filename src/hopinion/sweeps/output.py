@@ -19,7 +19,7 @@ from hopinion.runs.files import read_netcdf, require_result_name, unblanked, wri
 from hopinion.runs.summary_files import SUMMARIES
 from hopinion.runs.writing import ANYTHING, FileName, is_among, replacing, require_writable
 from hopinion.sweeps.checkpoints import Checkpoints
-from hopinion.sweeps.dataset import as_dataset, as_table
+from hopinion.sweeps.dataset import as_stored, as_table
 from hopinion.sweeps.joining import difference, extended
 from hopinion.sweeps.manifest import Manifest, SweepTable
 
@@ -42,7 +42,7 @@ def load(path: str | os.PathLike) -> xr.Dataset:
         if "sweep" in stored.attrs and output.checkpoints.folder.is_dir():
             table = output.as_table(stored)
             output.checkpoints.read_into(table)
-            stored = as_dataset(table)
+            stored = as_stored(table)
         if stamp == output.stamp():  # else checkpoints may have gone into a newer file meanwhile
             return unblanked(stored)
 
@@ -170,5 +170,5 @@ class Output:
     def _publish(self, table: SweepTable) -> None:
         self.checkpoints.folder.mkdir(exist_ok=True)
         with replacing(self.name, ANYTHING, drafts=self.checkpoints.folder) as draft:
-            write_netcdf(as_dataset(table), draft)
+            write_netcdf(as_stored(table), draft)
         self._stored, self._stamp = table, self.stamp()

@@ -105,12 +105,12 @@ class Points:
         if self.values[name] or self.grid.labels[name].dtype.kind not in "if":
             return False
         changed = name.split(".", 2)[-1] if name.startswith("changes.") else name
-        with naming(self.grid, 0):
+        with at_point(self.grid, 0):
             return self.model_and_plan(0)[0].can_tune(changed)
 
     def _anchor_on_threads(self, threads: int) -> None:
         """Find the anchorings side by side. Otherwise the check of each point would find them in turn."""
-        with naming(self.grid, 0):
+        with at_point(self.grid, 0):
             names = self.model_and_plan(0)[0].anchored_on
         if not (columns := [own for name, own in self.grid.columns.items() if name.split(".")[0] in names]):
             return
@@ -118,7 +118,7 @@ class Points:
 
         def anchor(places: range, pulse: np.ndarray) -> None:
             for place in takewhile(lambda _: not pulse[STOP], places):
-                with naming(self.grid, rows[place]):
+                with at_point(self.grid, rows[place]):
                     model, plan = self.model_and_plan(rows[place])
                     model.prepare(plan)  # for its checks
                     self.anchorings.update(model.anchorings())
@@ -147,7 +147,7 @@ class Points:
         return all(self._check(row) == self.layouts[self.groups[row]] for row in others)
 
     def _check(self, row: int) -> tuple[str, Schema]:
-        with naming(self.grid, row):
+        with at_point(self.grid, row):
             model, plan = self.model_and_plan(row)
             job = self.template.job(model, plan)
             size = result_bytes(job, 1) + _LABEL_BYTES * plan.record_count  # before its schema is made
@@ -160,7 +160,7 @@ class Points:
 
 
 @contextmanager
-def naming(grid: Grid, row: int) -> Iterator[None]:
+def at_point(grid: Grid, row: int) -> Iterator[None]:
     """Say at which point the input was bad."""
     try:
         yield

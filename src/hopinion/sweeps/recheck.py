@@ -17,11 +17,9 @@ from hopinion.sweeps.grid import Grid
 from hopinion.sweeps.identity import has_function
 from hopinion.sweeps.labels import Label
 from hopinion.sweeps.manifest import SweepTable
-from hopinion.sweeps.pieces import Piece, Spans
 from hopinion.sweeps.points import Points
-from hopinion.sweeps.schedule import Schedule
+from hopinion.sweeps.schedule import one_sample_each
 from hopinion.sweeps.study import Study
-from hopinion.sweeps.table import SampleTable
 from hopinion.sweeps.workers import Workers
 
 _ROUND, _MOST, _SECONDS = 4, 64, 3  # samples at a time; no round starts after so many, or after so long
@@ -50,27 +48,16 @@ def recheck(
             rows, samples = np.array(sorted(chosen)).T
             grid = Grid({name: column[rows] for name, column in manifest.grid.columns.items()}, listed=True)
             points = Points(study.points.template, grid, values, manifest.points["seed"][rows])
-            again = _run(points, samples, SampleTable(np.arange(len(rows)), 1, table.schema), workers)
+            again = one_sample_each(points, samples, table.schema, workers)
             for name, array in table.arrays.items():
                 # Machines may round differently.
-                alike = np.isclose(again.arrays[name][:, 0], array[rows, samples], 1e-9, 0, equal_nan=True)
+                alike = np.isclose(again[name], array[rows, samples], 1e-9, 0, equal_nan=True)
                 for place, *_ in np.argwhere(~alike):
                     where = f"sample {samples[place]} at {grid.describe(place)}"
                     return f"{where} now gives another {name}: one of its functions or libraries changed"
             if time.monotonic() - began > _SECONDS:
                 break
     return None
-
-
-def _run(points: Points, samples: np.ndarray, table: SampleTable, workers: Workers) -> SampleTable:
-    """Put one sample of each point into the table, in the place of its first."""
-
-    def take(pieces: list[Piece]) -> None:
-        for piece in pieces:
-            table.put(piece._replace(first=piece.first - piece.first, stop=piece.stop - piece.first))
-
-    Schedule(points, table.keys, workers).run(Spans(np.arange(len(samples)), samples, samples + 1), take)
-    return table
 
 
 def _rounds(table: SweepTable, values: dict[str, dict[Label, Any]]) -> list[set[tuple[int, int]]]:

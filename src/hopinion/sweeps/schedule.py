@@ -13,8 +13,9 @@ from hopinion.pulse import ABANDON, DONE, STOP
 from hopinion.runs.provenance import encode
 from hopinion.runs.threads import POLL_SECONDS, Pace, Progress, UsefulThreads
 from hopinion.sweeps.grid import occurrences
-from hopinion.sweeps.pieces import Piece, Spans
+from hopinion.sweeps.pieces import Piece, Schema, Spans
 from hopinion.sweeps.points import Points
+from hopinion.sweeps.table import SampleTable
 from hopinion.sweeps.tasks import Assignment, LargeValue, Task, TaskResult, perform
 from hopinion.sweeps.workers import Workers
 
@@ -138,3 +139,18 @@ class Schedule:
             _, schema = self.points.layouts[self.points.groups[spans.rows[0]]]
             pieces.append(Piece(self.keys[spans.rows], spans.first, spans.stop, schema, arrays))
         return pieces
+
+
+def one_sample_each(
+    points: Points, samples: np.ndarray, schema: Schema, workers: Workers, progress: Progress | None = None
+) -> dict[str, np.ndarray]:
+    """The outcomes of sample `samples[i]` at point i, in row i of arrays that are laid out by the schema."""
+    rows = np.arange(len(samples))
+    table = SampleTable(rows, 1, schema)
+
+    def take(pieces: list[Piece]) -> None:
+        for piece in pieces:  # the table has room for one sample, the first
+            table.put(piece._replace(first=np.zeros_like(piece.first), stop=np.ones_like(piece.stop)))
+
+    Schedule(points, rows, workers).run(Spans(rows, samples, samples + 1), take, progress)
+    return {name: array[:, 0] for name, array in table.arrays.items()}

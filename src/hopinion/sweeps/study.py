@@ -22,7 +22,7 @@ from hopinion.sweeps.identity import at_default, canonical, digest
 from hopinion.sweeps.labels import Label, label_of, named
 from hopinion.sweeps.manifest import Manifest
 from hopinion.sweeps.pieces import Schema
-from hopinion.sweeps.points import Points, Template, naming, split_values
+from hopinion.sweeps.points import Points, Template, at_point, split_values
 from hopinion.sweeps.table import require_room
 from hopinion.ties.temporal import Contacts
 from hopinion.version import STREAM_VERSION
@@ -57,7 +57,7 @@ class Study:
         self.values: dict[str, dict[Label, Any]] = {name: {} for name in design.columns}
         self.grid = Grid({name: self._labels(design, name) for name in design.columns}, design.listed)
         first = {name: self.values[name].get(label, label) for name, label in self.grid.at(0).items()}
-        with naming(self.grid, 0):
+        with at_point(self.grid, 0):
             first_model = model.replace(**split_values(first)[0])
         plan = make_plan(first_model, **options | {name: first[name] for name in first.keys() & {"steps"}})
         self._check(Template(model, plan, per_person, own_steps=self._has_own_steps()))

@@ -1,28 +1,24 @@
-"""Studies as they are typed: TOML files, and designs in CSV files or workbooks."""
+"""A study in a TOML file."""
 
 import os
-import re
 import tomllib
 from collections.abc import Sequence
 from contextlib import suppress
-from functools import cache
 from pathlib import Path
 from typing import Any, ClassVar
 
 from pydantic import StrictStr
 
 from hopinion.errors import InputError, unknown
-from hopinion.grammar import expand_ranges, parse, read_call
+from hopinion.grammar import expand_ranges, read_call
 from hopinion.parameters import Parameters
 from hopinion.runs import memory
 from hopinion.runs.model import TYPED_PLAN, Model, model_class
-from hopinion.sweeps.designs import LEFT_OUT, OF_PLAN, Design, as_design
+from hopinion.sweeps.designs import LEFT_OUT, OF_PLAN, as_design
 from hopinion.sweeps.labels import Named, choices, label_of, named
-from hopinion.tables.cells import is_id_name, values_of
 
 _OPTIONS = [*TYPED_PLAN, "samples", "paired", "per_person", "workers"]  # which `sweep` checks
 _FILE_KEYS = ("ties", "path", "people", "table", "mind", "answers")
-_DESIGNS = (".csv", ".tsv", ".txt", ".xlsx")
 _BYTES_PER_BYTE = 30  # the memory that reading takes, for each byte of TOML
 
 
@@ -64,72 +60,12 @@ def read_study(
         options["over"] = dict(_axis(folder, *pair) for pair in _dotted(study.over, kind, parameters))
     elif study.points:
         options["over"] = [
-            {name: _labelled(folder, name, named(value)) for name, value in _dotted(point, kind, parameters)}
+            {name: labelled(folder, name, named(value)) for name, value in _dotted(point, kind, parameters)}
             for point in study.points
         ]
     elif study.design:
         options["design"] = str(folder / study.design)
     return kind, parameters, options
-
-
-def is_design(value: Any) -> bool:
-    """Whether it is named like the file of a table."""
-    return isinstance(value, str | os.PathLike) and _design_file(value)[0].suffix.lower() in _DESIGNS
-
-
-def read_design(typed: str | os.PathLike) -> Design:
-    """The points in the rows of a file, which may be named with options: "design.csv(encoding=cp1252)".
-
-    A cell is read like the value of a flag. Other files are looked for beside the design. The file of a
-    calibration gives its draws.
-    """
-    from hopinion.sweeps.output import load
-    from hopinion.tables.table import read_cells
-
-    path, options = _design_file(typed)
-    if path.suffix.lower() == ".nc":
-        if "calibration" not in (fit := load(path)).attrs:
-            raise InputError(f"{path.name} is a result, but only that of a calibration can be a design")
-        return Design({name: fit[name].values for name in fit["parameter"].values.tolist()}, listed=True)
-    for option in options.keys() - {"encoding", "header_rows"}:
-        raise unknown("option of a design", option, ["encoding", "header_rows"])
-    columns: dict[str, Any] = {}
-    table = read_cells(path, **options)
-    _refuse_thousands("\n".join(table.to_numpy().ravel()), path.name)
-    for heading, cells in table.items():
-        if not isinstance(heading, str):
-            raise InputError(f"{path.name} needs a header that names the parameter in each column")
-        whole, dot, part = heading.partition(".")
-        if (name := re.sub("[- ]", "_", whole.casefold()) + dot + part) in columns:
-            raise InputError(f"{path.name} has two columns named {name}")
-        is_id = "." not in name and is_id_name(heading)  # ids number the rows, as pandas and R write them
-        if not is_id and (cells.any() or table.empty):
-            columns[name] = _cell_values(path.parent, name, cells.tolist())
-    return Design(columns, listed=True)
-
-
-def _refuse_thousands(cells: str, name: str) -> None:
-    """Among numbers with decimal commas, 1.000 may be one or a thousand."""
-    has_commas = "," in cells and re.search(r"(?m)^-?\d+,\d+$", cells)
-    if has_commas and (found := re.search(r"(?m)^[1-9]\d{0,2}\.\d{3}$", cells)):
-        raise InputError(f"{name} has decimal commas, and also {found[0]}; write thousands without a mark")
-
-
-def _design_file(typed: str | os.PathLike) -> tuple[Path, dict[str, Any]]:
-    call = read_call(typed) if isinstance(typed, str) else None
-    return (Path(call.name), call.named) if call else (Path(typed), {})
-
-
-def _cell_values(folder: Path, name: str, cells: list[str]) -> list[Any]:
-    @cache
-    def meaning(text: str) -> Named:
-        value = parse(text.lower() if text.lower() in ("true", "false") else text)
-        return _labelled(folder, name, named(value))
-
-    return [
-        LEFT_OUT if cell is None else meaning(cell) if isinstance(cell, str) else cell
-        for cell in values_of(cells)
-    ]
 
 
 def _check_keys(table: dict[str, Any], known: Sequence[str]) -> None:
@@ -169,11 +105,11 @@ def _axis(folder: Path, name: str, values: Any) -> tuple[str, list[Named]]:
         raise InputError(
             f'{name} under [over] must be a list, a range like "0:1:0.1" or a table, not {values!r}'
         )
-    return name, [_labelled(folder, name, pair) for pair in choices(name, values)]
+    return name, [labelled(folder, name, pair) for pair in choices(name, values)]
 
 
-def _labelled(folder: Path, name: str, pair: Named) -> Named:
-    """A file keeps the name that was typed, wherever the command is run from."""
+def labelled(folder: Path, name: str, pair: Named) -> Named:
+    """A value from a file in this folder. If it names another file, its label is the name as it was typed."""
     typed = label_of(pair.value, None) if pair.label is None and isinstance(pair.value, str) else pair.label
     return Named(typed, _beside(folder, pair.value, name))
 

@@ -10,20 +10,19 @@ import xarray as xr
 from pydantic import BeforeValidator, StrictBool
 
 from hopinion.errors import InputError
-from hopinion.runs.files import unblanked
 from hopinion.runs.model import Model
 from hopinion.runs.progress import reporting
 from hopinion.runs.results import stored_anchorings
 from hopinion.runs.simulate import DEFAULT_SAMPLES, Effort
 from hopinion.runs.threads import Progress, allowed_cores
-from hopinion.sweeps.dataset import as_dataset
+from hopinion.sweeps.dataset import as_result
+from hopinion.sweeps.designfile import is_design, read_design
 from hopinion.sweeps.manifest import SweepTable
 from hopinion.sweeps.output import Output
 from hopinion.sweeps.pieces import Piece, Spans
 from hopinion.sweeps.recheck import recheck
 from hopinion.sweeps.schedule import Schedule
 from hopinion.sweeps.study import Study
-from hopinion.sweeps.studyfile import is_design, read_design
 from hopinion.sweeps.workers import Workers, check_executor, start_workers
 
 
@@ -78,7 +77,7 @@ def sweep(
     arguments = dict(locals())
     del arguments["progress"], arguments["options"]
     with reporting(progress, "Sweeping") as report:
-        return unblanked(as_dataset(Sweep(**arguments, **options).run(report)))
+        return as_result(Sweep(**arguments, **options).run(report))
 
 
 def _as_shard(value: Any) -> tuple[int, int]:
@@ -146,7 +145,7 @@ class Sweep:
     def run(self, progress: Progress | None = None) -> SweepTable:
         """Compute what is missing, and return the points and samples that were asked for."""
         study = self.study
-        table = self._start(self.output) if self.output else SweepTable(self.study.manifest)
+        table = self._start(self.output) if self.output else SweepTable(study.manifest)
         missing = self.missing_in(table)
         self.computed = missing.count
 
@@ -170,7 +169,7 @@ class Sweep:
             raise
         if progress:
             progress(1.0)
-        return table.within(self.study.manifest)
+        return table.within(study.manifest)
 
     def _start(self, output: Output) -> SweepTable:
         def start() -> SweepTable:
