@@ -72,7 +72,7 @@ def speed() -> None:
     draws = np.random.default_rng(0)
     camps = (draws.random((20_000, 1)) < 0.8) ^ (draws.random((20_000, 50)) < 0.05)
     hp.Hopfield.fit(attitudes(500, 21, 3, 0.5, 0.05), sparse=True)  # compile
-    hp.Hopfield.fit(attitudes(500, 5, 1, 0.5, 0.05), sparse=True)
+    hp.Hopfield.fit(attitudes(500, 6, 1, 0.5, 0.05), sparse=True)
     for name, answers, options, target in (
         ("20 beliefs, 5,000 rows", attitudes(5000, 20, 2, 1), {}, 1),
         ("  two camps", camps[:5000, :20], {}, 1),
@@ -86,12 +86,14 @@ def speed() -> None:
         ("1,000 resamples of 10 x 5,000", attitudes(5000, 10, 1, 1), {"bootstrap": 1000}, 3),
         ("  10% gaps", attitudes(5000, 10, 1, 1, 0.1), {"bootstrap": 1000}, 3),
         ("  sparse", attitudes(5000, 10, 1, 1), {"bootstrap": 1000, "sparse": True}, 3),
+        ("  sparse, 10% gaps", attitudes(5000, 10, 1, 1, 0.1), {"bootstrap": 1000, "sparse": True}, 3),
     ):
         taken = seconds(lambda a=answers, o=options: hp.Hopfield.fit(a, workers=1, **o))
         show(name, f"{taken:.2f} s", f"{target} s", taken <= target)
-    table = pd.DataFrame(attitudes(5000, 10, 1, 1)).add_prefix("q").assign(half=["a", "b"] * 2500)
-    taken = seconds(lambda: hp.compare_groups(table, by="half", workers=1))
-    show("1,000 permutations of 10 x 5,000", f"{taken:.2f} s", "6 s", taken <= 6)
+    for gaps in 0, 0.1:
+        table = pd.DataFrame(attitudes(5000, 10, 1, 1, gaps)).add_prefix("q").assign(half=["a", "b"] * 2500)
+        taken = seconds(lambda t=table: hp.compare_groups(t, by="half", workers=1))
+        show(f"1,000 permutations of 10 x 5,000, {gaps:.0%} gaps", f"{taken:.2f} s", "6 s", taken <= 6)
 
 
 def lasso_neighbours(others: np.ndarray, own: np.ndarray, counts: np.ndarray) -> np.ndarray:
@@ -181,26 +183,32 @@ def coverage() -> None:
 
 def groups() -> None:
     draws = np.random.default_rng(0)
-    for name, change, shift, gaps, trials in (
-        ("equal groups", 0, 0, 0, 500),
-        ("equal minds, one group with gaps and weights", 0, 0, 0.25, 300),
-        ("equal couplings, thresholds 0.3 apart", 0, 0.3, 0, 300),
-        ("one coupling 0.3 apart", 0.3, 0, 0, 100),
+    for name, beliefs, rows, change, shift, gaps, spread, trials in (
+        ("equal groups", 6, 500, 0, 0, 0, 0, 1000),
+        ("equal minds, one group with 25% gaps and weights", 6, 500, 0, 0, 0.25, 0.5, 1000),
+        ("10 beliefs, one group of 300 with 40% gaps and weights", 10, 300, 0, 0, 0.4, 0.8, 300),
+        ("equal couplings, thresholds 0.3 apart", 6, 500, 0, 0.3, 0, 0, 1000),
+        ("one coupling 0.3 apart", 6, 500, 0.3, 0, 0, 0, 300),
     ):
         rejected = []
         for _ in range(trials):
-            mind = planted(draws, 6, 0.5, (0.1, 0.3), 0.8)
+            mind = planted(draws, beliefs, 3 / beliefs, (0.1, 0.3), 0.8)
             weights = mind.weights.copy()
             weights[0, 1] = weights[1, 0] = weights[0, 1] - change
             other = hp.Hopfield(weights, thresholds=mind.thresholds + shift)
             halves = (
                 survey(draws, mind, 1000).assign(group="a"),
-                survey(draws, other, 500, gaps, 2 * gaps).assign(group="b"),
+                survey(draws, other, rows, gaps, spread).assign(group="b"),
             )
-            found = hp.compare_groups(pd.concat(halves), by="group", weights="weight", permutations=59)
+            try:
+                found = hp.compare_groups(pd.concat(halves), by="group", weights="weight", permutations=59)
+            except hp.InputError:  # a belief that nearly everyone holds
+                continue
             rejected.append(np.less_equal([found.p, found.p_couplings, found.couplings.p.min()], 0.05))
         minds, couplings, some = np.mean(rejected, axis=0)
-        print(f"{name}: of {trials}, minds {minds:.1%}, couplings {couplings:.1%}, any pair {some:.1%}")
+        print(
+            f"{name}: of {len(rejected)}, minds {minds:.1%}, couplings {couplings:.1%}, any pair {some:.1%}"
+        )
 
 
 def main() -> None:

@@ -50,6 +50,13 @@ def test_gaps_are_filled_given_the_rest_of_the_row(exact):
     assert (filled[2::3] == kinds[2]).all()
 
 
+def test_rows_with_gaps_share_out_their_weight():
+    kinds, weights = np.array([[1, 0, 0, -1, 0, 1, 0], [1, 1, -1, -1, 1, 1, -1]]), np.array([2.0, 3.0])
+    agreeing = CHANCES * (STATES * kinds[:, None] >= 0).all(axis=2)
+    states, shares = law(True).share_out(kinds, weights)
+    assert shares @ terms(states) == pytest.approx(weights / agreeing.sum(axis=1) @ agreeing @ terms(STATES))
+
+
 def test_a_large_mind_gives_each_camp_its_size():
     """With equal couplings only the sum of the beliefs matters. No chain crosses this barrier by itself."""
     count, coupling, field = 60, 0.04, 0.012

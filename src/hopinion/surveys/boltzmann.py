@@ -53,6 +53,12 @@ class Boltzmann:
             filled[with_gaps] = completing(self.point, rows[with_gaps], draws).states.T
         return filled
 
+    def share_out(self, rows: np.ndarray, weights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """All states, and the weight that each expects from rows with gaps, for a mind that is `exact`."""
+        chances, sums = self._chances[None], enumeration.Completions(rows)
+        expected = sums.complete(chances, enumeration.transform(chances), weights[None])[1][0]
+        return enumeration.as_states(np.arange(len(expected)), self.beliefs), np.maximum(expected, 0)
+
     @cached_property
     def _chances(self) -> np.ndarray:
         return enumeration.chances_of(self.point)[0]

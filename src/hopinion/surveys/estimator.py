@@ -105,6 +105,7 @@ def _filled(
 ) -> tuple[np.ndarray, np.ndarray]:
     """Complete rows, which share the weight of each row with gaps."""
     copies = np.where(rows.all(axis=1), 1, _FILLINGS * np.ceil(weights).astype(int))
-    each = Respondents(rows, copies, weights / copies).one_by_one()
-    rows, shares = pooled([each._replace(rows=Boltzmann(point).fill(each.rows, draws))])
-    return rows, shares[0] * weights.sum() / each.total
+    mind = Boltzmann(point)
+    if mind.exact and 2**mind.beliefs < copies.sum():  # there are fewer states than there would be rows
+        return mind.share_out(rows, weights)
+    return mind.fill(np.repeat(rows, copies, axis=0), draws), np.repeat(weights / copies, copies)

@@ -8,6 +8,7 @@ Gaps make a fit vary more than such a standard error says. So a dealt group gets
 once its members' own gaps are filled from the mind of all respondents.
 """
 
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -32,20 +33,11 @@ class PValues(NamedTuple):
 def permutation_test(one: Respondents, other: Respondents, count: int, options: FitOptions) -> PValues:
     """With so many permutations."""
     pool, beliefs = one.joined(other), one.rows.shape[1]
-    estimator, each, has_gaps = Estimator(pool, options), pool.one_by_one(), not pool.rows.all()
+    estimator = Estimator(pool, options)
     mind = Boltzmann(estimator.estimate.point)
 
-    def dealt(draws: np.random.Generator) -> list[Respondents]:
-        if not has_gaps:
-            counts = draws.multivariate_hypergeometric(pool.counts, one.total, method="count")
-            return [pool._replace(counts=counts), pool._replace(counts=pool.counts - counts)]
-        order = draws.permutation(pool.total)
-        rows, weights = mind.fill(each.rows, draws)[order] * abs(each.rows), each.weights[order]
-        halves = slice(one.total), slice(one.total, None)
-        return [Respondents(rows[half], each.counts[half], weights[half]) for half in halves]
-
     def permuted(size: int, draws: np.random.Generator) -> list[tuple[np.ndarray, bool]]:
-        return _differences([group for _ in range(size) for group in dealt(draws)], estimator, draws)
+        return _differences(list(_dealt(pool, one.total, mind, size, draws)), estimator, draws)
 
     found = _differences([one, other], estimator, np.random.default_rng(options.seed))
     found += estimator.repeat(permuted, count)
@@ -60,6 +52,23 @@ def permutation_test(one: Respondents, other: Respondents, count: int, options: 
         _step_down(couplings),
         sum(not converged for _, converged in found),
     )
+
+
+def _dealt(
+    pool: Respondents, first: int, mind: Boltzmann, times: int, draws: np.random.Generator
+) -> Iterator[Respondents]:
+    """Again and again, a random group in place of the `first` respondents, and one in place of the rest."""
+    if pool.rows.all():
+        for counts in draws.multivariate_hypergeometric(pool.counts, first, times, method="count"):
+            yield pool._replace(counts=counts)
+            yield pool._replace(counts=pool.counts - counts)
+        return
+    rows, ones, weights = pool.one_by_one()
+    filled, answered = mind.fill(rows, draws), abs(rows)
+    for _ in range(times):
+        order = draws.permutation(len(rows))
+        for places in slice(first), slice(first, None):
+            yield Respondents(filled[order[places]] * answered[places], ones[places], weights[order[places]])
 
 
 def _differences(
