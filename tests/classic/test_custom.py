@@ -53,6 +53,17 @@ def test_a_voter_follows_the_exact_chain():
         assert (fit(np.bincount((ends > 0) @ 2 ** np.arange(5)[::-1], minlength=32), exact) > LEVEL) == fits
 
 
+def test_each_draw_is_a_new_one_among_the_neighbours_of_whom_it_asks_about():
+    def ask(state, person, around):
+        state[person] = around.draw(0), around.draw(person), around.draw(person)
+
+    model = Custom(update=ask, start=np.zeros((3, 3), int))
+    drawn = hp.simulate(model, steps=12, samples=4000, seed=1).opinion.sel(person=1).values
+    rows, counts = np.unique(drawn, axis=0, return_counts=True)
+    assert rows.tolist() == [[a, b, c] for a in (1, 2) for b in (0, 2) for c in (0, 2)]
+    assert fit(counts, np.full(8, 1 / 8)) > LEVEL
+
+
 def test_a_voter_dates_its_consensus_to_the_update():
     result = hp.simulate(voters(), samples=50_000, seed=1, until="consensus")
     assert near(result.consensus_step, 5.81071)

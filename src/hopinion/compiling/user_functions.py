@@ -7,7 +7,7 @@ function that is bound to the present values, and code is used again only while 
 import hashlib
 import re
 import sys
-from collections.abc import Callable, Hashable, Iterator
+from collections.abc import Callable, Iterator
 from types import CellType, CodeType, FunctionType, ModuleType
 from typing import Any
 
@@ -58,7 +58,7 @@ class BoundFunction:
 
     def __init__(self, function: FunctionType) -> None:
         self.code, self.files = function.__code__, set[str]()
-        self.key: list[Hashable] = []  # it is equal for two functions only if they compile alike
+        self.key: list[Any] = []  # it is equal for two functions only if they compile alike
         self._copies: dict[Any, Any] = {}
         self.compiled = self._function(function, is_helper=False)
 

@@ -13,6 +13,7 @@ from numba.extending import (
     register_model,
 )
 
+from hopinion.classic.base.draws import speaker
 from hopinion.classic.custom.state import CustomState
 from hopinion.compiling.arguments import Reference
 from hopinion.compiling.calls import inline
@@ -73,11 +74,14 @@ def _random(around):  # type: ignore[no-untyped-def]
 @overload_method(Around, "draw", jit_options=MERGED)
 def _draw(around, person):  # type: ignore[no-untyped-def]
     def draw(around, person):  # type: ignore[no-untyped-def]
-        ties = around._state.ties
+        state, ties = around._state, around._state.ties
         listener = _from_start(person, len(ties.first))
+        if listener == state.pending:
+            state.pending = -1
+            return -1 if speaker(state.heard) == listener else speaker(state.heard)
         if not degree(ties, listener):
             return -1
-        return np.int64(ties.sources[draw_tie(around._state.stream, ties, listener)])
+        return np.int64(ties.sources[draw_tie(state.stream, ties, listener)])
 
     return draw if isinstance(person, types.Integer) else None
 

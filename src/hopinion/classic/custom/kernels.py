@@ -138,12 +138,17 @@ def _update_kernel(
 ) -> Any:
     def update(state: CustomState, first: int, last: int) -> int:
         values, people, parameters = values_of(state), state.draws.people, unpack(state.arguments)
-        array, around = as_array(values), make_around(state)
+        array, around, heard = as_array(values), make_around(state), state.draws.heard
         witness, column, watched = state.witness, state.column, not had_consensus(state)
         if first == 0:
             fetch_batch(state)
         for place in range(first, last):
-            function(array, np.int64(people[place]), around, *parameters)
+            person: Any = np.int64(people[place])
+            if len(heard):
+                state.pending, state.heard = person, heard[0, place]
+            else:
+                state.pending = -1
+            function(array, person, around, *parameters)
             if values[witness, column] == values[0, column] and watched:
                 last = place + 1
                 break

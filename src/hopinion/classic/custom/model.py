@@ -117,7 +117,6 @@ class Custom(Classic):
     default_steps = 1000
     known_outcomes = OUTCOMES
     takes_hostile_ties = True
-    neighbours_drawn = 0
     colouring = "any"
     changeable = (*Classic.changeable, "parameters")
     stand_ins: ClassVar[dict[str, Any]] = {UPDATE: _not_stored, "start": _not_stored, "outcomes": {}}
@@ -221,6 +220,11 @@ class Custom(Classic):
     def usual_record(self) -> str:  # type: ignore[override]
         """The outcome that `record_every` records unless it is told others."""
         return next(iter(self.outcomes), "opinion")
+
+    @property
+    def neighbours_drawn(self) -> int:  # type: ignore[override]
+        """If the update calls `around.draw`, the first answer is drawn ahead, which is quicker."""
+        return int("draw" in self.update.__code__.co_names)
 
     def new_state(self) -> CustomState:
         """The state of one sample, to which the job adds the user's array and update."""

@@ -4,7 +4,7 @@ import random
 
 import numpy as np
 
-from hopinion.classic.base.draws import fetch_ties, is_large
+from hopinion.classic.base.draws import fetch_ties, is_large, speaker
 from hopinion.classic.base.outcomes import CONSENSUS, consensus_step
 from hopinion.classic.base.state import ClassicState
 from hopinion.compiling.calls import inline, kernel
@@ -28,6 +28,8 @@ class CustomState(ClassicState):
     truths: Bools2
     witness: int
     column: int
+    pending: int  # the person whose first neighbour was drawn ahead and is not used yet, or −1
+    heard: int  # that neighbour; see `Draws.heard`
     arguments: Ints  # the parameters of each function; see `user_functions.packed`
 
     # Weights as the user gave them, which `ties` may lack. All three are empty if there are none.
@@ -55,19 +57,23 @@ def draw_start(state: CustomState) -> None:
 
 
 @inline
-def _fetch_rows(values: np.ndarray, people: np.ndarray) -> None:
-    for person in people[0 : len(people) if len(values) else 0]:
-        fetch(values[person], 0)
+def _fetch_row(state: CustomState, person: int) -> None:
+    if len(state.reals):
+        fetch(state.reals[person], 0)
+    if len(state.wholes):
+        fetch(state.wholes[person], 0)
 
 
 @kernel
 def fetch_batch(state: CustomState) -> None:
-    """On a large network, start to bring the ties and the states of the next people into the cache."""
-    if is_large(state.ties):
-        for person in state.draws.people:
-            fetch_ties(state.ties, person, state.ties.sources)
-        _fetch_rows(state.reals, state.draws.people)
-        _fetch_rows(state.wholes, state.draws.people)
+    """On a large network, start to bring what the next updates will read into the cache."""
+    draws = state.draws
+    for update in range(len(draws.people) if is_large(state.ties) else 0):
+        _fetch_row(state, draws.people[update])
+        if len(draws.heard):
+            _fetch_row(state, speaker(draws.heard[0, update]))
+        else:
+            fetch_ties(state.ties, draws.people[update], state.ties.sources)
 
 
 @inline
