@@ -8,7 +8,7 @@ from scipy import stats
 from hopinion.compiling.calls import kernel
 from hopinion.compiling.machine import local_words
 from hopinion.compiling.vectors.chunks import distance
-from hopinion.compiling.views import Floats, Words, Words2
+from hopinion.compiling.views import Floats, Ints, Words, Words2
 from hopinion.kernels.categorical import MOST_ROWS, Categorical, draw_categorical
 from hopinion.kernels.coins import COIN_STREAM, MOST_CHUNKS, MOST_WORDS
 
@@ -16,9 +16,7 @@ ROWS = np.repeat(np.array([[0], [2**64 - 1]], np.uint64), MOST_WORDS, axis=1)
 
 
 @kernel
-def count_ones(
-    stream: Words, rows: Words2, signed_rows: Words, chances: Floats, last: int, times: int
-) -> int:
+def count_ones(stream: Words, rows: Words2, signed_rows: Ints, chances: Floats, last: int, times: int) -> int:
     out, ones = local_words(MOST_WORDS), 0
     for _ in range(times):
         draw_categorical(stream, Categorical(rows, signed_rows, chances, rows[last]), out, MOST_CHUNKS)
@@ -33,7 +31,7 @@ def agrees(chances, marked, expected=None, times=2000):
     signed_rows = 2 * marked[:-1] ^ 3 * (
         np.arange(len(chances)) % 2
     )  # every second as the other's complement
-    ones = count_ones(stream, ROWS, signed_rows.astype(np.uint64), chances, int(marked[-1]), times)
+    ones = count_ones(stream, ROWS, signed_rows.astype(np.int64), chances, int(marked[-1]), times)
     if expected is None:
         expected = min(np.append(chances, max(1 - chances.sum(), 0)) @ marked, 1)
     law = stats.binom(times * 64 * MOST_WORDS, expected)

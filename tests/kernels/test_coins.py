@@ -56,7 +56,7 @@ def test_coins_that_share_their_bits_are_independent(chance):
 
 
 @pytest.mark.parametrize(("chunks", "first"), [(5, 1), (7, 3), (10, 6), (32, 28)])
-def test_so_are_those_across_two_foursomes_and_at_the_end_of_a_row(chunks, first):
+def test_so_are_those_across_two_groups_and_at_the_end_of_a_row(chunks, first):
     assert fit(falls(0.3, chunks, first), independent(0.3)) > LEVEL
 
 

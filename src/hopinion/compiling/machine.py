@@ -117,6 +117,12 @@ def local_words(_: Any, count: Any) -> Any:
 
 
 @intrinsic(prefer_literal=True)
+def local_ints(_: Any, count: Any) -> Any:
+    """As `local_words`, of int64."""
+    return _on_stack(types.int64, count)
+
+
+@intrinsic(prefer_literal=True)
 def local_floats(_: Any, count: Any) -> Any:
     """As `local_words`, of float64."""
     return _on_stack(types.float64, count)

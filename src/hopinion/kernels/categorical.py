@@ -7,12 +7,12 @@ again, in proportion to the remainders.
 """
 
 import math
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from hopinion.compiling.calls import inline, kernel
-from hopinion.compiling.machine import local_floats, local_words, smaller
+from hopinion.compiling.machine import local_floats, local_ints, local_words, smaller
 from hopinion.compiling.vectors.chunks import (
     BITS,
     LANES,
@@ -25,7 +25,7 @@ from hopinion.compiling.vectors.chunks import (
     store,
     where,
 )
-from hopinion.compiling.views import Floats, Words, Words2
+from hopinion.compiling.views import Floats, Ints, Words, Words2
 from hopinion.kernels.coins import MOST_WORDS
 from hopinion.kernels.neighbours import first_above
 from hopinion.kernels.streams import WIDE_STREAM, copy_wide, draw_chunk, draw_gap, draw_uniform
@@ -40,15 +40,15 @@ _DIGITS_OF = -(np.arange(2**_HALF)[:, None] >> np.arange(LANES) & 1)  # each as 
 
 class Categorical(NamedTuple):
     rows: Words2
-    signed_rows: Words  # see `load_signed`
+    signed_rows: Ints  # see `load_signed`
     chances: Floats  # of each of them
     fallback: Words  # the row that has the chance which is left
 
 
 @inline
-def load_signed(rows: np.ndarray, signed_row: Any, index: int) -> Chunk:
+def load_signed(rows: np.ndarray, signed_row: int, index: int) -> Chunk:
     """A chunk of a row or of its complement. `signed_row` is twice its number, plus 1 for the latter."""
-    return load(rows[np.int64(signed_row) >> 1], index) ^ digit_of(signed_row, 0)
+    return load(rows[signed_row >> 1], index) ^ digit_of(signed_row, 0)
 
 
 @inline
@@ -58,7 +58,7 @@ def _draw(
     """A neuron takes the first row whose last value is not below its number."""
     wide, zeros, first = local_words(WIDE_STREAM), local_words(_NUMBER_WORDS), 0
     for last in lasts:
-        first += int(np.int64(last) < 0)
+        first += last < 0
     copy_wide(stream, wide)
     for index in range(chunks):
         for digit in range(_DIGITS):
@@ -67,7 +67,7 @@ def _draw(
         for place in range(len(lasts) - 1, first - 1, -1):
             within = repeat(-1)
             for lowest in (0, _HALF):
-                digits = _DIGITS_OF[np.int64(lasts[place]) >> lowest & 2**_HALF - 1]
+                digits = _DIGITS_OF[lasts[place] >> lowest & 2**_HALF - 1]
                 for digit in range(_HALF):
                     within = majority(within, load(zeros, lowest + digit), repeat(digits[digit]))
             value = where(within, load_signed(categorical.rows, categorical.signed_rows[place], index), value)
@@ -86,7 +86,7 @@ def _draw_remainders(
         place, word = first_above(remainders, 0, count, draw_uniform(narrow) * count), neuron >> 6
         value = categorical.fallback[word]
         if place < count:
-            signed_row = np.int64(categorical.signed_rows[place])
+            signed_row = categorical.signed_rows[place]
             value = categorical.rows[signed_row >> 1, word] ^ np.uint64(-(signed_row & 1))
         taken[word] ^= (taken[word] ^ value) & np.uint64(1) << np.uint64(neuron & 63)
         neuron += 1 + draw_gap(narrow, rate)
@@ -96,15 +96,12 @@ def _draw_remainders(
 def draw_categorical(stream: Words, categorical: Categorical, out: Words, chunks: int) -> None:
     """`stream` is a `COIN_STREAM`, and `out` may be any of the rows."""
     count, given, due = len(categorical.signed_rows), 0, 0.0
-    lasts, remainders, taken = (
-        local_words(MOST_ROWS)[:count],
-        local_floats(MOST_ROWS),
-        local_words(MOST_WORDS),
-    )
+    lasts, remainders = local_ints(MOST_ROWS)[:count], local_floats(MOST_ROWS)
     for place in range(count):
         shares = categorical.chances[place] * (_VALUES + count)
         given, due = smaller(given + int(shares), _VALUES), due + shares
         lasts[place], remainders[place] = given - 1, due - given
+    taken = local_words(MOST_WORDS)
     _draw(stream, categorical, lasts, taken, chunks)
     _draw_remainders(stream[WIDE_STREAM:], categorical, remainders, taken, chunks)
     copy(taken, out, chunks)

@@ -71,10 +71,8 @@ def _round_down(chance: float, borders: np.ndarray, remainders: np.ndarray) -> N
     chances = none * none, 2 * none * one, one * one, 2 * none * both, 2 * one * both
     given, due = 0, 0.0
     for category in range(_BORDERS):
-        given, due = (
-            smaller(given + int(chances[category] * _SHARES), _VALUES),
-            due + chances[category] * _SHARES,
-        )
+        shares = chances[category] * _SHARES
+        given, due = smaller(given + int(shares), _VALUES), due + shares
         borders[category], remainders[category] = given, due - given
 
 
@@ -84,10 +82,8 @@ def _draw_categories(wide: np.ndarray, borders: np.ndarray, coins: np.ndarray, g
     past, used = local_words(_BORDER_WORDS), np.uint64(_VALUES)
     zeros = local_words(_BORDERS)  # the digits that are clear in each border
     for category in range(_BORDERS):
-        used, zeros[category] = (
-            used | borders[category],
-            _VALUES - 1 - smaller(borders[category], _VALUES - 1),
-        )
+        used |= borders[category]
+        zeros[category] = _VALUES - 1 - smaller(borders[category], _VALUES - 1)
     for group in range(groups):
         for category in range(_BORDERS):
             store(past, category, everywhere(borders[category] < _VALUES))

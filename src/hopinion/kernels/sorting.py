@@ -26,12 +26,8 @@ def new_ranking(count: int) -> Ranking:
 
 @inline
 def _merge(ranking: Ranking, first: int, middle: int, last: int) -> None:
-    values, places, spare_values, spare_places = (
-        ranking.values,
-        ranking.places,
-        ranking.spare_values,
-        ranking.spare_places,
-    )
+    values, spare_values = ranking.values, ranking.spare_values
+    places, spare_places = ranking.places, ranking.spare_places
     for index in range(first, middle):
         spare_values[index], spare_places[index] = values[index], places[index]
     left, right = first, middle
@@ -41,10 +37,8 @@ def _merge(ranking: Ranking, first: int, middle: int, last: int) -> None:
         places[index] = spare_places[left] + from_right * (places[right] - spare_places[left])
         left, right = left + 1 - from_right, right + from_right
     for index in range(left, middle):
-        values[index + last - middle], places[index + last - middle] = (
-            spare_values[index],
-            spare_places[index],
-        )
+        values[index + last - middle] = spare_values[index]
+        places[index + last - middle] = spare_places[index]
 
 
 @kernel

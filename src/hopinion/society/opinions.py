@@ -25,9 +25,8 @@ def judge(state: SocietyState, sums: np.ndarray) -> tuple[int, float]:
     """The signed opinion of someone with these sums, and the largest |sum|."""
     leader, first, second, third = leading(sums)
     # A mixture has a third overlap about as large as its lead. On a pattern itself, any lead will do.
-    holds = (first - second > smaller(third, state.setting.neurons - first)) & (
-        first >= state.setting.least_held
-    )
+    leads = first - second > smaller(third, state.setting.neurons - first)
+    holds = leads & (first >= state.setting.least_held)
     return holds * (leader + 1) * (2 * (sums[leader] > 0) - 1), first
 
 

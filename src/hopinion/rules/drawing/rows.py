@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from hopinion.compiling.calls import inline, kernel
-from hopinion.compiling.machine import local_floats, local_words, smaller
+from hopinion.compiling.machine import local_floats, local_ints, smaller
 from hopinion.compiling.vectors.chunks import BITS, LANES, load, prefetch, store
 from hopinion.compiling.views import Words, Words2
 from hopinion.kernels.categorical import MOST_ROWS, Categorical, draw_categorical
@@ -29,7 +29,7 @@ def draw_by_tournament(
     tournament: Tournament, ties: Neighbours, seen: Words2, person: int, without: int
 ) -> None:
     """Leave in the first winner what each neuron sees of a neighbour, bar one. There must be another."""
-    first, last, waiting, entered = ties.first[person], ties.last[person], local_words(4), 0
+    first, last, waiting, entered = ties.first[person], ties.last[person], local_ints(4), 0
     for tie in range(first, smaller(first + _AHEAD, last)):
         prefetch(seen[ties.sources[tie]], tournament.chunks)
     for tie in range(first, last):
@@ -42,7 +42,7 @@ def draw_by_tournament(
             if entered & 3 == 0:
                 enter_four(tournament, entered - 4, seen, waiting)
     for place in range(entered & -4, entered):
-        signed_row = np.int64(waiting[place & 3])
+        signed_row = waiting[place & 3]
         enter(tournament, place, seen[signed_row >> 1], signed_row & 1 == 1, 1.0)
     finish(tournament, entered)
 
@@ -55,7 +55,7 @@ def draw_by_inversion(
 
     If the rule compares, a neighbour convinces only as often as they are alike. Otherwise the neuron stays.
     """
-    rows, chances, likeness = local_words(MOST_ROWS), local_floats(MOST_ROWS), turn.listening.likeness
+    rows, chances, likeness = local_ints(MOST_ROWS), local_floats(MOST_ROWS), turn.listening.likeness
     count, total, unconvinced = 0, 0.0, 0.0
     for tie in range(ties.first[person], ties.last[person]):
         other, share = ties.sources[tie], weight(ties, tie)

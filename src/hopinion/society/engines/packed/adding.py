@@ -8,7 +8,7 @@ each digit that is set in its |M|, and carry-save adders take four terms at a ti
 import numpy as np
 
 from hopinion.compiling.calls import inline, kernel
-from hopinion.compiling.machine import local_words
+from hopinion.compiling.machine import local_ints, local_words
 from hopinion.compiling.vectors.chunks import LANES, Chunk, everywhere, fill, load, majority, repeat, store
 from hopinion.compiling.views import Floats, Words2
 
@@ -29,8 +29,8 @@ def _list_terms(sizes: np.ndarray, terms: np.ndarray, ends: np.ndarray) -> None:
     for digit in range(len(ends)):
         for pattern in range(len(sizes)):
             terms[count] = LANES * pattern
-            count += np.int64(sizes[pattern]) >> digit & 1
-        while digit >= 2 and carried < np.int64(ends[digit - 2]):
+            count += sizes[pattern] >> digit & 1
+        while digit >= 2 and carried < ends[digit - 2]:
             terms[count] = LANES * (len(sizes) + 1 + carried)
             count, carried = count + 1, carried + 1
         while count & 3:
@@ -47,16 +47,16 @@ def _add(one: Chunk, other: Chunk, third: Chunk) -> tuple[Chunk, Chunk]:
 
 @inline
 def _term(slots: np.ndarray, terms: np.ndarray, number: int) -> Chunk:
-    return load(slots[np.int64(terms[number]) :], 0)
+    return load(slots[terms[number] :], 0)
 
 
 @kernel
 def _add_batch(patterns: Words2, sums: Floats, digits: Words2, chunks: int) -> None:
     """Add these patterns to A. The last row of `digits` is above all that A needs, and stays zero."""
-    sizes, flips = local_words(_BATCH)[: len(sums)], local_words(_BATCH)
+    sizes, flips = local_ints(_BATCH)[: len(sums)], local_ints(_BATCH)
     for pattern in range(len(sums)):
         sizes[pattern], flips[pattern] = int(abs(sums[pattern])), -int(sums[pattern] < 0)
-    terms, ends, slots = local_words(_MOST_TERMS), local_words(MOST_DIGITS), local_words(_SLOT_WORDS)
+    terms, ends, slots = local_ints(_MOST_TERMS), local_ints(MOST_DIGITS), local_words(_SLOT_WORDS)
     _list_terms(sizes, terms, ends[: len(digits) - 1])
     store(slots, len(sums), repeat(0))
     for index in range(chunks):
@@ -65,14 +65,14 @@ def _add_batch(patterns: Words2, sums: Floats, digits: Words2, chunks: int) -> N
         ones, first = load(digits[0], index), 0
         for digit in range(len(digits) - 1):
             twos = load(digits[digit + 1], index)
-            for addition in range(first, np.int64(ends[digit])):
+            for addition in range(first, ends[digit]):
                 four = terms[4 * addition :]
                 part, carry = _add(_term(slots, four, 0), _term(slots, four, 1), _term(slots, four, 2))
                 ones, other_carry = _add(ones, part, _term(slots, four, 3))
                 twos, fours = _add(twos, carry, other_carry)
                 store(slots, len(sums) + 1 + addition, fours)
             store(digits[digit], index, ones)
-            ones, first = twos, np.int64(ends[digit])
+            ones, first = twos, ends[digit]
 
 
 @inline

@@ -44,7 +44,7 @@ def new_team(blocks: int, workers: int) -> Team:
     team.counters[_NEXT_TICKET] = tickets
     if workers > 1:
         team.set(short_sleep=partial(time.sleep, 2e-5), sleep=partial(time.sleep, 4e-3))
-        team.posted = [team.short_sleep]  # only to make a place, which `_post` fills
+        team.set(posted=[team.short_sleep])  # only to make a place, which `_post` fills
     return team
 
 
