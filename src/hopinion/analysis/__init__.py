@@ -1,1 +1,1 @@
-"""What is worked out from results: thresholds, survival curves, finite-size scaling and critical points."""
+"""What is worked out from results: comparisons, thresholds, survival curves, scaling and critical points."""

@@ -163,17 +163,17 @@ class SweptValues:
 
     def __init__(self, result: xr.Dataset) -> None:
         self._result, self._arrays = result, given_arrays(result)
-        self.stored = stored_study(result)["values"] if "sweep" in result.attrs else {}
+        self._stored = stored_study(result)["values"] if "sweep" in result.attrs else {}
 
     def of(self, name: str, label: Any) -> Any:
         """The value of one label. A function is not stored, and raises an InputError."""
-        known = self.stored[name]
+        known = self._stored[name]
         return decode(known[label][0], self._arrays) if label in known else label
 
     def at(self, labels: Mapping[str, Any], *, without: Collection[str]) -> dict[str, Any]:
         """The values of the point with these labels, or of the first if they leave several."""
         values = {}
-        for name in self.stored:
+        for name in self._stored:
             if name in without or name.partition(".")[0] in without:
                 continue
             if name not in self._result.coords:
