@@ -68,10 +68,12 @@ def command(
     from hopinion.cli.progress import working
     from hopinion.runs.files import save
     from hopinion.sweeps.dataset import as_result
+    from hopinion.sweeps.output import stamp_of
 
     sweep, inputs = _checked(study, typed)
     assert sweep.output
     if summary:
+        checked = stamp_of(summary)
         _check_summary(summary, sweep, inputs)
     baseline = baseline_of(compare, _distinct_labels(sweep)) if compare else None
     _print_ties(sweep)
@@ -83,7 +85,7 @@ def command(
         with working("Sweeping") as progress:
             table = sweep.run(progress)
     except (KeyboardInterrupt, OSError):
-        if sweep.output.stamp():
+        if stamp_of(sweep.output.path):
             click.echo(f"The work so far is kept in {sweep.output.name}; the same command goes on.", err=True)
         raise
     click.echo(f"{_size(sweep)}; computed {counted(sweep.computed, 'sample')}")
@@ -92,7 +94,8 @@ def command(
         return
     click.echo(f"Saved in {sweep.output.name}")
     if summary:
-        _check_summary(summary, sweep, inputs)  # it may have been edited meanwhile
+        if stamp_of(summary) != checked:  # it was edited meanwhile
+            _check_summary(summary, sweep, inputs)
         save(as_result(table), summary, overwrite=True)
         click.echo(f"Summary in {summary}")
     if baseline:

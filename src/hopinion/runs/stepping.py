@@ -6,6 +6,7 @@ from abc import ABC, abstractmethod
 from bisect import bisect_left
 from collections.abc import Callable, Collection, Iterable, Mapping
 from contextlib import AbstractContextManager, nullcontext
+from itertools import cycle
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -209,6 +210,10 @@ class SteppedJob(ABC):
         return with_one and not without
 
 
+def _seconds_since(began: float) -> float:
+    return min(max(time.thread_time() - began, 0), _MOST_IN_PYTHON)
+
+
 class _SampleRange:
     """The schedule of a range of samples, and what Python does when the loop comes back to it."""
 
@@ -262,20 +267,25 @@ class _SampleRange:
             if not self.tunes_each_sample:
                 self.stepper.tune(job.model, samples.start)
         schedule.first_sample, schedule.samples, schedule.first_row = samples.start, len(samples), row
-        self._count_since(self._left_loop)
+        self.in_python += _seconds_since(self._left_loop)
         loop.run(self.process, schedule)
         self._left_loop = time.thread_time()
 
     def _timed(self, hook: Callable[[], None]) -> Callable[[], None]:
+        """The hook, with its time counted. Only some calls are timed, as that takes a microsecond."""
+        turns, seconds = cycle(range(8)), 0.0
+
         def timed() -> None:
-            began = time.thread_time()
-            hook()
-            self._count_since(began)
+            nonlocal seconds
+            if next(turns):
+                hook()
+            else:
+                began = time.thread_time()
+                hook()
+                seconds = _seconds_since(began)
+            self.in_python += seconds
 
         return timed
-
-    def _count_since(self, began: float) -> None:
-        self.in_python += min(max(time.thread_time() - began, 0), _MOST_IN_PYTHON)
 
     def _tune(self) -> None:
         schedule = self.schedule

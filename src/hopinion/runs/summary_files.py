@@ -1,6 +1,5 @@
 """The summary of a result as CSV or JSON."""
 
-import csv
 import io
 import json
 import math
@@ -125,27 +124,24 @@ def _calibration_without_people(about: dict[str, Any], parameters: dict[str, Any
 
 def is_summary_of(sweep: xr.Dataset, path: Path) -> bool:
     """Whether a file summarizes some points of this sweep, with nothing added; numbers may differ."""
-
-    def read(text: str) -> dict[str, Any]:
-        return (
-            json.loads(text) if suffix == ".json" else {"rows": list(csv.DictReader(io.StringIO(text, "")))}
-        )
-
     suffix = path.suffix.lower()
-    ours = read(summary_text(sweep, suffix))
-    rows = {(row["key"], row["outcome"]): _without_numbers(row) for row in ours["rows"]}
-    with suppress(ValueError, LookupError, TypeError, AttributeError, RecursionError, csv.Error):
-        found = read(path.read_bytes().decode())
-        known = [rows.pop((row["key"], row["outcome"])) == _without_numbers(row) for row in found["rows"]]
-        return bool(known) and all(known) and found.keys() <= ours.keys()
+    our_names, our_rows = _without_numbers(summary_text(sweep, suffix), suffix)
+    with suppress(ValueError, LookupError, TypeError, AttributeError, RecursionError):
+        names, rows = _without_numbers(path.read_bytes().decode(), suffix)
+        return names <= our_names and 0 < len(rows) == len(set(our_rows).intersection(rows))
     return False
 
 
-def _without_numbers(row: dict[str, Any]) -> dict[str, Any]:
-    def text(cell: Any) -> Any:
-        with suppress(ValueError, TypeError):
-            float(cell or 0)
-            return None
-        return cell
-
-    return {name: text(cell) for name, cell in row.items()}
+def _without_numbers(text: str, suffix: str) -> tuple[set[str], list[tuple]]:
+    """The names of a summary's attributes and columns, and the text in each of its rows."""
+    if suffix == ".json":
+        table = pd.DataFrame((about := json.loads(text))["rows"])
+    else:
+        options: dict[str, Any] = {"keep_default_na": False, "na_values": [""], "low_memory": False}
+        about, table = {}, pd.read_csv(io.StringIO(text), dtype={"key": str}, **options)
+    columns = [table["key"].tolist()]  # which may look like a number
+    for _, cells in sorted(table.items()):
+        codes, values = pd.factorize(cells)
+        is_text = pd.isna(pd.to_numeric(values, errors="coerce"))
+        columns.append(np.append(np.where(is_text, values.astype(object), ""), "")[codes].tolist())
+    return {*about, *table}, list(zip(*columns, strict=True))

@@ -38,13 +38,22 @@ def load(path: str | os.PathLike) -> xr.Dataset:
     """
     while True:
         output = Output(path)
-        stamp, stored = output.stamp(), read_netcdf(path)
+        stamp, stored = stamp_of(path), read_netcdf(path)
         if "sweep" in stored.attrs and output.checkpoints.folder.is_dir():
             table = output.as_table(stored)
             output.checkpoints.read_into(table)
             stored = as_stored(table)
-        if stamp == output.stamp():  # else checkpoints may have gone into a newer file meanwhile
+        if stamp == stamp_of(path):  # else checkpoints may have gone into a newer file meanwhile
             return unblanked(stored)
+
+
+def stamp_of(path: FileName) -> Any:
+    """Something that changes whenever the file does; None without a file."""
+    try:
+        status = Path(path).stat()
+    except OSError:
+        return None
+    return status.st_ino, status.st_mtime_ns, status.st_size
 
 
 class Output:
@@ -86,14 +95,6 @@ class Output:
         finally:
             self._lock.release()
 
-    def stamp(self) -> Any:
-        """Something that changes whenever the file is replaced; None without a file."""
-        try:
-            status = self.path.stat()
-        except OSError:
-            return None
-        return status.st_ino, status.st_mtime_ns, status.st_size
-
     def as_table(self, stored: xr.Dataset) -> SweepTable:
         """The sweep in what was read from the file."""
         try:
@@ -103,7 +104,7 @@ class Output:
 
     def stored(self) -> SweepTable | None:
         """The sweep in the file. None if there is no file, or only something that is to be overwritten."""
-        if (stamp := self.stamp()) != self._stamp:
+        if (stamp := stamp_of(self.path)) != self._stamp:
             self._stored = None
             try:
                 self._stored = self.as_table(read_netcdf(self.name)) if stamp else None
@@ -160,7 +161,7 @@ class Output:
         if not computed and not self.checkpoints.folder.exists():
             return
         with self.locked():
-            if self.stamp() != self._stamp and (stored := self._same_study(table.manifest)):
+            if stamp_of(self.path) != self._stamp and (stored := self._same_study(table.manifest)):
                 ours, table = table, extended(stored, table.manifest)
                 table.put_all(ours.pieces())
             self.checkpoints.read_into(table)
@@ -171,4 +172,4 @@ class Output:
         self.checkpoints.folder.mkdir(exist_ok=True)
         with replacing(self.name, ANYTHING, drafts=self.checkpoints.folder) as draft:
             write_netcdf(as_stored(table), draft)
-        self._stored, self._stamp = table, self.stamp()
+        self._stored, self._stamp = table, stamp_of(self.path)
