@@ -71,9 +71,9 @@ def fit(answers: Answers, options: FitOptions, bootstrap: int = 0) -> Report:
         )
     weighted = bool(np.ptp(people.weights))
     decimals = _decimals(people.total, count) if weighted else _DECIMALS
-    means, products = terms.split(moments)
-    spreads = np.sqrt(np.maximum(1 - means**2, 1e-12))
-    expected = terms.join(means, (products - np.outer(means, means)) / np.outer(spreads, spreads))
+    covariance = terms.covariance(moments)
+    spreads = np.sqrt(np.maximum(covariance.diagonal(), 1e-12))
+    expected = terms.join(moments[:count], covariance / np.outer(spreads, spreads))
     return Report(
         labels=answers.labels,
         rows=people.total,

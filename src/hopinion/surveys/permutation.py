@@ -79,21 +79,26 @@ def _differences(
     """
     fits, beliefs = estimator.fit(groups, draws), estimator.beliefs
     values = np.array([np.append(fit.moments[:beliefs], fit.point[beliefs:]) for fit in fits])
-    variances = np.array([_variances(group) for group in groups])
+    variances = np.array([_variances(group, fit.moments) for group, fit in zip(groups, fits, strict=True)])
     converged = np.array([fit.converged for fit in fits])
     scores = (values[::2] - values[1::2]) / np.sqrt(variances[::2] + variances[1::2])
     return list(zip(scores, (converged[::2] & converged[1::2]).tolist(), strict=True))
 
 
-def _variances(group: Respondents) -> np.ndarray:
-    """Of each mean; and of each pair's log odds ratio (Woolf), which stands in for the coupling's."""
+def _variances(group: Respondents, moments: np.ndarray) -> np.ndarray:
+    """Of each mean; and of each coupling, but for a constant factor.
+
+    That is the variance of the pair's log odds ratio (Woolf), times both beliefs' variance inflation factors.
+    """
     beliefs, totals = group.rows.shape[1], group.counts * group.weights
     totals *= totals.sum() / (totals @ group.weights)  # they add up to the effective number (Kish)
     sides = np.hstack([group.rows > 0, group.rows < 0]).astype(np.float32)
     cells = (sides.T * totals.astype(np.float32)) @ sides + 0.5
     yes, no = cells.diagonal().reshape(2, beliefs)
     by_pair = (1 / cells).reshape(2, beliefs, 2, beliefs).sum(axis=(0, 2))
-    return terms.join(yes * no / (yes + no) ** 3, by_pair)
+    covariance = terms.covariance(moments) + 1e-3 * np.eye(beliefs)
+    inflation = covariance.diagonal() * np.linalg.inv(covariance).diagonal()
+    return terms.join(yes * no / (yes + no) ** 3, by_pair * np.outer(inflation, inflation))
 
 
 def _combined(sizes: list[np.ndarray]) -> float:

@@ -127,8 +127,8 @@ def newton_step(
     """
     from scipy.sparse import linalg
 
-    means, products = terms.split(moments)
-    covariance = products + (1 + 1e-3) * np.eye(len(means)) - np.outer(means, means)
+    means = moments[: len(states)]
+    covariance = terms.covariance(moments) + 1e-3 * np.eye(len(means))
     unexplained = 1 / np.linalg.inv(covariance).diagonal()  # each belief's variance, given the others
     scales = terms.join(unexplained, np.outer(unexplained, unexplained))
     centred = states - means[:, None].astype(np.float32)

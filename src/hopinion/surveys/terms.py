@@ -44,6 +44,12 @@ def split(point: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     return point[:beliefs], upper + upper.T
 
 
+def covariance(moments: np.ndarray) -> np.ndarray:
+    """That of the beliefs."""
+    means, products = split(moments)
+    return products + np.eye(len(means)) - np.outer(means, means)
+
+
 def terms_of(rows: np.ndarray) -> np.ndarray:
     """The terms of each row. Those that touch a gap are 0."""
     first, second = pairs_of(rows.shape[1])

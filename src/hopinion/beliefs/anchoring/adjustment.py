@@ -42,8 +42,7 @@ class Adjustment:
         self._people = max(_PEOPLE, 16 * len(self._mind.point))
         size = self._people * (200 + 16 * self._mind.beliefs)
         memory.require(size, f"anchoring {self._mind.beliefs:,} beliefs", "pass anchor=False")
-        means, products = terms.split(self._mind.moments)
-        covariance = products + np.eye(len(means)) - np.outer(means, means)
+        covariance = terms.covariance(self._mind.moments)
         self._camp, self._newton = _camp(covariance), _newton_steps(self._mind)
         self.variance = np.linalg.eigvalsh(covariance)[-1]  # pressure tips a society near 1 / this
         alone = Copies(type(model)(mind=model.mind, people=_PEOPLE // 2), 1)
