@@ -116,6 +116,7 @@ def test_what_values_mean(values, options, meanings):
         ([1, 5], {"scale": (1, 5), "cut": 1}, "the cut 1 does not divide the scale"),
         ([1, 3, 5], {"cut": "high"}, "give scale=.1, 5., cut=4"),
         ([1, 5], {"scale": 5}, "scale must be the lowest and the highest"),
+        ([1, 5], {"scale": range(10**12), "cut": 4}, "at most 100,000 values"),
         ([1, 5], {"cut": [4]}, "cut must be a number"),
         ([1, 2], {"yes": 1, "no": [1, 2]}, "1 stands twice"),
         ([1, 0], {"ignore": "taks"}, "unknown column 'taks'"),

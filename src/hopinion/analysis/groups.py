@@ -112,7 +112,7 @@ def compare_answers(
     one, other = groups.values()
     if (beliefs := len(one.labels)) < 2:
         raise InputError("to compare couplings, the survey needs at least two beliefs")
-    memory.require(count * (300 + 25 * beliefs**2), f"{count:,} permutations")
+    memory.require(count * (300 + 25 * beliefs**2), f"a test with {count:,} permutations")
     minds = {group: _fitted(group, answers, options) for group, answers in groups.items()}
     found = permutation_test(Respondents.of(one), Respondents.of(other), count, options)
     if found.unconverged:

@@ -1,22 +1,31 @@
 """What a user can say of a survey."""
 
 from collections.abc import Callable, Iterable, Mapping
+from itertools import islice
 from typing import Annotated, Any, NamedTuple, Self
 
 import numpy as np
 from pydantic import Field, PlainValidator
 
-from hopinion.errors import unknown
+from hopinion.errors import InputError, unknown
 from hopinion.parameters import Parameters, Whole
 from hopinion.surveys.values import Value, as_value, key_of
 
 BY_COLUMN = ("scale", "cut", "yes", "no", "missing")
 OTHERS = "*"  # in a mapping by column, the key for all columns that it does not name
 
+_MOST_LISTED = 100_000
+
 
 def listed(value: Any) -> tuple[Any, ...]:
     """One value or several, as a tuple."""
-    return (value,) if np.isscalar(value) or not np.iterable(value) else tuple(value)
+    if np.isscalar(value) or not np.iterable(value):
+        return (value,)
+    if len(values := tuple(islice(value, _MOST_LISTED + 1))) > _MOST_LISTED:
+        raise InputError(
+            f"an option can list at most {_MOST_LISTED:,} values; give a long scale by its two ends"
+        )
+    return values
 
 
 def _values(given: Any) -> tuple[Value, ...]:
