@@ -125,3 +125,10 @@ def test_an_oversized_sweep_is_refused_before_it_is_laid_out(over, message, monk
     monkeypatch.setattr("hopinion.runs.memory.available", lambda: 8e9)
     with pytest.raises(hp.InputError, match=message):
         Sweep(hp.classic.Voter(people=10), over, record_every=1)
+
+
+def test_shares_that_are_too_large_only_together_are_found_before_any_work():
+    voters = hp.classic.MultiVoter(people=9, start={1: 0.3, 2: 0.3, 3: 0.4})
+    design = pd.DataFrame({"start.1": [0.1, 0.8, 0.6, 0.2], "start.2": [0.8, 0.1, 0.6, 0.3]})
+    with pytest.raises(hp.InputError, match=r"at start\.1 = 0\.6, start\.2 = 0\.6: the shares"):
+        Sweep(voters, design)

@@ -38,7 +38,7 @@ def stored_in(path: Path) -> dict[str, Any] | None:
 
 
 class CheckpointFile:
-    """Without a path it keeps nothing. The file of another calibration is replaced."""
+    """The records of one calibration, which replace those of any other. Without a path, none are kept."""
 
     def __init__(self, path: Path | None, key: str, seed: int) -> None:
         self.path, about = path, {"key": key, "seed": seed}

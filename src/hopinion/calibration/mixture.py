@@ -26,7 +26,7 @@ class NormalMixture(NamedTuple):
 
     @classmethod
     def around(cls, particles: np.ndarray) -> Self:
-        """One that covers these equally weighted particles, which are in a random order.
+        """A mixture that covers these equally weighted particles, which are in a random order.
 
         Each peak has kernels of its own. Those that also reached for the next peak would be too wide to hit a
         narrow one, and it would be lost. For the same reason a small peak gets more than its share.
@@ -90,6 +90,6 @@ def _kernels(peak: np.ndarray, count: int, neighbours: int) -> tuple[np.ndarray,
 
 
 def _covariance(particles: np.ndarray) -> np.ndarray:
-    """It is widened a little, so that it has an inverse."""
+    """Their covariance, widened a little so that it has an inverse."""
     covariance = np.atleast_2d(np.cov(particles.T))
     return covariance + np.diag(1e-9 * covariance.diagonal() + 1e-24)

@@ -20,7 +20,7 @@ _TAIL = 1e-9  # the share of a prior, at each end, that is never drawn
 
 
 class Prior(NamedTuple):
-    """That of one parameter."""
+    """The prior of one parameter."""
 
     text: str
     quantile: Callable[[np.ndarray], np.ndarray]

@@ -100,7 +100,10 @@ class Checkpoints:
             self.folder.rmdir()
 
     def discard_all_if(self, are_foreign: Callable[[], bool]) -> None:
-        """They are listed before the question, so that none is lost that another process writes meanwhile."""
+        """Delete all checkpoints, if they are those of another study.
+
+        They are listed before that is asked, so that none is lost that another process writes meanwhile.
+        """
         paths = list(self.folder.glob("*.zip"))
         if are_foreign():
             for path in paths:
@@ -121,7 +124,7 @@ def write(pieces: list[Piece], path: Path) -> None:
 
 
 def _arrays_of(piece: Piece) -> list[np.ndarray]:
-    """In the order in which they are stored."""
+    """The arrays of a piece, in the order in which they are stored."""
     spans = [array.astype(dtype) for array, dtype in zip(piece[:3], _SPAN_TYPES, strict=True)]
     return spans + [piece.arrays[outcome.name] for outcome in piece.schema.outcomes]
 

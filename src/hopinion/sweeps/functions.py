@@ -48,7 +48,10 @@ def fingerprint(function: Any) -> str:
 
 
 def _digest(value: Any, names: set[str], seen: dict[int, tuple[Any, str]]) -> str:
-    """Of a module or an object only the attributes in `names` count. Each function adds its own."""
+    """A digest of any value, and of all that it holds.
+
+    Of a module or an object, only the attributes in `names` count. Each function adds the names that it uses.
+    """
     if isinstance(value, _SIMPLE):
         return repr(value)
     if id(value) not in seen:

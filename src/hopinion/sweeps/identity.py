@@ -44,7 +44,7 @@ def _reduced(value: Any) -> Any:
 
 
 def at_default(parameters: Parameters) -> set[str]:
-    """The names of those that have their default values."""
+    """The names of the parameters that have their default values."""
     fields = type(parameters).model_fields
     return {name for name, field in fields.items() if same(getattr(parameters, name), field.default)}
 

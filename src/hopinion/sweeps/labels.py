@@ -20,7 +20,7 @@ from hopinion.sweeps.identity import canonical, digest, has_function
 
 MOST_POINTS = 10**7
 _LONGEST_LABEL = 80
-# Those of a full path. In a label they would be published, and make a point's seed depend on the machine.
+# The folders of a full path. A label would publish them, and make a point's seed depend on the machine.
 _FOLDERS = re.compile(r"""(?<![^'"])(~?/|[A-Za-z]:[/\\])([^'"]*[/\\])?""")
 
 Label = int | float | str

@@ -33,7 +33,7 @@ class Manifest:
 
     @property
     def keys(self) -> np.ndarray:
-        """Those of the points."""
+        """The key of each point."""
         return self.points["key"]
 
 

@@ -98,13 +98,13 @@ class Spans:
 
     @classmethod
     def where(cls, mask: np.ndarray) -> "Spans":
-        """Those that are true in a mask by point and sample."""
+        """The samples that are true in a mask by point and sample."""
         rows, edges = np.nonzero(np.diff(mask, axis=1, prepend=False, append=False))
         return cls(rows[::2], edges[::2], edges[1::2])
 
     @classmethod
     def joined(cls, parts: Iterable["Spans"]) -> "Spans":
-        """Those of several, one after the other."""
+        """The samples of all parts, one after the other."""
         return cls(
             *map(np.concatenate, zip(*((part.rows, part.first, part.stop) for part in parts), strict=True))
         )

@@ -27,7 +27,7 @@ _LABEL_BYTES = 200  # for a recorded step, while schemas are made and joined
 
 
 def split_values(values: Mapping[str, Any]) -> tuple[dict[str, Any], dict[str, Any]]:
-    """Those of the model, and those of the plan."""
+    """The values that belong to the model, and those that belong to the plan."""
     of_plan = {name: value for name, value in values.items() if name.partition(".")[0] in OF_PLAN}
     return {name: value for name, value in values.items() if name not in of_plan}, of_plan
 
@@ -50,7 +50,7 @@ class Template(NamedTuple):
         return model, self.plan.replace(seed=seed, **of_plan)
 
     def job(self, model: Model, plan: Plan) -> Job:
-        """Their job, without the outcomes that are not kept."""
+        """The job of one point, without the outcomes that are not kept."""
         job = model.prepare(plan)
         if self.outcomes is not None:
             job.variables = {name: kept for name, kept in job.variables.items() if name in self.outcomes}
@@ -98,7 +98,7 @@ class Points:
         return {name: self.values[name].get(label, label) for name, label in self.grid.at(row).items()}
 
     def model_and_plan(self, row: int) -> tuple[Model, Plan]:
-        """Those of a point."""
+        """The model and the plan of a point."""
         return self.template.at(self.at(row), int(self.seeds[row]))
 
     def _can_tune(self, name: str) -> bool:
@@ -132,7 +132,8 @@ class Points:
         """Set each point's group, and each group's first row, engine and schema.
 
         It checks the first point of each group. Among points that differ only in tuned numbers, it also
-        checks the least and the largest of each sort. It gives False if one of these needs another job.
+        checks the least and the largest of each sort, and of the sum of a start's shares. It gives False if
+        one of these needs another job.
         """
         columns, count = self.grid.columns, len(self.grid)
         untuned = distinct_rows((columns[name] for name in columns if name not in self.tuned), count)
@@ -143,6 +144,8 @@ class Points:
         known: dict[tuple[str, Schema], tuple[str, Schema]] = {}  # so that equal ones are kept once
         self.layouts = [known.setdefault(one, one) for one in map(self._check, self.firsts.tolist())]
         extremes = {row for name in sorts for row in _extremes(columns[name], 4 * untuned + sorts[name])}
+        if shares := [columns[name] for name in self.tuned if name.startswith("start.")]:
+            extremes.update(_extremes(np.sum(shares, 0), self.groups))
         others = sorted(extremes.difference(self.firsts.tolist()))
         return all(self._check(row) == self.layouts[self.groups[row]] for row in others)
 
@@ -169,7 +172,10 @@ def at_point(grid: Grid, row: int) -> Iterator[None]:
 
 
 def _sort_of(numbers: np.ndarray) -> np.ndarray:
-    """0 and 1 often switch a part of a model off or on, and some parameters take only whole numbers."""
+    """For each number its sort: zero, one, another whole number, or a fraction.
+
+    0 and 1 often switch a part of a model off or on, and some parameters take only whole numbers.
+    """
     return np.select([numbers == 0, numbers == 1, numbers == np.rint(numbers)], [0, 1, 2], 3)
 
 

@@ -111,7 +111,10 @@ class Schedule:
         return Assignment(values, numbers, points.seeds[spans.rows], spans.first, spans.stop)
 
     def _packed(self, value: Any) -> Any:
-        """No executor tells which worker will take a task, so one that lacks a value sends the task back."""
+        """A value as a task carries it. A large one goes by name, once every worker should have it.
+
+        No executor tells which worker will take a task, so one that lacks a value sends the task back.
+        """
         if self.workers.are_threads or isinstance(value, int | float):
             return value
         if id(value) not in self.large_names:

@@ -1,29 +1,28 @@
 """What a sweep is to compute: a model, how to run it, and the values that it takes at each point."""
 
 import json
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
-from functools import cache, partial
+from functools import cache
 from typing import Any
 
 import numpy as np
 
 from hopinion.errors import InputError
 from hopinion.runs import memory
-from hopinion.runs.model import MOST_STEPS, Model
+from hopinion.runs.model import Model
 from hopinion.runs.provenance import encode
 from hopinion.runs.results import anchoring_attrs, provenance
 from hopinion.runs.simulate import make_plan
-from hopinion.runs.storing import held
 from hopinion.runs.trimming import rows_of, tables_in, trimmed
-from hopinion.sweeps.designs import LEFT_OUT, OF_PLAN, Design, as_design
-from hopinion.sweeps.grid import Grid, label_array
+from hopinion.sweeps.designs import OF_PLAN, as_design
 from hopinion.sweeps.identity import at_default, canonical, digest
-from hopinion.sweeps.labels import Label, label_of, named
+from hopinion.sweeps.labels import Label
 from hopinion.sweeps.manifest import Manifest
 from hopinion.sweeps.pieces import Schema
 from hopinion.sweeps.points import Points, Template, at_point, split_values
 from hopinion.sweeps.table import require_room
+from hopinion.sweeps.values import SweptValues
 from hopinion.ties.temporal import Contacts
 from hopinion.version import STREAM_VERSION
 
@@ -54,8 +53,8 @@ class Study:
         self.model, self.samples, self.paired = model, samples, paired
         self._threads = threads
         self._of_network = [name for name in design.columns if name.split(".")[0] in ("ties", "people")]
-        self.values: dict[str, dict[Label, Any]] = {name: {} for name in design.columns}
-        self.grid = Grid({name: self._labels(design, name) for name in design.columns}, design.listed)
+        swept = SweptValues(model, design, self._steps)
+        self.grid, self.values = swept.grid, swept.values
         first = {name: self.values[name].get(label, label) for name, label in self.grid.at(0).items()}
         with at_point(self.grid, 0):
             first_model = model.replace(**split_values(first)[0])
@@ -77,61 +76,6 @@ class Study:
     def require_memory(self) -> None:
         """Raise unless every sample can be computed on this machine."""
         memory.require(self.points.working_bytes, f"one sample at {self.grid.describe(self.points.largest)}")
-
-    def _labels(self, design: Design, name: str) -> np.ndarray:
-        """Take in the values of one parameter, and return their labels."""
-        column = design.columns[name]
-        if isinstance(column, np.ndarray) or set(map(type, column)) <= {int, float}:
-            return label_array(column)
-        labels, seen = list[Label](), dict[Any, Label]()
-        for row, cell in enumerate(column):
-            label, given = named(self._default(name, design, row) if cell is LEFT_OUT else cell)
-            if isinstance(given, int | float) and label in (None, given):
-                labels.append(given)
-                continue
-            if (key := (label, given if isinstance(given, str) else id(given))) not in seen:
-                seen[key] = self._enter(name, label, given, partial(self._given_at, design, row))
-            labels.append(seen[key])
-        return label_array(labels)
-
-    def _default(self, name: str, design: Design, row: int) -> Any:
-        """The value at a listed point that leaves this parameter out."""
-        if "." in name:
-            raise InputError(f"give {name} at every point")
-        if name != "steps":
-            return None if name == "changes" else getattr(self.model, name)
-        cells = {part: design.columns[part][row] for part in self._of_network if part != "people"}
-        ties = {part: named(cell).value for part, cell in cells.items() if cell is not LEFT_OUT}
-        return make_plan(self.model.replace(**ties) if ties else self.model, steps=self._steps).steps
-
-    def _given_at(self, design: Design, row: int) -> dict[str, Any]:
-        """The whole parameters of the model at a listed point, or at the first of a grid."""
-        cells = {name: column[row if design.listed else 0] for name, column in design.columns.items()}
-        given = {name: named(cell).value for name, cell in cells.items() if cell is not LEFT_OUT}
-        return {name: value for name, value in split_values(given)[0].items() if "." not in name}
-
-    def _enter(self, name: str, label: Label | None, given: Any, others: Callable[[], dict]) -> Label:
-        """Take in one value, and return its label."""
-        try:
-            try:
-                value = self._as_held(name, given, {})
-            except InputError:  # it may be valid only with the other values of its point
-                value = self._as_held(name, given, others())
-        except InputError as error:
-            raise InputError(f"among the values of {name}: {error}") from None
-        label = label_of(given, value) if label is None else label
-        known = self.values[name].setdefault(label, value)
-        if known is not value and digest(canonical(known)) != digest(canonical(value)):
-            raise InputError(f"two values of {name} are both called {label}; name them in a mapping")
-        return label
-
-    def _as_held(self, name: str, given: Any, others: dict[str, Any]) -> Any:
-        """A file, name or graph as the model holds it: it is read once, and stored by its content."""
-        if name == "changes":
-            return make_plan(self.model.replace(**others), steps=MOST_STEPS, changes=given).changes
-        if isinstance(given, int | float) or name not in type(self.model).model_fields:
-            return given
-        return held(self.model.replace(**others | {name: given}), name, given)
 
     def _check(self, template: Template) -> None:
         """Check every point, and work out the manifest."""

@@ -75,7 +75,7 @@ class SampleTable:
         return whole
 
     def put_all(self, pieces: Iterable[Piece]) -> bool:
-        """The same for several pieces."""
+        """Put each piece, and say whether there was room for all."""
         return all([self.put(piece) for piece in pieces])  # noqa: C419, as each must be put
 
     def _moved(self, schema: Schema) -> dict[str, np.ndarray]:

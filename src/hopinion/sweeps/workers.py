@@ -71,7 +71,7 @@ def start_workers(
 
 @contextmanager
 def _threads(count: int, samples: float, working_bytes: int) -> Iterator[Workers]:
-    """Threads that cannot have a sample of their own help with the others'."""
+    """If there are more threads than samples, or than fit in memory, each sample gets several."""
     at_once = memory.workers_that_fit(int(min(count, samples)), working_bytes, 0)
     pool = ThreadPoolExecutor(at_once, "hopinion")
     try:
