@@ -94,9 +94,11 @@ def words_of(value: Any, kind: Any) -> tuple:
         if view_of(value.dtype, value.ndim) is not kind or not value.flags.c_contiguous:
             raise TypeError(f"expected a {kind} in C order, not {value.dtype} of shape {value.shape}")
         return address_of(value), *value.shape
-    if type(kind) is Reference and not isinstance(value, kind.record or object):
-        raise TypeError(f"expected the record {kind}, not a {type(value).__name__}")
-    return (value.address if type(kind) in (Reference, Hook) else value,)
+    if type(kind) is Reference:
+        if not isinstance(value, kind.record or object):
+            raise TypeError(f"expected the record {kind}, not a {type(value).__name__}")
+        return (value.address,)
+    return (value.address if type(kind) is Hook else value,)
 
 
 def address_of(array: Any) -> int:

@@ -78,7 +78,7 @@ class _Compiled(Entry):
 
     def __init__(self, function: Callable[..., Any], signature: Any) -> None:
         super().__init__(signature, lambda *words: self.loaded()(*words))
-        self.function, self._loaded = function, None
+        self.function, self.kinds, self._loaded = function, signature.args, None
         self.name = f"{function.__module__}.{function.__qualname__}{signature}"
         llvm.add_symbol(f"entry of {self.name}", self.address)
 
@@ -98,21 +98,25 @@ class Kernel:
         update_wrapper(self, function)
         *self.kinds, self.returned = map(type_of, function.__annotations__.values())
         self._for_types = cache(lambda kinds: _Compiled(function, self.returned(*kinds)))
-        if None not in self.kinds:
+        self._typed, self._returned = None not in self.kinds, _C_TYPES.get(self.returned, ctypes.c_int64)
+        if self._typed:
             self.entry = self._for_types(tuple(self.kinds))
 
     def __reduce__(self) -> str:
         """It is copied and pickled by name, as a function is."""
         return vars(self)["__qualname__"]
 
+    def _for_arrays(self, values: tuple) -> _Compiled:
+        pairs = zip(values, self.kinds, strict=True)
+        return self._for_types(tuple([kind or view_of(value.dtype, value.ndim) for value, kind in pairs]))
+
     def __call__(self, *values: Any) -> Any:
-        kinds = [
-            kind or view_of(value.dtype, value.ndim) for value, kind in zip(values, self.kinds, strict=True)
-        ]
-        words = [word for value, kind in zip(values, kinds, strict=True) for word in words_of(value, kind)]
-        returned, error = _C_TYPES.get(self.returned, ctypes.c_int64)(), ctypes.c_void_p()
-        function = (vars(self).get("entry") or self._for_types(tuple(kinds))).loaded()
-        status = function(ctypes.byref(returned), ctypes.byref(error), *words)
+        compiled = self.entry if self._typed else self._for_arrays(values)
+        returned, error = self._returned(), ctypes.c_void_p()
+        words = [ctypes.addressof(returned), ctypes.addressof(error)]
+        for value, kind in zip(values, compiled.kinds, strict=True):
+            words += words_of(value, kind)
+        status = compiled.loaded()(*words)
         if status not in internals.FINE:
             if "error" in vars(_failure):
                 raise vars(_failure).pop("error")
