@@ -13,11 +13,12 @@ import numpy as np
 from hopinion.cli.options import ModelCommand, parsed, plan_flags
 from hopinion.errors import InputError, counted
 from hopinion.grammar import files_named
+from hopinion.runs.equal_rows import repeated_outcomes
 from hopinion.runs.model import Job, Model
 from hopinion.runs.provenance import encode, versions
 from hopinion.runs.sharing import shareable
 from hopinion.runs.simulate import Effort, collect, make_plan
-from hopinion.runs.summary import Estimate, estimate, footnotes, repeated_outcomes, row_names, unreached_text
+from hopinion.runs.summary import Estimate, estimate, footnotes, row_names, unreached_text
 from hopinion.runs.writing import ANYTHING, require_writable
 from hopinion.ties.report import describe
 

@@ -4,7 +4,7 @@ from html import escape
 
 import pandas as pd
 
-from hopinion.runs.summary import repeated_outcomes
+from hopinion.runs.equal_rows import repeated_outcomes
 
 _MOST_COMPARED_ROWS = 10_000
 
