@@ -30,5 +30,5 @@ ax.legend(title="the zealots leave after", frameon=False, loc="upper left", bbox
 hp.plot.save(figure, "campaign.png")
 
 leave = {12: {"zealots": 0}}
-film = hp.simulate(society, steps=60, samples=1, seed=1, changes=leave, record_every=4, record="opinion")
-hp.plot.animate(film, "campaign.gif", fps=4)
+recorded = hp.simulate(society, steps=60, samples=1, seed=1, changes=leave, record_every=4, record="opinion")
+hp.plot.animate(recorded, "campaign.gif", fps=4)
