@@ -12,7 +12,6 @@ from typing import (
     Self,
     TypeAlias,
     TypeVar,
-    cast,
     dataclass_transform,
 )
 
@@ -29,11 +28,11 @@ else:
 
 def real(value: Any) -> float:
     """A finite number. Text and booleans are refused rather than converted."""
-    if isinstance(value, np.ndarray | np.floating) and value.ndim == 0:
+    if isinstance(value, (np.ndarray, np.floating)) and value.ndim == 0:
         value = value.item()
     if isinstance(value, bool) or not isinstance(value, (float, int, Real)):  # the quick tests first
         raise ValueError("must be a number")
-    if not (-1e308 < cast(float, value) < 1e308):
+    if not -1e308 < value < 1e308:  # type: ignore[operator]
         raise ValueError("must be a finite number")
     return float(value) + 0.0  # adding zero turns -0.0 into 0.0
 
@@ -125,7 +124,9 @@ class Parameters(pydantic.BaseModel, metaclass=_ParametersType):
         if unnamed:
             example = f"{next(iter(type(self).model_fields), 'name')}={reprlib.repr(unnamed[0])}"
             raise InputError(f"{type(self).__name__} takes its parameters by name, as in {example}")
-        values |= {name: bool(value) for name, value in values.items() if isinstance(value, np.bool_)}
+        for name, value in values.items():
+            if type(value) is np.bool_:
+                values[name] = bool(value)
         try:
             super().__init__(**values)
         except pydantic.ValidationError as error:

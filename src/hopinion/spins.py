@@ -17,7 +17,9 @@ def as_spins(values: Any, name: str) -> np.ndarray:
         raise InputError(f"{name} must be ±1, 0/1 or booleans, not values of type {array.dtype.name}")
     up = array == 1
     downs = array.size - np.count_nonzero(up)
-    if np.count_nonzero(array == 0) != downs and np.count_nonzero(array == -1) != downs:
+    if np.count_nonzero(array == 0) != downs:
+        if np.count_nonzero(array == -1) == downs:
+            return array.astype(np.int8, order="C")
         stray = array[~np.isin(array, (-1, 0, 1))]
         found = f"found {stray[0]}" if stray.size else "found both 0 and -1"
         raise InputError(f"{name} must be ±1, 0/1 or booleans: {found}")

@@ -102,8 +102,10 @@ def words_of(value: Any, kind: Any) -> tuple:
 
 
 def address_of(array: Any) -> int:
-    """That of its first element."""
-    if array.size and array.flags.writeable:  # which a buffer needs; it is four times as quick
+    """That of its first element, or 0 if it has none."""
+    if not array.size:
+        return 0
+    if array.flags.writeable:  # which a buffer needs; it is four times as quick
         return addressof(c_char.from_buffer(array))
     return array.ctypes.data
 

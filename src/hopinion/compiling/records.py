@@ -58,13 +58,26 @@ class _Field:
         self.pack(record._memory, self.offset, value)
 
 
-class _Address(_Field):
-    """It holds the address of an array, a record or a hook, and keeps that alive."""
+class _Array(_Field):
+    """It holds the address and shape of an array, and keeps that alive."""
 
     def __get__(self, record: "Record", _: type) -> Any:
         if self.name in record._held:
             return record._held[self.name][0]
-        return np.empty((0,) * self.kind.ndim, self.kind.dtype.name) if type(self.kind) is View else None
+        return np.empty((0,) * self.kind.ndim, self.kind.dtype.name)
+
+    def __set__(self, record: "Record", value: Any) -> None:
+        if (held := record._held.get(self.name)) and held[0] is value:
+            return
+        self.pack(record._memory, self.offset, *words_of(value, self.kind))
+        record._held[self.name] = (value,)
+
+
+class _Address(_Field):
+    """It holds the address of a record or a hook, and keeps that alive."""
+
+    def __get__(self, record: "Record", _: type) -> Any:
+        return record._held.get(self.name, (None,))[0]
 
     def __set__(self, record: "Record", value: Any) -> None:
         if (held := record._held.get(self.name)) and held[0] is value:
@@ -101,7 +114,7 @@ def _target(value: Any, kind: Any, holder: "Record") -> Any:
 def _field(name: str, kind: Any, place: int) -> _Field:
     if isinstance(kind, View):
         listed = isinstance(kind.dtype, Reference | Hook)
-        return (_List if listed else _Address)(name, kind, place, "q" * (1 + kind.ndim))
+        return (_List if listed else _Array)(name, kind, place, "q" * (1 + kind.ndim))
     codes = {types.float64: "d", types.int64: "q", types.uint64: "Q", types.boolean: "?"}
     return _Field(name, kind, place, codes[kind]) if kind in codes else _Address(name, kind, place, "q")
 
