@@ -11,8 +11,8 @@ import numpy as np
 
 from hopinion.errors import InputError
 from hopinion.hopfield import bits, finding
-from hopinion.hopfield.dynamics import lanes
-from hopinion.hopfield.dynamics.runner import BatchRunner
+from hopinion.hopfield.dynamics import lanes, runner
+from hopinion.hopfield.dynamics.batch import Batch
 from hopinion.hopfield.dynamics.trajectories import Dynamics, Trajectories
 from hopinion.hopfield.finding import NOTHING, Finding
 from hopinion.hopfield.inputs import STATE_BYTES, Arrangement, as_array, as_patterns, as_states, is_real
@@ -25,9 +25,9 @@ from hopinion.runs import memory
 from hopinion.spins import pack_spins, unpack_spins
 from hopinion.surveys.fit import Origin
 
-# To set up a short run takes longer than to make it, so each network keeps the runner of its last one.
+# To set up a short run takes longer than to make it, so each network keeps the batch of its last one.
 _SHORT = 2**16  # neurons of all states
-_spare_runners: WeakKeyDictionary["BinaryNetwork", BatchRunner] = WeakKeyDictionary()
+_spare_batches: WeakKeyDictionary["BinaryNetwork", tuple[Any, Batch]] = WeakKeyDictionary()
 
 
 @dataclasses.dataclass(frozen=True, eq=False)
@@ -70,7 +70,7 @@ class BinaryNetwork:
 
     @cached_property
     def off_diagonal(self) -> Self | None:
-        """This network without the diagonal of its matrix, which moves all energies alike.."""
+        """This network without the diagonal of its matrix, which moves all energies alike."""
         if not self.matrix or not self.pairwise.has_diagonal():
             return None
         weights = without_diagonal(self.matrix.weights.copy())
@@ -126,6 +126,9 @@ class BinaryNetwork:
             raise InputError(f"{name} of real numbers needs a DenseMemory that was made with continuous=True")
         return as_states(values, self.shape, name)
 
+    def row_length(self, with_unknown: bool) -> int:
+        return self.rows.shape[1] * (2 if with_unknown else 1)
+
     def to_rows(self, states: np.ndarray, with_unknown: bool = False) -> np.ndarray:
         return bits.rows_of(states, with_unknown)
 
@@ -154,9 +157,11 @@ class BinaryNetwork:
         memory.require(8 * states.size + 32 * self.neurons, "working out the fields")
         fields, weights = np.empty(states.shape), self.weights
         for block in self._blocks(len(states)):
-            excess = weights.sums(states[block]) - self.thresholds * weights.divisor
+            excess = np.subtract(
+                weights.sums(states[block]), self.thresholds * weights.divisor, fields[block]
+            )
             excess[np.abs(excess) <= self._slack] = 0
-            np.divide(excess, weights.divisor, fields[block])
+            excess /= weights.divisor
         return fields
 
     def energies(self, states: np.ndarray) -> np.ndarray:
@@ -207,15 +212,15 @@ class BinaryNetwork:
         """How many of so many states are best run side by side."""
         return lanes.WIDTH if lanes.suit(self.weights, dynamics, count) else 1
 
-    def relax(self, runs: Trajectories, dynamics: Dynamics, together: int, pulse: np.ndarray) -> None:
+    def relax(self, runs: Trajectories, pulse: np.ndarray) -> None:
         """Fill the trajectories, on this thread."""
+        dynamics, count = runs.dynamics, len(runs.states)
         short = runs.states.size <= _SHORT and not runs.frames.size and len(dynamics.temperatures) == 1
-        settings = dynamics, len(runs.states), runs.most_steps
-        runner = _spare_runners.pop(self, None) if short else None
-        if not runner or (runner.dynamics, len(runner.states), runner.batch.last) != settings:
-            runner = BatchRunner(self.weights, self.cutoffs, *settings)
+        settings, batch = _spare_batches.pop(self, (None, None)) if short else (None, None)
+        if batch is None or settings != (dynamics, count):
+            batch = runner.new_batch(self.weights, self.cutoffs, dynamics, count)
             if dynamics.keeps_ties:
-                runner.updater.tie_margins = 2 * self._slack
-        runner.run(runs, together, pulse)
+                batch.updater.tie_margins = 2 * self._slack
+        runner.run(batch, self.weights, runs, pulse)
         if short:
-            _spare_runners[self] = runner
+            _spare_batches[self] = (dynamics, count), batch

@@ -29,7 +29,7 @@ def words_for(bits: int) -> int:
 
 def padded_zeros(count: int, neurons: int, dtype: Any) -> np.ndarray:
     """Rows of at least so many values, in whole groups of 64 that start on a cache line."""
-    return aligned_zeros(count, 8 * words_for(neurons) * np.dtype(dtype).itemsize).view(dtype)
+    return aligned_zeros(count, 64 * words_for(neurons), dtype=dtype)
 
 
 def blocks(count: int, each: int) -> Iterable[slice]:
@@ -71,27 +71,35 @@ def counts(rows: np.ndarray) -> np.ndarray:
     return np.add.reduce(np.bitwise_count(rows), -1, np.int64)
 
 
-def products(states: np.ndarray, patterns: np.ndarray, neurons: int) -> np.ndarray:
-    """Σ_i ξ[μ,i] S[i], from (networks, count, words) states and (networks, P, words) patterns, as int32."""
+def products(states: np.ndarray, patterns: np.ndarray, neurons: int, out: Any = None) -> np.ndarray:
+    """Σ_i ξ[μ,i] S[i], from (networks, count, words) states and (networks, P, words) patterns, as int32.
+
+    The rows of `out`, if it is given, may be longer than P.
+    """
+    count = patterns.shape[1]
+    if out is None:
+        out = np.empty((*states.shape[:2], count), np.int32)
     if states.shape[2] > patterns.shape[2]:
-        plus, minus = (products(half, patterns, neurons) for half in np.split(states, 2, 2))
-        plus -= minus
-        return np.right_shift(plus, 1, out=plus)  # half of it, with no further array
+        plus, minus = np.split(states, 2, 2)
+        difference = products(plus, patterns, neurons, out)[..., :count]
+        difference -= products(minus, patterns, neurons)
+        difference >>= 1
+        return out
     if states.shape[1] * patterns.size <= _FEW_WORDS:
-        return (neurons - 2 * counts(states[:, :, None] ^ patterns[:, None])).astype(np.int32)
-    out = np.empty((*states.shape[:2], patterns.shape[1]), np.int32)
+        out[..., :count] = neurons - 2 * counts(states[:, :, None] ^ patterns[:, None])
+        return out
     if len(patterns) > 1:
         _products(np.ascontiguousarray(states), patterns, neurons, out)
         return out
     # With short rows, vectors do better across patterns than along each.
-    across = states.shape[1] >= _MANY_STATES and patterns.shape[2] < _LONG_ROW < patterns.shape[1]
+    across = states.shape[1] >= _MANY_STATES and patterns.shape[2] < _LONG_ROW < count
     by_word = np.ascontiguousarray(patterns[0].T) if across else None
     for block in blocks(states.shape[1], patterns.size // 16):
         part = np.ascontiguousarray(states[:, block])
         if by_word is None:
             _products(part, patterns, neurons, out[:, block])
         else:
-            products_by_word(part[0], by_word, neurons, np.empty(patterns.shape[1], np.int64), out[0, block])
+            products_by_word(part[0], by_word, neurons, np.empty(count, np.int64), out[0, block])
     return out
 
 

@@ -20,7 +20,7 @@ from hopinion.runs import memory
 _TOGETHER = 256  # states in one matrix product
 _STILL = {4: 1e-5, 8: 1e-9}  # by the bytes of a float: a smaller move, relative to the largest value, is none
 _FEW_SIGNIFICANT = 1 / 20  # the share of the products below which a sparse matrix of them is quicker
-_MANY_PRODUCTS = 2**14  # which repay making one
+_MANY_TERMS = 2**22  # products × neurons, which repay making one
 _NEAR = 0.01  # a pattern is stable if it ends within this share of its length
 
 
@@ -58,6 +58,9 @@ class ContinuousNetwork:
         arrangement = arrangement_of(states.shape, self.shape, name)
         return states.reshape(-1, self.neurons), arrangement
 
+    def row_length(self, with_unknown: bool) -> int:
+        return self.neurons
+
     def to_rows(self, states: np.ndarray, with_unknown: bool = False) -> np.ndarray:
         return states
 
@@ -94,7 +97,7 @@ class ContinuousNetwork:
         total, blend = np.zeros((len(states), 1)), np.zeros(states.shape)
         for block, products in self._products(states):
             before, highest = highest, np.maximum(highest, products.max(1, keepdims=True))
-            if (before < highest).any():
+            if block.start and (before < highest).any():
                 kept = np.exp(self.beta * (before - highest).astype(float))
                 total *= kept
                 blend *= kept
@@ -109,7 +112,7 @@ class ContinuousNetwork:
         """exp(β (products − highest)), in place; or as a sparse matrix if nearly all are negligible."""
         significant = products >= highest - self._negligible_gap
         count = np.count_nonzero(significant)
-        if significant.size >= _MANY_PRODUCTS and count < _FEW_SIGNIFICANT * significant.size:
+        if significant.size * self.neurons >= _MANY_TERMS and count < _FEW_SIGNIFICANT * significant.size:
             from scipy import sparse
 
             places = np.flatnonzero(significant)
@@ -177,14 +180,14 @@ class ContinuousNetwork:
             )
         return _TOGETHER
 
-    def relax(self, runs: Trajectories, dynamics: Dynamics, together: int, pulse: np.ndarray) -> None:
+    def relax(self, runs: Trajectories, pulse: np.ndarray) -> None:
         states, frames, every = runs.states, runs.frames, runs.stride // self.neurons
-        periods, steps = runs.periods, runs.steps
-        for step in range(runs.most_steps + 1):
+        periods, steps, most_steps = runs.periods, runs.steps, runs.dynamics.most_steps
+        for step in range(most_steps + 1):
             moving = np.flatnonzero(periods == 0)
             if frames.shape[1] and step % every == 0:
                 frames[moving, step // every] = states[moving]
-            if step == runs.most_steps or not moving.size or pulse[STOP]:
+            if step == most_steps or not moving.size or pulse[STOP]:
                 break
             old = states[moving]
             new = self._attend(old, pulse)[0]
@@ -193,4 +196,4 @@ class ContinuousNetwork:
             still = np.abs(new - old).max(1) <= _STILL[states.itemsize] * np.abs(new).max(1)
             states[moving[~still]], periods[moving[still]] = new[~still], 1
             steps[moving[~still]] += 1
-            pulse[DONE] = (step + 1) / runs.most_steps
+            pulse[DONE] = (step + 1) / most_steps

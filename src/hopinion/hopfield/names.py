@@ -92,6 +92,8 @@ def positions(neurons: Any, names: tuple[Any, ...] | None) -> Any:
 
 def column_names(table: Any, names: Any = None) -> Any:
     """The names that were given, or else a DataFrame's, if each column has a word of its own."""
-    columns = list(getattr(table, "columns", ()))
+    if names is not None or not hasattr(table, "columns"):
+        return names
+    columns = list(table.columns)
     worded = all(isinstance(column, str) for column in columns) and len(set(columns)) == len(columns) > 0
-    return columns if names is None and worded else names
+    return columns if worded else None

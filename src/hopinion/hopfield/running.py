@@ -21,20 +21,20 @@ def run(net: AnyNetwork, cues: Cues, options: RunOptions, schedule: Any = None) 
     states = cues.states
     options.require_neurons(net.neurons)
     temperatures = (options.temperature,) if schedule is None else _without_repeats(schedule)
-    dynamics = Dynamics(options.order, temperatures, options.tie == "keep")
-    together = net.together(dynamics, len(states))
-    runs = _allocate(net, cues, dynamics.turns(net.neurons), options)
+    dynamics = Dynamics(options.order, temperatures, options.burn_in + options.steps, options.tie == "keep")
+    runs = _allocate(net, cues, dynamics, options)
+    together = runs.together
 
     def work(groups: range, pulse: np.ndarray) -> None:
         for block in bits.blocks(len(groups), together * max(net.neurons, len(net.rows))):
             part = slice(groups[block].start * together, groups[block].stop * together)
-            net.relax(runs.part(part), dynamics, together, pulse)
+            net.relax(runs.part(part), pulse)
             if pulse[STOP]:
                 return
 
     groups, each = -(-len(states) // together), 24 * min(together, len(states)) * net.neurons
     memory.require(each, f"a run of {net.neurons:,} neurons")
-    updates = len(states) * runs.most_steps * runs.turns
+    updates = len(states) * dynamics.most_steps * runs.turns
     if updates * (50 + (len(net.rows) or net.neurons // 4)) < _BRIEF and not callable(options.progress):
         work(range(groups), new_pulse())
     else:
@@ -45,14 +45,18 @@ def run(net: AnyNetwork, cues: Cues, options: RunOptions, schedule: Any = None) 
     return runs
 
 
-def _allocate(net: AnyNetwork, cues: Cues, turns: int, options: RunOptions) -> Trajectories:
-    count, stride, frames = len(cues.states), NEVER, np.empty((len(cues.states), 0, 0))
+def _allocate(net: AnyNetwork, cues: Cues, dynamics: Dynamics, options: RunOptions) -> Trajectories:
+    count, turns = len(cues.states), dynamics.turns(net.neurons)
+    together, stride, recorded = net.together(dynamics, count), NEVER, 0
+    width = net.row_length(cues.has_unknown)
     if options.record_every:
         stride = max(1, round(options.record_every * turns))
-        recorded, start = options.steps * turns // stride + 1, net.to_rows(cues.states, cues.has_unknown)
-        memory.require(float(start.nbytes) * recorded, "the record", "record less often or run fewer steps")
-        frames = np.zeros((count, recorded, start.shape[1]), start.dtype)
-        frames[:, 0] = start
+        recorded = options.steps * turns // stride + 1
+        size = float(count * width * net.rows.itemsize) * recorded
+        memory.require(size, "the record", "record less often or run fewer steps")
+    frames = np.zeros((count, recorded, width), net.rows.dtype)
+    if recorded and not options.burn_in:
+        frames[:, 0] = net.to_rows(cues.states, cues.has_unknown)
     return Trajectories(
         cues.states,
         cues.clamped,
@@ -61,8 +65,9 @@ def _allocate(net: AnyNetwork, cues: Cues, turns: int, options: RunOptions) -> T
         frames=frames,
         numbers=range(count),
         has_unknown=cues.has_unknown,
+        dynamics=dynamics,
+        together=together,
         seed=options.seed,
-        most_steps=options.burn_in + options.steps,
         turns=turns,
         wait=options.burn_in * turns,
         stride=stride,

@@ -27,8 +27,8 @@ class Batch(Record):
     cold_from: int  # the step from which on the temperature stays 0
     first: int  # the steps that have been made
     last: int  # the steps to have made
-    periods: Ints  # by state; 0 until it has stopped
-    steps: Ints  # by state
+    periods: Ints  # by state; `relax` fills these two
+    steps: Ints
     visited: list[VisitedStates]  # one if states may cycle, else none
     visited_from: int  # the first step whose state is entered there
     frames: Words3  # (states, frames, words); left alone after a state has stopped
@@ -60,8 +60,7 @@ def count_updates(batch: Batch, updates: int) -> None:
 def begin(batch: Batch, seed: int, first_number: int) -> None:
     """Put all states at step 0, with no frames to take. They are numbered from this number on."""
     batch.first, batch.first_frame, batch.first_wait, batch.wait = 0, 0, NEVER, NEVER
-    for index in range(len(batch.periods)):
-        batch.periods[index] = 0
+    for index in range(len(batch.updater.states)):
         seed_stream(batch.updater.noise_streams[index], seed, first_number + index, NOISE, 0)
         if len(batch.streams):
             seed_stream(batch.streams[index], seed, first_number + index, ORDER, 0)

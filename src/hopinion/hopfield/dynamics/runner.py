@@ -18,54 +18,50 @@ _UNLISTED = {
 }
 
 
-class BatchRunner:
-    """The arrays and records for so many states and steps. It may run one batch after another."""
+def new_batch(weights: Weights, cutoffs: np.ndarray, dynamics: Dynamics, count: int) -> Batch:
+    """The arrays and records for so many states. It may be started again and again."""
+    order, neurons, updater = dynamics.order, weights.neurons, weights.updater(count)
+    updater.set(cutoffs=cutoffs, clamped=NONE_CLAMPED, noise_streams=np.empty((count, STREAM), np.uint64))
+    batch = Batch(
+        updater,
+        _UNLISTED.get(order, orders.listed),
+        temperatures=np.multiply(dynamics.temperatures, weights.divisor),
+        cold_from=NEVER if dynamics.temperatures[-1] else len(dynamics.temperatures) - 1,
+        last=dynamics.most_steps,
+        periods=np.empty(count, np.int64),
+        steps=np.empty(count, np.int64),
+    )
+    if order in ("synchronous", "replacement"):
+        batch.set(new=bits.padded_zeros(1, neurons, np.int8)[0], sums=np.empty(PIECE))
+    if dynamics.listed:
+        batch.turns = np.array([np.arange(neurons) if order == "fixed" else order], np.int32)
+    elif order != "synchronous":
+        batch.turns = np.empty((count, neurons), np.int32)
+        batch.streams = np.empty((count, STREAM), np.uint64)
+    cold_steps = dynamics.most_steps - batch.cold_from
+    if cold_steps > 1 and (order == "synchronous" or (dynamics.listed and not weights.descends())):
+        batch.visited = [VisitedStates.of(neurons, cold_steps)]
+    return batch
 
-    def __init__(
-        self, weights: Weights, cutoffs: np.ndarray, dynamics: Dynamics, count: int, most_steps: int
-    ) -> None:
-        self.weights, self.dynamics, order, neurons = weights, dynamics, dynamics.order, weights.neurons
-        self.updater = weights.updater(count)
-        self.updater.set(
-            cutoffs=cutoffs, clamped=NONE_CLAMPED, noise_streams=np.empty((count, STREAM), np.uint64)
-        )
-        self.states = self.updater.states[:, :neurons]
-        self.batch = batch = Batch(
-            self.updater,
-            _UNLISTED.get(order, orders.listed),
-            temperatures=np.multiply(dynamics.temperatures, weights.divisor),
-            cold_from=NEVER if dynamics.temperatures[-1] else len(dynamics.temperatures) - 1,
-            last=most_steps,
-            periods=np.empty(count, np.int64),
-            steps=np.empty(count, np.int64),
-        )
-        if order in ("synchronous", "replacement"):
-            batch.set(new=bits.padded_zeros(1, neurons, np.int8)[0], sums=np.empty(PIECE))
-        if dynamics.listed:
-            batch.turns = np.array([np.arange(neurons) if order == "fixed" else order], np.int32)
-        elif order != "synchronous":
-            batch.turns = np.empty((count, neurons), np.int32)
-            batch.streams = np.empty((count, STREAM), np.uint64)
-        cold_steps = most_steps - batch.cold_from
-        if cold_steps > 1 and (order == "synchronous" or (dynamics.listed and not weights.descends())):
-            batch.visited = [VisitedStates.of(neurons, cold_steps)]
 
-    def start(self, states: np.ndarray, seed: int, numbers: range, pulse: np.ndarray) -> None:
-        """Put these states at step 0. With the seed, each one's number keys its random streams."""
-        self.states[:], self.batch.pulse = states, pulse
-        begin(self.batch, seed, numbers.start)
+def start(batch: Batch, states: np.ndarray, seed: int, first_number: int, pulse: np.ndarray) -> None:
+    """Put these states at step 0. With the seed, each one's number keys its random streams."""
+    batch.updater.states[:, : states.shape[1]], batch.pulse = states, pulse
+    begin(batch, seed, first_number)
 
-    def run(self, runs: Trajectories, together: int, pulse: np.ndarray) -> None:
-        """Fill the trajectories. In a report of progress, `together` of them count as one."""
-        batch, self.updater.clamped = self.batch, runs.clamped
-        # The table of visited states holds bits, and would take an unknown neuron for −1.
-        batch.share, batch.visited_from = 1 / together, max(batch.cold_from, runs.has_unknown)
-        self.start(runs.states, runs.seed, runs.numbers, pulse)
-        if runs.frames.size:
-            batch.set(frames=runs.frames, stride=runs.stride)
-            batch.first_frame, batch.first_wait = (0, runs.wait) if runs.wait else (1, runs.stride)
-        elif not runs.clamped.size and lanes.suit(self.weights, self.dynamics, len(self.states)):
-            lanes.run_warm_steps(batch, self.weights.couplings)
-        self.weights.enter_tallies(self.updater, self.states)
-        relax(batch)
-        runs.states[:], runs.periods[:], runs.steps[:] = self.states, batch.periods, batch.steps
+
+def run(batch: Batch, weights: Weights, runs: Trajectories, pulse: np.ndarray) -> None:
+    """Fill the trajectories."""
+    updater = batch.updater
+    states, updater.clamped = updater.states[:, : weights.neurons], runs.clamped
+    # The table of visited states holds bits, and would take an unknown neuron for −1.
+    batch.visited_from, batch.share = max(batch.cold_from, runs.has_unknown), 1 / runs.together
+    start(batch, runs.states, runs.seed, runs.numbers.start, pulse)
+    if runs.frames.size:
+        batch.frames, batch.stride = runs.frames, runs.stride
+        batch.first_frame, batch.first_wait = (0, runs.wait) if runs.wait else (1, runs.stride)
+    elif not runs.clamped.size and lanes.suit(weights, runs.dynamics, len(states)):
+        lanes.run_warm_steps(batch, weights.couplings)
+    weights.enter_tallies(updater, states)
+    relax(batch)
+    runs.states[:], runs.periods[:], runs.steps[:] = states, batch.periods, batch.steps

@@ -9,10 +9,11 @@ NONE_CLAMPED = np.zeros((1, 0), bool)
 
 
 class Dynamics(NamedTuple):
-    """The order and the temperatures at which neurons are updated."""
+    """In which order, at which temperatures and for how long neurons are updated."""
 
     order: Any  # a name, or the neurons in their turns
     temperatures: tuple[float] | np.ndarray  # by step; the last stands for all later ones, and is no repeat
+    most_steps: int
     keeps_ties: bool = False  # whether at T = 0 a neuron in a zero field keeps its value
 
     @property
@@ -35,8 +36,9 @@ class Trajectories(NamedTuple):
     frames: np.ndarray  # (count, frames or 0, any); left alone after a state has stopped
     numbers: range  # with the seed, each state's number keys its random streams
     has_unknown: bool  # whether any neuron started unknown
+    dynamics: Dynamics
+    together: int  # the states that run side by side, and count as one in a report of progress
     seed: int
-    most_steps: int
     turns: int  # updates in a step
     wait: int  # updates before the first frame; if there are none, it is taken already
     stride: int  # updates between frames

@@ -38,7 +38,8 @@ class Recall:
     @cached_property
     def state(self) -> np.ndarray:
         """The last state, in the shape of the cue."""
-        return self._arrangement.images(self._runs.states.copy())  # editing it must not change the rest
+        states = self._runs.states  # editing the answer must not change these; ±1 is copied anyway
+        return self._arrangement.images(states if states.dtype == np.int8 else states.copy())
 
     @property
     def stop(self) -> Any:

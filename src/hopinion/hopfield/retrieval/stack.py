@@ -6,7 +6,7 @@ from hopinion.compiling.calls import kernel
 from hopinion.compiling.machine import local_words
 from hopinion.compiling.views import Floats, Ints, Words3
 from hopinion.hopfield import bits
-from hopinion.hopfield.dynamics.runner import BatchRunner
+from hopinion.hopfield.dynamics import runner
 from hopinion.hopfield.dynamics.trajectories import Dynamics
 from hopinion.hopfield.flips import flip_at_random
 from hopinion.hopfield.learning.base import LearningRule
@@ -49,11 +49,11 @@ def learn_stack(
     state.unstable = bits.counts(pack_spins(weights.firing(unpack_spins(cues, neurons), cutoffs)) ^ due)
     if flips := round(model.noise * neurons):
         flip_at_random(cues, neurons, flips, seed, samples.start)
-    dynamics = Dynamics(model.order, (model.temperature,))
-    runner = BatchRunner(weights, cutoffs, dynamics, len(samples), plan.steps)
-    runner.start(unpack_spins(cues, neurons), seed, samples, pulse)
-    weights.enter_tallies(runner.updater, runner.states)
-    state.batch, state.first_sample, state.end_sample = runner.batch, samples.start, samples.stop
+    dynamics, states = Dynamics(model.order, (model.temperature,), plan.steps), unpack_spins(cues, neurons)
+    batch = runner.new_batch(weights, cutoffs, dynamics, len(samples))
+    runner.start(batch, states, seed, samples.start, pulse)
+    weights.enter_tallies(batch.updater, states)
+    state.batch, state.first_sample, state.end_sample = batch, samples.start, samples.stop
 
 
 @kernel

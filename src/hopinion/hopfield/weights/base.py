@@ -32,12 +32,8 @@ class Weights(ABC):
     offsets: Any = 0.0  # what the learning rule adds to the thresholds
 
     @abstractmethod
-    def bare_updater(self) -> Updater:
-        """A new updater with the weights and hooks."""
-
-    @abstractmethod
-    def tallies(self, states: np.ndarray) -> np.ndarray:
-        """The updater's tally of each state."""
+    def bare_updater(self, count: int) -> Updater:
+        """A new updater with the weights, the hooks, and room for the tallies of so many states."""
 
     @abstractmethod
     def sums(self, states: np.ndarray) -> np.ndarray:
@@ -61,15 +57,15 @@ class Weights(ABC):
 
     def updater(self, count: int) -> Updater:
         """A new updater with room for so many states."""
-        updater, states = self.bare_updater(), bits.padded_zeros(count, self.neurons, np.int8)
+        updater, states = self.bare_updater(count), bits.padded_zeros(count, self.neurons, np.int8)
         updater.set(
             neurons=self.neurons, network_rows=self.neurons if self.networks > 1 else 0, states=states
         )
         return updater
 
     def enter_tallies(self, updater: Any, states: np.ndarray) -> None:
-        """Bring an updater up to date with the states that it has been given."""
-        updater.tallies = self.tallies(states)
+        """Bring an updater up to date with the states that it has been given. Most tallies are the sums."""
+        updater.tallies[:, : self.neurons] = self.sums(states)
 
     def descends(self) -> bool:
         """Whether at T = 0 no single flip raises an energy, so that flips one by one never make a cycle."""

@@ -18,7 +18,7 @@ from hopinion.compiling.views import Floats, Int32s, Words2
 
 _DIGITS = 8  # of a count
 _DIGIT_WORDS = _DIGITS * LANES
-_MOST_COUNTED = 2**_DIGITS - 4
+_MOST_COUNTED = 2**_DIGITS - 8
 
 
 class BitCounter(Record):
@@ -71,6 +71,15 @@ def _add_two(ones: Chunk, patterns: Words2, chosen: Int32s, place: int, chunk: i
     return _add_three(ones, first, second)
 
 
+@inline
+def _add_four(ones: Chunk, twos: Chunk, patterns: Words2, chosen: Int32s, place: int, chunk: int) -> tuple:
+    """The same for four. It gives the new ones and twos, and the carry."""
+    ones, early = _add_two(ones, patterns, chosen, place, chunk)
+    ones, late = _add_two(ones, patterns, chosen, place + 2, chunk)
+    twos, carry = _add_three(twos, early, late)
+    return ones, twos, carry
+
+
 @kernel
 def sum_chunk(counter: BitCounter, patterns: Words2, values: Floats, chunk: int, neurons: int) -> None:
     """Fill `sums` for those of all the neurons that lie in this chunk."""
@@ -81,17 +90,18 @@ def sum_chunk(counter: BitCounter, patterns: Words2, values: Floats, chunk: int,
     while first < len(counter.order):
         chosen = counter.order[first : counter.ends[counter.keys[counter.order[first]]]][:_MOST_COUNTED]
         fill(digits, False, _DIGITS)
-        ones = twos = repeat(0)
-        for place in range(0, len(chosen), 4):
-            ones, early = _add_two(ones, patterns, chosen, place, chunk)
-            ones, late = _add_two(ones, patterns, chosen, place + 2, chunk)
-            twos, carry = _add_three(twos, early, late)
-            for digit in range(2, _DIGITS):
+        ones = twos = fours = repeat(0)
+        for place in range(0, len(chosen), 8):
+            ones, twos, early = _add_four(ones, twos, patterns, chosen, place, chunk)
+            ones, twos, late = _add_four(ones, twos, patterns, chosen, place + 4, chunk)
+            fours, carry = _add_three(fours, early, late)
+            for digit in range(3, _DIGITS):
                 old = load(digits, digit)
                 store(digits, digit, old ^ carry)
                 carry &= old
         store(digits, 0, ones)
         store(digits, 1, twos)
+        store(digits, 2, fours)
         value = values[chosen[0]]
         for word in range(words):
             counts = filled(np.uint8(0), 64)

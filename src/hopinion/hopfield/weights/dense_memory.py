@@ -10,7 +10,7 @@ from hopinion.hopfield import bits
 from hopinion.hopfield.weights.base import Weights
 from hopinion.hopfield.weights.counting import BitCounter, in_chunks
 from hopinion.hopfield.weights.dense_memory_sums import HOOKS, NO_STATE, DenseUpdater, sum_by_counting
-from hopinion.hopfield.weights.packed import pattern_tallies
+from hopinion.hopfield.weights.packed import pattern_products
 from hopinion.hopfield.weights.updater import Updater
 from hopinion.runs import memory
 
@@ -30,6 +30,7 @@ class DenseMemoryWeights(Weights):
         self.networks, self.count, _ = patterns.shape
         depth = degree * math.log(neurons) if degree else beta * neurons
         self.logarithmic = depth + math.log(self.count) > _LARGEST_EXPONENT
+        self._least_lead = self.count ** (1 / (degree - 1)) if degree else math.log(self.count) / beta
         self._span = 2.0 ** (neurons + 1).bit_length()  # dividing by a power of two rounds nothing
         memory.require(8 * neurons * (bits.words_for(self.count) + 8), "packing the patterns")
 
@@ -46,6 +47,13 @@ class DenseMemoryWeights(Weights):
         """F(x) in a unit in which it cannot overflow, from x = N + 2 down to −N − 2."""
         products = np.arange(self.neurons + 2, -self.neurons - 3, -1.0)
         return self._f(products / self._span if self.degree else products - products[0])
+
+    @cached_property
+    def _differences(self) -> np.ndarray:
+        terms = self._scaled_terms
+        above, at, below = terms[:-4], terms[2:-2], terms[4:]
+        bends = ((at - above) + (at - below)) / 4
+        return np.array([bends, (terms[1:-3] - terms[3:-1]) / 2, (above - below) / 4])
 
     def _f(self, products: np.ndarray) -> np.ndarray:
         if not self.degree:
@@ -64,15 +72,18 @@ class DenseMemoryWeights(Weights):
             polynomials[1 - rest % 2, power // 2] = term if rest % 2 else -term
         return polynomials
 
-    def bare_updater(self) -> Updater:
+    def bare_updater(self, count: int) -> Updater:
         updater = DenseUpdater(
+            tallies=bits.padded_zeros(count, self.count, np.int32),
             columns=self._columns,
             count=self.count,
             degree=self.degree,
             beta=self.beta,
             terms=self._scaled_terms,
+            differences=self._differences,
             span=self._span,
             polynomials=self._polynomials,
+            least_lead=self._least_lead,
             votes=np.zeros(2 * self.neurons + 1, np.int32),
             levels=np.empty(self.count + 1, np.int32),
             rounded=bits.padded_zeros(1, self.count, np.int16)[0],
@@ -85,11 +96,9 @@ class DenseMemoryWeights(Weights):
             updater.set(sum_piece=sum_by_counting, patterns=self._chunks, counter=counter)
         return updater
 
-    def tallies(self, states: np.ndarray) -> np.ndarray:
-        return pattern_tallies(self.patterns, states)
-
     def enter_tallies(self, updater: Any, states: np.ndarray) -> None:
-        updater.tallies, updater.ranked = self.tallies(states), NO_STATE
+        pattern_products(self.patterns, states, updater.tallies)
+        updater.ranked = NO_STATE
 
     def sums(self, states: np.ndarray) -> np.ndarray:
         return self._updater_sums(states, float)
@@ -103,7 +112,7 @@ class DenseMemoryWeights(Weights):
         return self._f(np.arange(-self.neurons, self.neurons + 1.0))
 
     def energies(self, states: np.ndarray) -> np.ndarray:
-        products = self.tallies(states)[:, : self.count]
+        products = pattern_products(self.patterns, states)
         if not self.logarithmic:
             return -self._terms.take(self.neurons + products).sum(1)
         products = products.astype(float)

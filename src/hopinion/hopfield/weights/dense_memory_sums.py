@@ -33,6 +33,7 @@ from hopinion.hopfield.weights.updater import current, hooks
 
 NO_STATE = -1
 _SHORT_TERMS = 16  # the slopes that `_rounded_sum` adds up within an int16
+_MANY_FOR_SIGNS = 40  # patterns for each of the about √N values of x, from which on counting beats method 2
 _CANCELLED = 1e-9  # a sum below this share of its terms' sizes has too few right digits
 _TINY = 1e-280  # below it, terms may have underflowed
 
@@ -43,8 +44,10 @@ class DenseUpdater(PatternUpdater):
     degree: int  # 0 if exponential
     beta: float
     terms: Floats  # F(x) in a unit of its own, from x = N + 2 down to −N − 2
+    differences: Floats2  # in that unit, from x = N down to −N: bends, and slopes of reach 1 and 2
     span: float  # a power of two from N + 2 on. Where F is a power, F(span) is that unit.
     polynomials: Floats2  # for a low degree, slope and bend by ascending powers of (x / span)²
+    least_lead: float  # the ratio of heights, or for an exponential their gap, from which on method 1 is sure
     patterns: Words3  # by network, in whole chunks; these two serve `sum_by_counting` alone
     counter: BitCounter
     votes: Int32s  # 2N + 1 zeros
@@ -74,13 +77,20 @@ def _summed(updater: DenseUpdater, tally: Int32s, row: int, neuron: int, value: 
     if updater.ranked != updater.current:
         _rank(updater, tally)
     if updater.temperature == 0:
-        if updater.dominated:
-            return _leaders_sign(updater, tally, column)
-        if not updater.is_rounded:
-            _round_slopes(updater, tally)
-        about = _rounded_sum(updater, column, value)
-        if abs(about) > updater.error_bounds[abs(value)]:
-            return about
+        return _sign(updater, tally, column, value)
+    return _real_sum(updater, tally, column, value)
+
+
+@inline
+def _sign(updater: DenseUpdater, tally: Int32s, column: Words, value: int) -> float:
+    """A number that has the sign of a neuron's sum."""
+    if updater.dominated:
+        return _leaders_sign(updater, tally, column)
+    if not updater.is_rounded:
+        _round_slopes(updater, tally)
+    about = _rounded_sum(updater, column, value)
+    if abs(about) > updater.error_bounds[abs(value)]:
+        return about
     return _real_sum(updater, tally, column, value)
 
 
@@ -100,9 +110,10 @@ def sum_by_counting(updater: DenseUpdater, first: int, sums: Floats) -> None:
     values, columns = state[first : first + len(sums)], updater.columns[first_row + first :]
     if updater.ranked != updater.current:
         _rank(updater, tally)
-    if updater.dominated and updater.temperature == 0:
+    few = updater.count < _MANY_FOR_SIGNS * math.sqrt(updater.neurons)
+    if updater.temperature == 0 and (updater.dominated or few):
         for place in range(len(sums)):
-            sums[place] = _leaders_sign(updater, tally, columns[place])
+            sums[place] = _sign(updater, tally, columns[place], values[place])
         return
     counter, patterns = updater.counter, updater.patterns[updater.current if updater.network_rows else 0]
     if first == 0:
@@ -146,10 +157,8 @@ def _leaders_sign(updater: DenseUpdater, tally: Int32s, column: Words) -> float:
 def _outweighs(updater: DenseUpdater) -> bool:
     """Whether the leader decides every neuron."""
     if updater.degree:  # a term lies between n |y|^(n−1) and n (|y| + 1)^(n−1)
-        lead = (updater.degree - 1) * math.log((updater.top - 1) / (updater.runner_up + 2))
-    else:
-        lead = updater.beta * (updater.top - updater.runner_up - 2)
-    return lead > math.log(updater.count)
+        return updater.top - 1 > updater.least_lead * (updater.runner_up + 2)
+    return updater.top - updater.runner_up - 2 > updater.least_lead
 
 
 @kernel
@@ -187,29 +196,33 @@ def _rank(updater: DenseUpdater, tally: Int32s) -> None:
 
 
 @inline
+def _origin(updater: DenseUpdater) -> int:
+    """The x at which `differences` start. An exponential has one shape everywhere, so the leader sets it."""
+    return updater.neurons if updater.degree else updater.top
+
+
+@inline
 def _term(updater: DenseUpdater, product: int) -> float:
-    """F(x) in the unit of the slopes. An exponential has one shape everywhere, so the leader sets that."""
-    return updater.terms[(updater.neurons if updater.degree else updater.top) + 2 - product]
+    return updater.terms[_origin(updater) + 2 - product]
 
 
 @inline
 def _slope(updater: DenseUpdater, product: int, reach: int) -> float:
-    return (_term(updater, product + reach) - _term(updater, product - reach)) / (2 * reach)
+    return updater.differences[reach, _origin(updater) - product]
 
 
 @kernel
 def _fill_slopes(updater: DenseUpdater, tally: Int32s, reach: int) -> None:
     if updater.reach == reach:
         return
-    terms, slopes, total, bend = updater.terms, updater.slopes, 0.0, 0.0
-    origin, factor = (updater.neurons if updater.degree else updater.top) + 2, 0.5 / reach
+    all_bends, all_slopes, origin = updater.differences[0], updater.differences[reach], _origin(updater)
+    slopes, total, bend = updater.slopes, 0.0, 0.0
     for pattern in range(updater.count):
         level = origin - tally[pattern]
-        above, at, below = terms[level - reach], terms[level], terms[level + reach]
-        slopes[pattern] = slope = (above - below) * factor
+        bend += all_bends[level]
+        slopes[pattern] = slope = all_slopes[level]
         total += slope
-        bend += (at - above) + (at - below)
-    updater.reach, updater.total, updater.bend = reach, total, bend / 4
+    updater.reach, updater.total, updater.bend = reach, total, bend
     sizes = _term(updater, updater.top + 2) + updater.count * _term(updater, updater.runner_up + 2)
     updater.doubt = _CANCELLED * sizes + _TINY
     if updater.degree:

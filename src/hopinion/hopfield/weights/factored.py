@@ -1,5 +1,7 @@
 """Weights F Fᵀ of low rank, with no N × N matrix."""
 
+from typing import Any
+
 import numpy as np
 
 from hopinion.compiling.calls import inline
@@ -53,19 +55,21 @@ class FactoredWeights(PairwiseWeights):
         self._stacked(factor)[..., :rank] = vectors.mT
         self.removed = np.zeros(len(factor)) if self_coupling else np.vecdot(factor, factor)
 
-    def bare_updater(self) -> Updater:
-        return FactoredUpdater(factor=self.factor, removed=self.removed, **_HOOKS)
+    def bare_updater(self, count: int) -> Updater:
+        tallies = aligned_zeros(count, self.factor.shape[1], dtype=float)
+        return FactoredUpdater(factor=self.factor, removed=self.removed, tallies=tallies, **_HOOKS)
 
-    def tallies(self, states: np.ndarray) -> np.ndarray:
-        tallies = aligned_zeros(len(states), self.factor.shape[1], dtype=float)
-        np.matmul(self._stacked(states.astype(float)), self._stacked(self.factor), out=self._stacked(tallies))
-        return tallies
+    def enter_tallies(self, updater: Any, states: np.ndarray) -> None:
+        np.matmul(
+            self._stacked(states.astype(float)), self._stacked(self.factor), self._stacked(updater.tallies)
+        )
 
     def sums(self, states: np.ndarray) -> np.ndarray:
         return self.times(states)
 
     def times(self, activities: np.ndarray) -> np.ndarray:
-        whole = self._stacked(self.tallies(activities)) @ self._stacked(self.factor).mT
+        factor = self._stacked(self.factor)
+        whole = self._stacked(activities.astype(float)) @ factor @ factor.mT
         return whole.reshape(activities.shape) - self.removed.reshape(-1, self.neurons) * activities
 
     def matrix(self) -> np.ndarray:

@@ -46,7 +46,7 @@ def as_square(values: Any, name: str) -> tuple[Any, float]:
     if values.ndim != 2 or values.shape[0] != values.shape[1] or not values.shape[0]:
         hint = "; for patterns use Hopfield.store" if name == "weights" else ""
         raise InputError(f"{name} must be a square matrix, not of shape {values.shape}{hint}")
-    precision = float(np.finfo(np.float32 if values.dtype == np.float32 else float).eps)
+    precision = 2.0**-23 if values.dtype == np.float32 else 2.0**-52
     if not is_sparse:
         return as_numbers(values, name), precision
     from scipy import sparse
@@ -74,7 +74,7 @@ def as_weights(values: Any, symmetric: bool, name: str = "weights") -> GivenWeig
     if not isinstance(symmetric, bool | np.bool_):
         raise InputError(f"symmetric must be True or False, not {symmetric!r}")
     weights, precision = as_square(values, name)
-    if symmetric and (weights != weights.T).sum():
+    if symmetric and (weights != weights.T).max():
         gaps = abs(weights - weights.T)
         i, j = divmod(int(gaps.argmax()), gaps.shape[1])
         if gaps[i, j] > max(16 * precision, 1e-10) * abs(weights).max():

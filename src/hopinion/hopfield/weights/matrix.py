@@ -74,28 +74,25 @@ class MatrixWeights(PairwiseWeights):
             moved = 0 if exact else max(moved, np.abs(whole - scaled).sum(1).max())
         return cls(outgoing, neurons, divisor, rounding_of(moved), symmetric)
 
-    def bare_updater(self) -> Updater:
-        return _updater_for(self._padded.dtype, self._tally_type)(outgoing=self._padded)
+    def bare_updater(self, count: int) -> Updater:
+        tallies = bits.padded_zeros(count, self.neurons, self._tally_type)
+        return _updater_for(self._padded.dtype, self._tally_type)(outgoing=self._padded, tallies=tallies)
 
-    def tallies(self, states: np.ndarray) -> np.ndarray:
+    def sums(self, states: np.ndarray) -> np.ndarray:
         if self._tally_type == np.float64:
-            tallies = self._stacked(states.astype(float)) @ self._stacked(self._padded)
-            return tallies.reshape(len(states), self._padded.shape[1])
+            return (self._stacked(states.astype(float)) @ self._stacked(self._outgoing)).reshape(states.shape)
         if self.neurons <= _FEW_NEURONS:
             return (states.astype(np.float32) @ self._floats).astype(self._tally_type)
-        tallies = bits.padded_zeros(len(states), self.neurons, self._tally_type)
-        self._write_sums(np.ascontiguousarray(states), tallies)
-        return tallies
+        return self._large_sums(states)
 
     @cached_property
     def _floats(self) -> np.ndarray:
-        return self._padded.astype(np.float32)
+        return self._outgoing.astype(np.float32)
 
-    def _write_sums(self, states: np.ndarray, zeros: np.ndarray) -> None:
-        _add_rows(self._padded, states, zeros)
-
-    def sums(self, states: np.ndarray) -> np.ndarray:
-        return self.tallies(states)[:, : self.neurons]
+    def _large_sums(self, states: np.ndarray) -> np.ndarray:
+        sums = bits.padded_zeros(len(states), self.neurons, self._tally_type)
+        _add_rows(self._padded, np.ascontiguousarray(states), sums)
+        return sums[:, : self.neurons]
 
     @property
     def _incoming(self) -> np.ndarray:
@@ -110,7 +107,7 @@ class MatrixWeights(PairwiseWeights):
         return self._incoming / self.divisor
 
     def has_diagonal(self) -> bool:
-        return bool(self._outgoing.diagonal().any())
+        return bool(np.count_nonzero(self._outgoing.diagonal()))
 
     @cached_property
     def couplings(self) -> Any:

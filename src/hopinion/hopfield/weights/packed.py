@@ -136,13 +136,13 @@ _HOOKS = hooks(PackedUpdater, _summed, enter_flip, _prefetch) | {
 }
 
 
-def pattern_tallies(patterns: np.ndarray, states: np.ndarray) -> np.ndarray:
-    """Each state's products with the (networks, P, words) patterns of its network, padded with zeros."""
-    (networks, count, _), rows = patterns.shape, bits.rows_of(states)
-    tallies = np.zeros((len(states), 64 * bits.words_for(count)), np.int32)
-    products = bits.products(rows.reshape(networks, -1, rows.shape[1]), patterns, states.shape[1])
-    tallies[:, :count] = products.reshape(len(states), count)
-    return tallies
+def pattern_products(patterns: np.ndarray, states: np.ndarray, out: Any = None) -> np.ndarray:
+    """Each state's products with the (networks, P, words) patterns of its network. `out` may be padded."""
+    rows, stack = bits.rows_of(states), (len(patterns), len(states) // len(patterns))
+    if out is not None:
+        out = out.reshape(*stack, out.shape[1])
+    products = bits.products(rows.reshape(*stack, rows.shape[1]), patterns, states.shape[1], out)
+    return products.reshape(len(states), products.shape[2])
 
 
 class PackedWeights(PairwiseWeights):
@@ -164,8 +164,9 @@ class PackedWeights(PairwiseWeights):
         columns = bits.by_neuron(self.patterns, self.neurons)
         return columns, bits.by_neuron(self._successors, self.neurons) if self.shift else columns
 
-    def bare_updater(self) -> Updater:
+    def bare_updater(self, count: int) -> Updater:
         return PackedUpdater(
+            tallies=bits.padded_zeros(count, self.count, np.int32),
             patterns=self.patterns,
             columns=self._columns[0],
             successors=self._columns[1],
@@ -180,14 +181,10 @@ class PackedWeights(PairwiseWeights):
     def _successors(self) -> np.ndarray:
         return np.roll(self.patterns, -self.shift, axis=1) if self.shift else self.patterns
 
-    def tallies(self, states: np.ndarray) -> np.ndarray:
-        return pattern_tallies(self.patterns, states)
-
     def enter_tallies(self, updater: Any, states: np.ndarray) -> None:
         if bits.has_unknown(states):
-            updater.tallies = self.tallies(states)
+            pattern_products(self.patterns, states, updater.tallies)
         else:
-            updater.tallies = np.zeros((len(states), 64 * bits.words_for(self.count)), np.int32)
             _enter_all(updater)
 
     @cached_property
@@ -196,12 +193,13 @@ class PackedWeights(PairwiseWeights):
 
     def sums(self, states: np.ndarray) -> np.ndarray:
         if self.networks == 1 and self.count * self.neurons <= _FEW_BITS:
-            products = self.tallies(states)[:, : self.count].astype(np.float32)
+            products = pattern_products(self.patterns, states).astype(np.float32)
             return (products @ self._successor_spins - np.float32(self.removed) * states).astype(np.int32)
         return self._updater_sums(states, np.int32 if self.neurons * self.count < 2**31 else float)
 
     def energies(self, states: np.ndarray) -> np.ndarray:
-        squares = np.square(self.tallies(states), dtype=float).sum(1)
+        products = pattern_products(self.patterns, states).astype(float)
+        squares = np.einsum("ij,ij->i", products, products)
         known = np.count_nonzero(states, 1) if bits.has_unknown(states) else self.neurons
         return (squares - known * self.removed) / self.divisor / -2
 
@@ -248,11 +246,10 @@ class HebbMatrix(MatrixWeights):
         super().__init__(packed.outgoing(), packed.neurons, packed.divisor)
         self.packed = packed if packed.count < packed.neurons else None
 
-    def _write_sums(self, states: np.ndarray, zeros: np.ndarray) -> None:
+    def _large_sums(self, states: np.ndarray) -> np.ndarray:
         if self.packed and len(states) * self.neurons**2 >= _LARGE_MATRIX:
-            zeros[:, : self.neurons] = self.packed.sums(states)
-        else:
-            super()._write_sums(states, zeros)
+            return self.packed.sums(states)
+        return super()._large_sums(states)
 
     def energies(self, states: np.ndarray) -> np.ndarray:
         return self.packed.energies(states) if self.packed else super().energies(states)

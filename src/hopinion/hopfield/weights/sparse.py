@@ -52,13 +52,9 @@ class SparseWeights(PairwiseWeights):
         starts, others = outgoing.indptr.astype(np.int64), outgoing.indices.astype(np.int32, copy=False)
         self._rows = {"starts": starts, "others": others, "weights": outgoing.data}
 
-    def bare_updater(self) -> Updater:
-        return _updater_for(self.couplings.dtype)(**self._rows)
-
-    def tallies(self, states: np.ndarray) -> np.ndarray:
-        tallies = bits.padded_zeros(len(states), self.neurons, self.couplings.dtype)
-        tallies[:, : self.neurons] = self.sums(states)
-        return tallies
+    def bare_updater(self, count: int) -> Updater:
+        tallies = bits.padded_zeros(count, self.neurons, self.couplings.dtype)
+        return _updater_for(self.couplings.dtype)(**self._rows, tallies=tallies)
 
     def sums(self, states: np.ndarray) -> np.ndarray:
         return (self.couplings @ states.T).T

@@ -104,10 +104,13 @@ def hooks(record: type[Updater], summed: Any, flip: Any, prefetch: Any = _no_pre
                 new = 2 * decide(field, temperature, stream) - 1
                 if new == value:
                     continue
-                if not (len(clamped) and clamped[neuron]) and not stays_silent(updater, row, value, field):
-                    state[neuron] = new
-                    flip(updater, tally, row, new - value)
-                    flips += 1
+                if len(clamped) and clamped[neuron]:
+                    continue
+                if stays_silent(updater, row, value, field):
+                    continue
+                state[neuron] = new
+                flip(updater, tally, row, new - value)
+                flips += 1
             copy_stream(stream, updater.noise_streams[updater.current])
             return flips
 

@@ -1,14 +1,13 @@
 """Given weights as whole numbers, so that sums are exact however many flips have been entered."""
 
 import math
-from typing import Any
 
 import numpy as np
 
 from hopinion.hopfield import bits
 
 _SMALLEST_IN_UNITS = np.arange(1.0, 101)  # what is tried
-_SCREENED = 16  # values that rule out most divisors
+_SCREENED = 2**12  # weights that are looked at first, as they rule out most divisors
 
 
 def common_divisor(weights: np.ndarray, terms: int, precision: float) -> float | None:
@@ -21,19 +20,21 @@ def common_divisor(weights: np.ndarray, terms: int, precision: float) -> float |
     if largest < 1e-300:  # a divisor could overflow
         return None if largest else 1.0
     residue = 2.0**-48 * largest  # what adding up floats leaves of a zero
-    smallest = float(sizes.min(where=sizes > residue, initial=largest))
-    largest_in_units = np.rint(largest / smallest * _SMALLEST_IN_UNITS)
-    divisors = largest_in_units[largest_in_units < min(2**15, 2**31 / terms)] / largest
-
-    def whole(part: np.ndarray, divisor: Any) -> np.ndarray:
-        multiples = part * divisor
-        return np.abs(multiples - np.rint(multiples)) <= residue * divisor + 2 * precision * multiples
-
-    some = sizes[np.flatnonzero(sizes[:1024])[:_SCREENED]]
-    for divisor in divisors[whole(some, divisors[:, None]).all(1)]:
-        if all(whole(sizes[block], divisor).all() for block in bits.blocks(len(sizes), 1)):
-            return float(divisor)
+    # The divisor makes the smallest weight one of the first whole numbers, and the largest whole too.
+    ideal = largest / sizes[sizes > residue].min() * _SMALLEST_IN_UNITS
+    nearest, most = np.rint(ideal), min(2**15, 2**31 / terms)
+    for largest_in_units in nearest[np.abs(nearest - ideal) < 2**17 * (precision + 2**-33)]:
+        if largest_in_units >= most:
+            break
+        divisor, rest = float(largest_in_units / largest), sizes[_SCREENED:]
+        parts = [sizes[:_SCREENED], *(rest[block] for block in bits.blocks(len(rest), 1))]
+        if all(_whole(part * divisor, residue * divisor, precision) for part in parts):
+            return divisor
     return None
+
+
+def _whole(values: np.ndarray, residue: float, precision: float) -> bool:
+    return bool((np.abs(values - np.rint(values)) <= residue + 2 * precision * values).all())
 
 
 def finest_divisor(largest_sum: float) -> float:
