@@ -118,9 +118,8 @@ def test_only_nearly_constant_samples_get_an_allowance(alike, others, allowed, s
     st.sampled_from([{}, {"range": (0, 1)}, {"range": (-1, 1)}, {"range": (1, np.inf)}]),
 )
 def test_the_interval_of_minus_x_is_that_of_x_mirrored(values, summary, ends):
-    assume(max(map(abs, values)) > 1e-6)  # less than that outside a range is taken for rounding
-    assume(summary["summary"] == "mean" or ends.get("range") != (-1, 1))
-    x = np.array(values)
+    x = np.round(values, 5) + 0.0  # a value within 1e-6 of a range's end counts as inside, whatever its sign
+    assume(x.any() and (summary["summary"] == "mean" or ends.get("range") != (-1, 1)))
     table = hp.summarize(
         xr.Dataset({name: ("sample", v, summary | ends) for name, v in (("x", x), ("y", 0 - x))})
     )
