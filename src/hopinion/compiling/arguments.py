@@ -95,7 +95,7 @@ def words_of(value: Any, kind: Any) -> tuple:
             raise TypeError(f"expected a {kind} in C order, not {value.dtype} of shape {value.shape}")
         return address_of(value), *value.shape
     if type(kind) is Reference:
-        if not isinstance(value, kind.record or object):
+        if kind.record and not isinstance(value, kind.record):
             raise TypeError(f"expected the record {kind}, not a {type(value).__name__}")
         return (value.address,)
     return (value.address if type(kind) is Hook else value,)
