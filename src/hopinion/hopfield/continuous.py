@@ -194,6 +194,6 @@ class ContinuousNetwork:
             if runs.clamped.size:
                 new = np.where(runs.clamped[moving % len(runs.clamped)], old, new)
             still = np.abs(new - old).max(1) <= _STILL[states.itemsize] * np.abs(new).max(1)
-            states[moving[~still]], periods[moving[still]] = new[~still], 1
-            steps[moving[~still]] += 1
+            moved = moving[~still]
+            states[moved], steps[moved], periods[moving] = new[~still], step + 1, still
             pulse[DONE] = (step + 1) / most_steps

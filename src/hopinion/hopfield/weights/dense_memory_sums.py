@@ -257,13 +257,14 @@ def _checked(updater: DenseUpdater, tally: Int32s, column: Words, value: int, sl
 
 @inline
 def _rounded_sum(updater: DenseUpdater, column: Words, value: int) -> float:
-    slopes, totals = updater.rounded, filled(0, 8)
+    slopes, totals = updater.rounded, filled(np.int32(0), 64)
     for first in range(0, len(column), _SHORT_TERMS):
         part = filled(np.int16(0), 64)
         for word in range(first, smaller(first + _SHORT_TERMS, len(column))):
             part = select(column[word], part + load_64(slopes, word), part)
-        totals += convert(fold_to_eight(convert(part, np.int32)), np.int64)
-    return 2 * lane_sum(totals) - updater.rounded_total + value * updater.rounded_bend
+        totals += convert(part, np.int32)
+    total = lane_sum(convert(fold_to_eight(totals), np.int64))
+    return 2 * total - updater.rounded_total + value * updater.rounded_bend
 
 
 @kernel

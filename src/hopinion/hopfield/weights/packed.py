@@ -198,9 +198,10 @@ class PackedWeights(PairwiseWeights):
         return self._updater_sums(states, np.int32 if self.neurons * self.count < 2**31 else float)
 
     def energies(self, states: np.ndarray) -> np.ndarray:
-        products = pattern_products(self.patterns, states).astype(float)
-        squares = np.einsum("ij,ij->i", products, products)
-        known = np.count_nonzero(states, 1) if bits.has_unknown(states) else self.neurons
+        rows = bits.rows_of(states)
+        products = bits.products(rows[None], self.patterns, self.neurons)[0]
+        squares = np.einsum("ij,ij->i", products, products, dtype=float)
+        known = bits.counts(rows) if rows.shape[1] > self.patterns.shape[2] else self.neurons  # in double rows
         return (squares - known * self.removed) / self.divisor / -2
 
     def times(self, activities: np.ndarray) -> np.ndarray:

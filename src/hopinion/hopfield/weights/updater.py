@@ -60,13 +60,13 @@ def _no_prefetch(updater: Any, row: int) -> None:
 
 
 @inline
-def _fires_by_sign(field: float, temperature: float, stream: Words) -> bool:
-    return field >= 0
+def _fires_by_sign(total: float, cutoff: float, temperature: float, stream: Words) -> bool:
+    return total >= cutoff
 
 
 @inline
-def _fires_by_chance(field: float, temperature: float, stream: Words) -> bool:
-    return fires(field, temperature, draw_word(stream))
+def _fires_by_chance(total: float, cutoff: float, temperature: float, stream: Words) -> bool:
+    return fires(total - cutoff, temperature, draw_word(stream))
 
 
 @inline
@@ -94,19 +94,20 @@ def hooks(record: type[Updater], summed: Any, flip: Any, prefetch: Any = _no_pre
             temperature, cutoffs, stream = updater.temperature, updater.cutoffs, local_words(STREAM)
             clamped, flips = updater.clamped[updater.current if len(updater.clamped) > 1 else 0], 0
             own_cutoff = -int(len(cutoffs) > 1)  # a mask, which turns every row into 0 if all share a cutoff
+            keeps_ties = len(updater.tie_margins) > 0
             copy_stream(updater.noise_streams[updater.current], stream)
             for turn in range(len(turns)):
                 if turn + _PREFETCH_TURNS < len(turns):
                     prefetch(updater, first_row + turns[turn + _PREFETCH_TURNS])
                 neuron = turns[turn]
                 row, value = first_row + neuron, state[neuron]
-                field = summed(updater, tally, row, neuron, value) - cutoffs[row & own_cutoff]
-                new = 2 * decide(field, temperature, stream) - 1
+                total, cutoff = summed(updater, tally, row, neuron, value), cutoffs[row & own_cutoff]
+                new = 2 * decide(total, cutoff, temperature, stream) - 1
                 if new == value:
                     continue
                 if len(clamped) and clamped[neuron]:
                     continue
-                if stays_silent(updater, row, value, field):
+                if keeps_ties and stays_silent(updater, row, value, total - cutoff):
                     continue
                 state[neuron] = new
                 flip(updater, tally, row, new - value)
