@@ -13,14 +13,15 @@ from hopinion.hopfield import annealing, bits, running
 from hopinion.hopfield.associative_memory import AssociativeMemory, constructor
 from hopinion.hopfield.binary import BinaryNetwork
 from hopinion.hopfield.cues import given_or_random
-from hopinion.hopfield.dynamics.options import RunOptions, Tie, given_or_new
+from hopinion.hopfield.dynamics.options import Draws, RunOptions, Tie, given_or_new
 from hopinion.hopfield.inputs import arrangement_of, as_patterns, as_thresholds
 from hopinion.hopfield.learning import make_rule
 from hopinion.hopfield.names import as_names, by_names, column_names, named_patterns, positions
 from hopinion.hopfield.qubo import from_qubo
 from hopinion.hopfield.results import mean_field, update
+from hopinion.hopfield.results.frames import Frames
 from hopinion.hopfield.results.recall import Recall
-from hopinion.hopfield.results.samples import Samples, draw_samples
+from hopinion.hopfield.results.samples import Samples
 from hopinion.hopfield.weights.given import as_weights
 from hopinion.runs import memory
 from hopinion.runs.threads import Progress
@@ -341,8 +342,25 @@ class Hopfield(AssociativeMemory[BinaryNetwork]):
         >>> net = hp.Hopfield.store([[1, 1, -1, -1], [1, -1, 1, -1]], scale="1/P")
         >>> net.sample(temperature=1, samples=1000, seed=1).energy.mean()
         """
-        options = {"temperature": temperature, "burn_in": burn_in, "workers": workers, "progress": progress}
-        return draw_samples(self._net, start, clamp, samples, every, seed=given_or_new(seed), **options)
+        draws = Draws(samples=samples, every=every)
+        options = RunOptions(
+            temperature=temperature,
+            burn_in=burn_in,
+            steps=(draws.samples - 1) * draws.every,
+            record_every=draws.every,
+            seed=given_or_new(seed),
+            workers=workers,
+            progress=progress,
+        )
+        net = self._net
+        options.require_heat("sampling")
+        net.require_energy("sampling")
+        if net.pairwise.has_diagonal():
+            raise InputError(
+                "with self-coupling the firing rule does not sample exp(−E/T); zero the diagonal"
+            )
+        cues = given_or_random(net, start, options.seed, clamp=clamp)
+        return Samples(Frames(net, running.run(net, cues, options).frames, cues.arrangement), options.seed)
 
     def mean_field(self, start: Any, *, temperature: float, steps: int = 10_000) -> mean_field.MeanField:
         """Solve ⟨S[i]⟩ = tanh((Σ_j w[i,j] ⟨S[j]⟩ − θ[i]) / T) by iteration.

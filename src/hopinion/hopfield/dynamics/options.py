@@ -67,6 +67,17 @@ class RunOptions(Parameters):
             raise InputError(f"{purpose} needs a temperature above 0; at 0, use recall")
 
 
+class Draws(Parameters):
+    """See `Hopfield.sample`."""
+
+    samples: Count
+    every: Count
+
+    def model_post_init(self, _: Any) -> None:
+        if (steps := self.samples * self.every) > MOST_STEPS:
+            raise InputError(f"samples × every must be at most {MOST_STEPS:,} steps, not {steps:,}")
+
+
 def given_or_new(seed: int | None) -> int:
     """The seed, or a fresh one if there is none."""
     return new_seed() if seed is None else seed

@@ -201,7 +201,9 @@ class PackedWeights(PairwiseWeights):
         rows = bits.rows_of(states)
         products = bits.products(rows[None], self.patterns, self.neurons)[0]
         squares = np.einsum("ij,ij->i", products, products, dtype=float)
-        known = bits.counts(rows) if rows.shape[1] > self.patterns.shape[2] else self.neurons  # in double rows
+        known = (
+            bits.counts(rows) if rows.shape[1] > self.patterns.shape[2] else self.neurons
+        )  # in double rows
         return (squares - known * self.removed) / self.divisor / -2
 
     def times(self, activities: np.ndarray) -> np.ndarray:
