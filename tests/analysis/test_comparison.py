@@ -91,12 +91,26 @@ def test_repeats_are_further_samples(paired):
 def test_resampled_minds_are_pooled_and_their_spread_is_the_error():
     mind = hp.Hopfield.fit({"tax": [1, 1, 1, 0] * 50, "aid": [1, 1, 0, 0, 1] * 40}, bootstrap=5, seed=1)
     over = {"mind": mind.resampled, "bias.tax": [0, 0.5]}
-    result = hp.sweep(hp.Beliefs(mind=mind), over, steps=3, samples=4, paired=True, seed=1)
+    result = hp.sweep(hp.Beliefs(mind=mind), over, steps=3, samples=4, seed=1)
     each = hp.compare(result, "activity[aid]", along="bias.tax", each_mind=True).difference
     row = hp.compare(result, "activity[aid]", along="bias.tax").loc[0.5]
     assert [row.low, row.high] == pytest.approx(stats.t.interval(0.95, 4, each.mean(), each.std()), abs=1e-4)
     assert (len(each), row.samples) == (5, 20)
     assert hp.plot.comparison(result, "activity", along="bias.tax").get_xlabel() == "belief"
+
+
+def test_the_noise_that_paired_minds_share_is_in_their_interval():
+    mind = hp.Hopfield.fit({"tax": [1, 1, 0, 0] * 50_000, "aid": [1, 0, 1, 0] * 50_000}, bootstrap=5, seed=1)
+    over = {"mind": mind.resampled, "bias.tax": [0, 0.5]}
+    result = hp.sweep(hp.Beliefs(mind=mind), over, steps=3, samples=4, paired=True, seed=1)
+    tax = result.activity.sel(belief="tax").diff("bias.tax").squeeze()
+    spread, noise = tax.mean("sample").std(ddof=1), stats.sem(tax.mean("mind"))
+    assert noise > 3 * spread  # so large a survey leaves the minds nearly equal
+    row = hp.compare(result, "activity[tax]", along="bias.tax").loc[0.5]
+    assert row.error == pytest.approx(np.hypot(spread, noise))
+    margin = np.hypot(stats.t.ppf(0.975, 4) * spread, stats.t.ppf(0.975, 3) * noise)
+    assert row.high - row.difference == pytest.approx(margin, rel=1e-4)
+    assert hp.compare(result.isel(sample=[0]), "activity[tax]", along="bias.tax").low.isna().all()
 
 
 def test_bad_input_is_named(campaigns):

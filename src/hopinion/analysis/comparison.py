@@ -30,6 +30,7 @@ def compare(
 
     If `mind` is swept over `mind.resampled`, the difference is the mean over those minds. Its error is
     their standard deviation, and its interval is Student's with that error. So it covers who was asked.
+    Paired minds share their noise, which is added to both. That takes at least two samples.
 
     Args:
         result: A sweep, over a grid or a design.
@@ -65,7 +66,9 @@ def compare(
         apart = _of_independent(one, other, summary_of(result, name), bounds)
         columns = {column: np.where(paired, values, apart[column]) for column, values in columns.items()}
     table = labels.iloc[compared].assign(**columns, paired=paired).set_index(names)
-    return table if each_mind or along == "mind" or not resampled_minds(result) else _over_minds(table)
+    if each_mind or along == "mind" or not resampled_minds(result):
+        return table
+    return _over_minds(table, one - other)
 
 
 def resampled_minds(result: xr.Dataset) -> int:
@@ -76,15 +79,28 @@ def resampled_minds(result: xr.Dataset) -> int:
     return len(labels) if all(swept.of("mind", label).resample is not None for label in labels) else 0
 
 
-def _over_minds(table: pd.DataFrame) -> pd.DataFrame:
-    """The spread of a bootstrap is itself the standard error, so it is not divided by the number of minds."""
-    minds = table.groupby([name for name in table.index.names if name != "mind"], sort=False, dropna=False)
-    mean, error = minds["difference"].mean(), minds["difference"].std()
-    margin = intervals.student(minds["difference"].count().to_numpy() - 1) * error
+def _over_minds(table: pd.DataFrame, differences: np.ndarray) -> pd.DataFrame:
+    """The spread of a bootstrap is itself the standard error, so it is not divided by the number of minds.
+
+    Paired minds meet the same noise, so it shows between the samples, and hardly between the minds.
+    """
+    others = [name for name in table.index.names if name != "mind"]
+    minds = table.groupby(others, sort=False, dropna=False)
     about = minds.agg({"baseline": "mean", "samples": "sum", "paired": "all"})
-    return pd.DataFrame(
-        {"difference": mean, "error": error, "low": mean - margin, "high": mean + margin}
-    ).join(about)
+    mean, spread = minds["difference"].mean(), minds["difference"].std()
+    by_sample = pd.DataFrame(differences).groupby(minds.ngroup().to_numpy()).mean()
+    noise = np.where(about["paired"], by_sample.sem(axis=1), 0)
+    margin = np.hypot(
+        intervals.student(minds["difference"].count().to_numpy() - 1) * spread,
+        intervals.student(by_sample.count(axis=1).to_numpy() - 1) * noise,
+    )
+    columns = {
+        "difference": mean,
+        "error": np.hypot(spread, noise),
+        "low": mean - margin,
+        "high": mean + margin,
+    }
+    return pd.DataFrame(columns).join(about)
 
 
 def _pairs(labels: pd.DataFrame, along: str, baseline: Any) -> tuple[np.ndarray, np.ndarray]:
