@@ -104,7 +104,7 @@ def test_the_noise_that_paired_minds_share_is_in_their_interval():
     over = {"mind": mind.resampled, "bias.tax": [0, 0.5]}
     result = hp.sweep(hp.Beliefs(mind=mind), over, steps=3, samples=4, paired=True, seed=1)
     tax = result.activity.sel(belief="tax").diff("bias.tax").squeeze()
-    spread, noise = tax.mean("sample").std(ddof=1), stats.sem(tax.mean("mind"))
+    spread, noise = tax.mean("sample").values.std(ddof=1), stats.sem(tax.mean("mind").values)
     assert noise > 3 * spread  # so large a survey leaves the minds nearly equal
     row = hp.compare(result, "activity[tax]", along="bias.tax").loc[0.5]
     assert row.error == pytest.approx(np.hypot(spread, noise))
