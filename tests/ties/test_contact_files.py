@@ -56,6 +56,7 @@ ZONES = [
     "2024-02-01T00:01:30Z",
     "2024-02-01T00:01:31.5Z",
 ]
+OFFSETS = [f"{DATES[0]} +0000", "2024-02-01 01:00:29 +0100", "2024-01-31 20:31:30 -0330", f"{DATES[3]} +0000"]
 SMALL = (20, 79, 140, 141)
 
 
@@ -77,6 +78,10 @@ SMALL = (20, 79, 140, 141)
         (lines("{t},{i},{j}", DATES), {}),
         (lines("{t} {i} {j}", DATES), {"window": 60}),
         ("date,time,a,b\n" + lines("{t},{i},{j}", DATES).replace(" ", ","), {}),
+        (lines("{i} {j} {t}", OFFSETS), {}),
+        (lines("{t} {i} {j}", [f"{time[:-2]}:{time[-2:]}" for time in OFFSETS]), {}),
+        (lines("{i} {j} {t}", pd.to_datetime(DATES).strftime("%Y%m%d%H%M%S")), {"window": 60}),
+        (lines("{i} {j} {t}", (202401312359, 202401312359, 202402010001, 202402010001)), {}),
         (lines("{i},{j},{t}", ZONES), {"window": timedelta(minutes=1)}),
         (lines("{i} {j} {t}", [17 * 10**17 + t for t in (1, 60, 121, 122)]), {"window": 60}),
         (lines("{i} {j} {t}", (0.1, 0.19, 0.3, 0.39)), {"window": 0.1, "time": 3}),
@@ -111,6 +116,16 @@ def test_numbers_for_the_columns_of_a_nameless_table():
         hp.ties.contacts(table, 60, time=1)
 
 
+def test_people_who_have_the_numbers_of_their_columns_are_no_repeated_header(contacts):
+    assert by_step(contacts("2024-01-31 09:00,2,3\n2024-01-31 09:01,1,3\n")) == [[(2, 3, 1)], [(1, 3, 1)]]
+    assert len(contacts("1 2 1300000000\n2 nurse 1300000060\n").times) == 2
+
+
+def test_times_may_be_durations_since_the_start():
+    table = pd.DataFrame({"time": pd.to_timedelta(SMALL, unit="s"), "i": [1, 2, 3, 3], "j": [2, 1, 1, 2]})
+    assert by_step(hp.ties.contacts(table, "1min")) == MET
+
+
 def test_someone_who_meets_only_themselves_is_a_person(contacts):
     met = contacts("t,i,j\n0,9,9\n70,1,2\n")
     assert (met.people, by_step(met), met.report()["dropped"]) == (3, [[], [(1, 2, 1)]], {"self-loops": 1})
@@ -140,6 +155,9 @@ def test_a_file_may_declare_directions(contacts):
         ("t,i,j\n2024-01-31,1,2\nnow,1,2\n", {}, "line 3 has the time 'now'"),
         ("t,i,j\n2024-01-31T10:00Z,1,2\n2024-01-31T11:00,1,2\n", {}, "has a time zone, but"),
         ("t,i,j\n2024-01-31,1,2\n", {"window": 1}, "as in '1d'"),
+        ("time,date,source,target\n14:30,2024-01-31,1,2\n", {}, "write it after the date"),
+        ("source,target,date,duration\n1,2,2024-01-31,00:05:00\n", {}, "the times are days"),
+        ("1 2 2024-01-31 01:00:00 PM\n2 1 2024-01-31 02:00:00 PM\n", {}, "has the time '2024-01-31 0.*PM'"),
         ("t,i,j\n1300000000000,1,2\n", {}, "needs times in seconds"),
         ("t,i,j\n45322.41,1,2\n45722.5,1,2\n", {}, "needs times in seconds"),
         ("day,i,j\n1,1,2\n30,1,2\n", {"window": "1d"}, "needs times in seconds"),

@@ -67,9 +67,13 @@ class Contacts(Source):
                 f"window={window!r} needs times in seconds, and those from {first} to {last} may be in "
                 "another unit; give the window as a number, in the unit of the times"
             )
-        bare = self.dated and not isinstance(window, str) and window < DAY
-        if bare and not (self.times % (DAY * TICKS)).any():
-            raise InputError(f"the times are days, so give the window with its unit, as in '{window}d'")
+        if self.dated and length_of(window) < DAY and not (self.times % (DAY * TICKS)).any():
+            if not isinstance(window, str):
+                raise InputError(f"the times are days, so give the window with its unit, as in '{window}d'")
+            raise InputError(
+                f"the times are days, so a window of {window!r} is too short; if the contacts have a time of "
+                "day, write it after the date, as in 2024-01-31 14:30 or 2024-01-31,14:30"
+            )
         if not last - first < min(_MOST_WINDOWS * self._length, 2**63):
             raise InputError(f"window={window!r} makes more than 10^15 windows of these contacts")
 

@@ -1,5 +1,6 @@
 """Which columns of a list of contacts hold the time and the two people."""
 
+import re
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -12,6 +13,7 @@ from hopinion.ties.readers.meaning import TIME_NAMES, WEIGHT_NAMES, are_times
 from hopinion.ties.readers.times import CLOCK, is_date
 
 _TIME_WORDS = {*TIME_NAMES, "ts", "unixts", "unixtime", "when", "day", "step"}
+_AFTER_CLOCK = re.compile(r"[AP]M|[ap]m|[+-][01]\d:?(00|30|45)")
 
 
 class ContactColumns(NamedTuple):
@@ -20,7 +22,7 @@ class ContactColumns(NamedTuple):
     time: int
     source: int
     target: int
-    clock: int | None  # the time of day, where it stands apart from the date
+    rest: range  # of a time that is spread over several columns, after its date
 
 
 def find_columns(
@@ -43,19 +45,25 @@ def find_columns(
     free = [place for place in range(len(cells)) if place not in places.values() and any(cells[place])]
     if names[:1] == [""] and len(cells) > 3:  # the row numbers of pandas and R
         free = [place for place in free if place]
-    clocks = {
-        place: place + 1
-        for place in range(len(cells) - 1)
-        if place + 1 in free and ":" not in cells[place][0] and is_date(cells[place][0])
-        if CLOCK.fullmatch(cells[place + 1][0])
-    }
-    free = [place for place in free if place not in clocks.values()]
+    rests = [_rest_of_time(place, free, cells, names) for place in range(len(cells))]
+    free = [place for place in free if not any(place in rest for rest in rests)]
     if "time" not in places:
         places["time"] = _time_among(free, cells, names, {"source", "target"} <= places.keys(), origin)
     free = [place for place in free if place != places["time"]]
     if missing := [end for end in ("source", "target") if end not in places]:
         places |= dict(zip(missing, _people_among(free, cells, len(missing), origin), strict=True))
-    return ContactColumns(**places, clock=clocks.get(places["time"]))
+    return ContactColumns(**places, rest=rests[places["time"]])
+
+
+def _rest_of_time(date: int, free: list[int], cells: list[list[str]], names: list[str]) -> range:
+    """The columns that go on with a date: the time of day, and then AM or PM, or the offset from UTC."""
+    end = date + 1
+    if is_date(cells[date][0]):
+        if end in free and ":" not in cells[date][0] and CLOCK.fullmatch(cells[end][0]):
+            end += not (names and "duration" in words(names[end]))
+        if end in free and ":" in cells[end - 1][0] and all(map(_AFTER_CLOCK.fullmatch, cells[end])):
+            end += 1
+    return range(date + 1, end)
 
 
 def _time_among(

@@ -117,7 +117,7 @@ def _list_file(options: ContactOptions) -> tuple[RawTies, Any]:
     width = max(len(header.names), sheet.width)
     cells = by_column(rows, width)
     found = find_columns(cells, header.names, options.columns, sheet.origin)
-    names = [name or str(place + 1) for place, name in enumerate(header.names or [""] * width)]
+    names = [name or f"column {place + 1}" for place, name in enumerate(header.names or [""] * width)]
     sheet.require_distinct([name for name in names if name == names[found.time]])
     raw, columns = read_rows(
         sheet, replace(header, names=names), rows, (found.source, found.target), options.ignore_case
@@ -125,7 +125,9 @@ def _list_file(options: ContactOptions) -> tuple[RawTies, Any]:
     raw.directed = declared_direction(raw, sheet, {})
     raw.dropped = {"title lines": header.titles, "columns": _unused(found, cells)}
     times = columns[names[found.time]]
-    return raw, times if found.clock is None else times + " " + columns[names[found.clock]]
+    for part in (columns[names[place]] for place in found.rest):  # an offset such as +0100 came as a number
+        times = times + " " + (part if part.dtype == object else np.char.mod("%+05.0f", part).astype(object))
+    return raw, times
 
 
 def _open(options: ContactOptions) -> Sheet:
@@ -197,6 +199,7 @@ def _list_table(table: "pd.DataFrame", options: ContactOptions) -> tuple[RawTies
     names = list(map(str, table.columns))
     if table.index.dtype.kind in "Mm" or table.index.name is not None:
         columns, names = [*columns, table.index.to_series()], [*names, str(table.index.name or "time")]
+    columns = [column.dt.total_seconds() if column.dtype.kind == "m" else column for column in columns]
     cells = [list(map(str, column.iloc[:HEAD])) for column in columns]
     found = find_columns(cells, names, _by_name(options.columns, names), _TABLE)
     ends = pd.concat([columns[found.source], columns[found.target]], ignore_index=True)
@@ -208,7 +211,9 @@ def _list_table(table: "pd.DataFrame", options: ContactOptions) -> tuple[RawTies
     raw = RawTies(labels.tolist(), places[: len(table)], places[len(table) :], origin=_TABLE)
     raw.dropped = {"columns": _unused(found, cells)}
     times = columns[found.time]
-    return raw, times if found.clock is None else times.astype(str) + " " + columns[found.clock].astype(str)
+    for place in found.rest:
+        times = times.astype(str) + " " + columns[place].astype(str)
+    return raw, times
 
 
 def _by_name(given: dict[str, str | int], names: list[str]) -> dict[str, str | int]:
@@ -226,7 +231,7 @@ def _by_name(given: dict[str, str | int], names: list[str]) -> dict[str, str | i
 
 
 def _unused(found: ContactColumns, cells: list[list[str]]) -> int:
-    return sum(any(column) for place, column in enumerate(cells) if place not in found)
+    return sum(any(column) for place, column in enumerate(cells) if place not in (*found[:3], *found.rest))
 
 
 def _assemble(raw: RawTies, cells: Any, options: ContactOptions) -> Contacts:

@@ -14,6 +14,7 @@ ISO_DATE = re.compile(r"\d{4}([-/])\d\d?\1\d\d?([T ].*)?|\d{8}T\d.*")
 CLOCK = re.compile(r"\d\d?:\d\d.*")
 _OTHER_DATE = re.compile(r"\d\d?([-/.])\w{1,9}\1\d{2,4}([T ,].*)?|\d{4}\.\d\d?\.\d\d?.*")
 _ZONE = re.compile(r"[T ]\d.*(Z|[+-]\d\d(:?\d\d)?)\s*$")
+_DIGITS_ONLY = {8: "%Y%m%d", 12: "%Y%m%d%H%M", 14: "%Y%m%d%H%M%S"}  # Unix times have 10 or 13
 
 
 def is_date(text: str) -> bool:
@@ -25,8 +26,6 @@ def read_times(cells: Any, raw: RawTies) -> tuple[np.ndarray, bool]:
     """A column, or an array, as int64 or float64; and whether these are microseconds since 1970."""
     import pandas as pd
 
-    if cells.dtype.kind == "m":
-        cells = pd.Series(cells).dt.total_seconds()
     texts = None
     if cells.dtype.kind not in "iufM":
         texts = np.fromiter(map(str, np.asarray(cells, object)), object, len(cells))
@@ -45,10 +44,11 @@ def _from_numbers(times: np.ndarray, raw: RawTies) -> tuple[np.ndarray, bool]:
         raise _no_time(raw, int(sound.argmin()), str(times[sound.argmin()]))
     if (times != (whole := times.astype(np.int64))).any():
         return times.astype(str).astype(float) if times.itemsize < 8 else times, False
-    if 1900_01_01 <= whole.min() <= whole.max() <= 2100_12_31:  # ISO's dates without dashes
-        days, places = np.unique(whole, return_inverse=True)
-        with suppress(ValueError):
-            return _as_ticks(pd.to_datetime(days.astype(str), format="%Y%m%d"))[places], True
+    for digits, form in _DIGITS_ONLY.items():
+        if 1900 <= whole.min() // 10 ** (digits - 4) <= whole.max() // 10 ** (digits - 4) <= 2100:
+            dates, places = np.unique(whole, return_inverse=True)
+            with suppress(ValueError):
+                return _as_ticks(pd.to_datetime(dates.astype(str), format=form))[places], True
     return whole, False
 
 
@@ -77,9 +77,7 @@ def _dates(texts: np.ndarray, raw: RawTies) -> Any:
     with suppress(ValueError):  # if the time zones differ
         if (dates := pd.to_datetime(given, format="ISO8601")).dtype.kind == "M":
             return dates
-    by_ending = {
-        text[-6:]: text for text in texts
-    }  # one example for each ending, in which a time zone would stand
+    by_ending = {text[-6:]: text for text in texts}  # an example of each ending, where a zone would stand
     zoned = {bool(_ZONE.search(text)): text for text in by_ending.values() if ISO_DATE.fullmatch(text)}
     if len(zoned) > 1:
         raise raw.error(
