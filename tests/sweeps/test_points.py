@@ -127,6 +127,16 @@ def test_an_oversized_sweep_is_refused_before_it_is_laid_out(over, message, monk
         Sweep(hp.classic.Voter(people=10), over, record_every=1)
 
 
+def test_points_keep_their_fresh_ties_however_many_these_are():
+    voters = hp.classic.Voter(people=10, ties="erdos_renyi(degree=3, fresh=True)")
+    options = {"steps": 1, "samples": 2, "record_ties": True}
+    result = hp.sweep(voters, {"noise": np.linspace(0.1, 0.9, 9)}, seed=1, **options)
+    for noise in result.noise.values:
+        point = result.sel(noise=noise)
+        alone = hp.simulate(voters.replace(noise=noise), seed=point.seed.item(), **options)
+        assert np.array_equal(point.tie_speaker, alone.tie_speaker)
+
+
 def test_shares_that_are_too_large_only_together_are_found_before_any_work():
     voters = hp.classic.MultiVoter(people=9, start={1: 0.3, 2: 0.3, 3: 0.4})
     design = pd.DataFrame({"start.1": [0.1, 0.8, 0.6, 0.2], "start.2": [0.8, 0.1, 0.6, 0.3]})

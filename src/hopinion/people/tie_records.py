@@ -34,7 +34,7 @@ def tie_snapshot(phases: list[Any], plan: Plan, ties_of: Callable[[Any], Ties]) 
     """
     room, steps = 1, tie_steps(plan)
     for model in phases:
-        count = int(model.sample_ties(plan.seed).degrees.sum())
+        count = int(model.sample_ties().degrees.sum())  # for all seeds alike, which a sweep relies on
         if model.contacts is not None:
             count = min(count, model.contacts.most_arcs)
         # A fresh network's number of ties varies by about its root, and the room is far beyond that.
