@@ -32,7 +32,9 @@ design = [fit.isel(sample=slice(200)), {"changes": campaigns}]
 forecast = hp.sweep(society, design, steps=20, samples=4, paired=True, seed=1)
 
 # There is a difference for each draw. Their spread is what the polls leave open.
-gains = hp.compare(forecast, "share[1]", along="changes", baseline="none")["difference"].unstack("changes")
+# Equal draws share a row, which must then count as often as it was drawn.
+table = hp.compare(forecast, "share[1]", along="changes", baseline="none").unstack("changes")
+gains = table["difference"].loc[table.index.repeat(table["samples", "media"] // forecast.sizes["sample"])]
 gains["zealots - media"] = gains["zealots"] - gains["media"]
 print(gains.quantile([0.5, 0.025, 0.975]).round(3))
 
