@@ -88,6 +88,14 @@ def test_a_sparse_bootstrap_selects_anew():
     assert table.kept[real].min() > 0.9 and 0 < table.kept[~real].mean() < 0.3
 
 
+def test_a_sparse_bootstrap_from_the_mind_leaves_weak_couplings_in_doubt():
+    """Resamples of the sparse mind itself would hardly ever keep what it left out."""
+    truth = hp.Hopfield(0.15 * (np.eye(12, k=1) + np.eye(12, k=-1)))
+    report = hp.Hopfield.fit(drawn(truth, 150), sparse=True, bootstrap=100).report
+    missed = report.couplings[(truth.weights[np.triu_indices(12, 1)] != 0) & (report.couplings.weight == 0)]
+    assert report.parametric and len(missed) >= 4 and (missed.high > 0.15).mean() > 0.6
+
+
 def test_a_few_resamples_give_no_narrower_intervals():
     reports = [
         hp.Hopfield.fit(survey(1000, 0), ignore="weight", bootstrap=count).report for count in (10, 400)
@@ -144,6 +152,24 @@ def test_other_shares_of_yes_are_no_other_couplings():
     other = hp.Hopfield(TRUTH.weights, thresholds=TRUTH.thresholds + 0.4)
     found = [compared(survey(800, seed), survey(300, seed, other), 99) for seed in range(30)]
     assert all(each.p <= 0.05 for each in found) and sum(each.p_couplings <= 0.05 for each in found) <= 6
+
+
+def test_opposite_camps_with_the_same_couplings_do_not_differ_in_them():
+    """Pooled, the answers are far more correlated than in either. At most 7 of 40 should reject (99.9%)."""
+    left, right = (hp.Hopfield(0.35 * (1 - np.eye(4)), thresholds=np.full(4, side)) for side in (-0.3, 0.3))
+    found = [compared(survey(500, seed, left), survey(501, seed, right)) for seed in range(40)]
+    assert sum(each.p_couplings <= 0.05 for each in found) <= 7
+
+
+def test_a_far_stronger_coupling_in_a_small_group_is_found():
+    weak = 0.3 * (np.eye(4, k=1) + np.eye(4, k=-1))
+    strong = weak.copy()
+    strong[0, 1] = strong[1, 0] = 1.3
+    found = [
+        compared(survey(150, seed, hp.Hopfield(strong)), survey(400, seed, hp.Hopfield(weak)))
+        for seed in range(10)
+    ]
+    assert sum(each.couplings.p["q0", "q1"] <= 0.05 for each in found) >= 8
 
 
 @pytest.mark.parametrize(

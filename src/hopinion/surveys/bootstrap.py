@@ -13,7 +13,10 @@ _MOST_LEVERAGE = 0.5
 
 def resample(estimator: Estimator, count: int) -> tuple[list[Optimum], bool]:
     """So many fits, and whether their answers were drawn from the mind instead of the respondents."""
-    people, mind = estimator.people, Boltzmann(estimator.estimate.point)
+    people, options, source = estimator.people, estimator.options, estimator
+    if (parametric := _singles_out(people)) and options.sparse:  # or what it left out would seem surely zero
+        source = Estimator(people, options.replace(sparse=False))
+    mind = Boltzmann(source.estimate.point)
 
     def of_respondents(size: int, draws: np.random.Generator) -> list[Optimum]:
         drawn = draws.multinomial(people.total, people.counts / people.total, size)
@@ -25,7 +28,6 @@ def resample(estimator: Estimator, count: int) -> tuple[list[Optimum], bool]:
         drawn = (mind.draw(people.total, draws) * abs(each.rows) for _ in range(size))
         return estimator.fit([each._replace(rows=rows) for rows in drawn], draws)
 
-    parametric = _singles_out(people)
     return estimator.repeat(of_mind if parametric else of_respondents, count), parametric
 
 

@@ -18,6 +18,9 @@ from hopinion.surveys import terms
 from hopinion.surveys.boltzmann import Boltzmann
 from hopinion.surveys.estimator import Estimator, FitOptions
 from hopinion.surveys.respondents import Respondents
+from hopinion.surveys.terms import Optimum
+
+_LEAST_DOUBT = 0.1  # of all respondents together; it keeps a variance finite
 
 
 class PValues(NamedTuple):
@@ -79,26 +82,27 @@ def _differences(
     """
     fits, beliefs = estimator.fit(groups, draws), estimator.beliefs
     values = np.array([np.append(fit.moments[:beliefs], fit.point[beliefs:]) for fit in fits])
-    variances = np.array([_variances(group, fit.moments) for group, fit in zip(groups, fits, strict=True)])
+    variances = np.array([_variances(group, fit) for group, fit in zip(groups, fits, strict=True)])
     converged = np.array([fit.converged for fit in fits])
     scores = (values[::2] - values[1::2]) / np.sqrt(variances[::2] + variances[1::2])
     return list(zip(scores, (converged[::2] & converged[1::2]).tolist(), strict=True))
 
 
-def _variances(group: Respondents, moments: np.ndarray) -> np.ndarray:
+def _variances(group: Respondents, fit: Optimum) -> np.ndarray:
     """Of each mean; and of each coupling, but for a constant factor.
 
-    That is the variance of the pair's log odds ratio (Woolf), times both beliefs' variance inflation factors.
+    That is Woolf's variance of a log odds ratio, in which a respondent counts only as far as their other
+    answers leave a belief in doubt. Of a pair's two beliefs, the one that gives more variance decides.
     """
-    beliefs, totals = group.rows.shape[1], group.counts * group.weights
+    totals = group.counts * group.weights
     totals *= totals.sum() / (totals @ group.weights)  # they add up to the effective number (Kish)
-    sides = np.hstack([group.rows > 0, group.rows < 0]).astype(np.float32)
-    cells = (sides.T * totals.astype(np.float32)) @ sides + 0.5
-    yes, no = cells.diagonal().reshape(2, beliefs)
-    by_pair = (1 / cells).reshape(2, beliefs, 2, beliefs).sum(axis=(0, 2))
-    covariance = terms.covariance(moments) + 1e-3 * np.eye(beliefs)
-    inflation = covariance.diagonal() * np.linalg.inv(covariance).diagonal()
-    return terms.join(yes * no / (yes + no) ** 3, by_pair * np.outer(inflation, inflation))
+    rows, totals = group.rows.astype(np.float32), totals.astype(np.float32)
+    fields, couplings = terms.split(fit.point.astype(np.float32))
+    answered, means = abs(rows), fit.moments[: len(fields)].astype(np.float32)
+    expected = np.tanh(fields + (rows + (1 - answered) * means) @ couplings)
+    doubts, counts = (answered * (1 - expected**2)).T * totals, totals @ answered + 1
+    by_pair = 1 / (doubts @ (rows > 0) + _LEAST_DOUBT) + 1 / (doubts @ (rows < 0) + _LEAST_DOUBT)
+    return terms.join((1 - (totals @ rows / counts) ** 2) / counts, np.maximum(by_pair, by_pair.T))
 
 
 def _combined(sizes: list[np.ndarray]) -> float:
