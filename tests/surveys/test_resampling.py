@@ -159,6 +159,7 @@ def test_opposite_camps_with_the_same_couplings_do_not_differ_in_them():
     left, right = (hp.Hopfield(0.35 * (1 - np.eye(4)), thresholds=np.full(4, side)) for side in (-0.3, 0.3))
     found = [compared(survey(500, seed, left), survey(501, seed, right)) for seed in range(40)]
     assert sum(each.p_couplings <= 0.05 for each in found) <= 7
+    assert {each.p for each in found} == {1 / 40}  # the least that 39 permutations allow
 
 
 def test_a_far_stronger_coupling_in_a_small_group_is_found():

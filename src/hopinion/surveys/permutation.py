@@ -106,8 +106,12 @@ def _variances(group: Respondents, fit: Optimum) -> np.ndarray:
 
 
 def _combined(sizes: list[np.ndarray]) -> float:
-    """The p-value of the least p-value of several statistics (Tippett)."""
-    least = stats.rankdata(np.negative(sizes), method="max", axis=1).min(axis=0)
+    """The p-value of the least p-value of several statistics (Tippett).
+
+    Each statistic has its own first rank. So sizes break the ties, or no difference could reach the least p.
+    """
+    shares = np.divide(sizes, 1 + np.sum(sizes, axis=1, keepdims=True))
+    least = (stats.rankdata(-shares, method="max", axis=1) - shares).min(axis=0)
     return float((least <= least[0]).mean())
 
 
