@@ -1,3 +1,5 @@
+from fractions import Fraction
+
 import numpy as np
 import plain_network as plain
 import pytest
@@ -41,10 +43,16 @@ def test_the_exact_one_step_error_counts_every_case():
     assert theory.one_step_error(0.2, 10**6) == pytest.approx(theory.one_step_error(0.2), rel=1e-4)
 
 
-@pytest.mark.parametrize("load", [-0.1, np.nan, "0.1", None, [0.1, -1]])
+@pytest.mark.parametrize("load", [-0.1, np.nan, "0.1", None, [0.1, -1], np.array([0.1, "0.1"], object)])
 def test_bad_values_are_named(load):
     with pytest.raises(InputError, match="load must be a finite number of at least 0"):
         theory.overlap(load)
+
+
+def test_numbers_count_whatever_holds_them():
+    mixed = np.array([0.1, Fraction(1, 10), 10**30], object)
+    assert list(theory.overlap(mixed)) == list(theory.overlap([0.1, 0.1, 1e30]))
+    assert theory.overlap(Fraction(1, 10)) == theory.overlap(0.1)
 
 
 def test_the_edges_of_what_the_functions_take():

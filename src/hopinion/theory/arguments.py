@@ -2,11 +2,13 @@
 
 import reprlib
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
 
 from hopinion.errors import InputError
+from hopinion.parameters import real
 
 
 def checked(value: Any, name: str, demand: str, test: Callable[[np.ndarray], Any]) -> np.ndarray:
@@ -15,6 +17,9 @@ def checked(value: Any, name: str, demand: str, test: Callable[[np.ndarray], Any
         array = np.asarray(value)
     except ValueError:
         raise InputError(f"{name} must be a number, or an array whose rows have one length") from None
+    if array.dtype == object:  # such as fractions, or the numbers of a table that also holds text
+        with suppress(ValueError):
+            array = np.vectorize(real, [float])(array)
     if array.dtype.kind not in "iuf" or not test(array).all():
         raise InputError(f"{name} must be {demand}, not {reprlib.repr(value)}")
     return array.astype(float)
