@@ -294,6 +294,7 @@ def test_the_curve_says_what_it_is_and_all_work_ends_with_the_tab(new_tab, serve
     assert len(page.locator(".curve polyline").first.get_attribute("points").split()) == 2 * 16
     choose(page, "Samples", "1000")
     click(page, "Close")
+    expect(page.locator(".curve")).to_be_hidden()  # until then it keeps the keyboard to itself
 
     enter(page, "Size, L", "500")
     click(page, "Consensus curve")  # many minutes of work, with nothing left to compile

@@ -75,7 +75,7 @@ def resampled_minds(result: xr.Dataset) -> int:
     """The number of swept minds, if there are several and all are resampled ones; else 0."""
     if "mind" not in result.coords or len(labels := set(np.atleast_1d(result["mind"].values).tolist())) < 2:
         return 0
-    swept = points.SweptValues(result)
+    swept = points.StoredValues(result)
     return len(labels) if all(swept.of("mind", label).resample is not None for label in labels) else 0
 
 

@@ -158,7 +158,7 @@ def groups(table: pd.DataFrame, names: list[str]) -> Iterator[tuple[dict[str, An
         yield dict(zip(names, key, strict=True)), part
 
 
-class SweptValues:
+class StoredValues:
     """The values for which the labels of a result stand. Its description may be long, and is read once."""
 
     def __init__(self, result: xr.Dataset) -> None:
@@ -193,7 +193,7 @@ def _stand_ins(result: xr.Dataset) -> dict[str, Any]:
 def phases_at(result: xr.Dataset, points: Iterable[Mapping[str, Any]]) -> Iterator[Phases]:
     """The models that each point runs through, but with stand-ins for a user's functions."""
     fields = model_class(result.attrs["model"]).model_fields
-    base, swept = base_model(result, stand_ins := _stand_ins(result)), SweptValues(result)
+    base, swept = base_model(result, stand_ins := _stand_ins(result)), StoredValues(result)
     changes = decode(_without_rules(json.loads(result.attrs["plan"]).get("changes")), given_arrays(result))
     for labels in points:
         values = swept.at(labels, without=stand_ins)

@@ -13,7 +13,7 @@ from hopinion.hopfield import annealing, bits, running
 from hopinion.hopfield.associative_memory import AssociativeMemory, constructor
 from hopinion.hopfield.binary import BinaryNetwork
 from hopinion.hopfield.cues import given_or_random
-from hopinion.hopfield.dynamics.options import Draws, RunOptions, Tie, given_or_new
+from hopinion.hopfield.dynamics.options import RunOptions, SampleOptions, Tie, given_or_new
 from hopinion.hopfield.inputs import arrangement_of, as_patterns, as_thresholds
 from hopinion.hopfield.learning import make_rule
 from hopinion.hopfield.names import as_names, by_names, column_names, named_patterns, positions
@@ -342,7 +342,7 @@ class Hopfield(AssociativeMemory[BinaryNetwork]):
         >>> net = hp.Hopfield.store([[1, 1, -1, -1], [1, -1, 1, -1]], scale="1/P")
         >>> net.sample(temperature=1, samples=1000, seed=1).energy.mean()
         """
-        draws = Draws(samples=samples, every=every)
+        draws = SampleOptions(samples=samples, every=every)
         options = RunOptions(
             temperature=temperature,
             burn_in=burn_in,

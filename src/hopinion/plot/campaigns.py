@@ -86,7 +86,7 @@ def suits_campaigns(result: xr.Dataset) -> bool:
 
 def _control(result: xr.Dataset, along: str) -> Any:
     """The label of the value that does nothing, or None."""
-    swept = points.SweptValues(result)
+    swept = points.StoredValues(result)
     for label in values_of(result, along):
         with suppress(InputError):  # a function is not stored
             value = swept.of(along, label)

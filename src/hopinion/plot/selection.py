@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
-from hopinion.analysis.points import SweptValues, groups, is_same_label, outcome_named, usual_outcome
+from hopinion.analysis.points import StoredValues, groups, is_same_label, outcome_named, usual_outcome
 from hopinion.errors import InputError, unknown
 from hopinion.plot.style import literal
 from hopinion.runs.model import MODELS, model_class
@@ -140,6 +140,6 @@ def theory_lines(result: xr.Dataset, x: str, y: str, labels: Mapping[str, Any]) 
     kind = result.attrs.get("model")
     if kind in MODELS and hasattr(model_class(kind), "theory") and "sweep" in result.attrs:
         with suppress(InputError):  # a model with a user's function cannot be made again
-            values = SweptValues(result).at(labels, without={x, y, "steps"})
+            values = StoredValues(result).at(labels, without={x, y, "steps"})
             return base_model(result, {}).replace(**values).theory(x, y)  # type: ignore[attr-defined]
     return {}

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import xarray as xr
 
-from hopinion.analysis.points import Phases, SweptValues, phases_at
+from hopinion.analysis.points import Phases, StoredValues, phases_at
 from hopinion.classic.base.model import Classic
 from hopinion.errors import InputError
 from hopinion.people.tie_records import KeptTies
@@ -139,7 +139,7 @@ def _phases(result: xr.Dataset) -> tuple[Phases, int]:
     """Those of the one point, and its last step."""
     steps = json.loads(result.attrs["plan"])["steps"]
     if "steps" in result.coords:
-        steps = SweptValues(result).of("steps", result["steps"].item())
+        steps = StoredValues(result).of("steps", result["steps"].item())
     elif "steps" in result and "sample" not in result["steps"].dims:  # each point has its own
         steps = int(result["steps"].item())
     return next(phases_at(result, [{}])), steps

@@ -67,7 +67,7 @@ class RunOptions(Parameters):
             raise InputError(f"{purpose} needs a temperature above 0; at 0, use recall")
 
 
-class Draws(Parameters):
+class SampleOptions(Parameters):
     """See `Hopfield.sample`."""
 
     samples: Count
