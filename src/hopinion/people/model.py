@@ -4,11 +4,12 @@ from collections.abc import Mapping
 from typing import Annotated, Any, ClassVar, Self
 
 import numpy as np
-from pydantic import Field
+from pydantic import Field, model_validator
 
 from hopinion.errors import InputError, unknown
 from hopinion.parameters import Count
 from hopinion.people.shares import Shares
+from hopinion.runs import memory
 from hopinion.runs.model import Model
 from hopinion.ties.columns import bind_columns
 from hopinion.ties.field import COMPLETE, TiesField
@@ -34,6 +35,15 @@ class OnTies(Model):
     """The number of people. Given ties set it."""
     ties: TiesField = COMPLETE
     """Who listens to whom: complete (the default), another named network such as ring, or a file."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _ranges_fit(cls, given: dict[str, Any]) -> dict[str, Any]:
+        """A range takes no memory until a validator lists its values."""
+        for name, value in given.items():
+            if type(value) is range:
+                memory.require(50 * len(value[: 2**62]), f"{name} = {value}")
+        return given
 
     def model_post_init(self, _: Any) -> None:
         if "people" not in self.model_fields_set:
