@@ -54,3 +54,12 @@ def test_choices_are_uniform(count, bits):
     seen = np.bincount(out.view(np.uint8).reshape(-1, 64)[:, :bits].ravel())
     assert len(seen) == count
     assert count == 1 or fit(seen, np.full(count, 1 / count)) > LEVEL
+
+
+def test_no_choice_is_favoured_by_having_one_more_short():
+    """Without rejection, about half of 245 choices would get 268 of the shorts, and the others 267."""
+    out = np.zeros(8 * 500_000, np.uint64)
+    choose_often(new_stream(), 245, 64, out)
+    favoured = np.bincount(np.arange(2**16) * 245 >> 16) == 268
+    count = favoured[out.view(np.uint8)].sum()
+    assert stats.binomtest(int(count), 8 * len(out), favoured.mean()).pvalue > LEVEL
